@@ -1,0 +1,130 @@
+//! The JSON form of what users store: a format's name, its version, fields, and a checksum.
+//! `docs/formats.md` specifies each.
+
+use biprime_math::Nat;
+use serde::de::{DeserializeOwned, Error as _};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use sha2::{Digest, Sha256};
+use zeroize::Zeroizing;
+
+use crate::files::text;
+use crate::{Error, Result};
+
+/// No document comes near this size.
+pub const SIZE_LIMIT: u64 = 1 << 20;
+
+const PREFIX: &str = "biprime ";
+
+/// The fields of one format.
+pub trait Document: Serialize + DeserializeOwned {
+    /// What people call it. With a prefix, it names the format in the file.
+    const KIND: &str;
+    const VERSION: u32;
+
+    fn to_json(&self) -> Zeroizing<Vec<u8>> {
+        let format = format!("{PREFIX}{}", Self::KIND);
+        let whole =
+            Whole { format, version: Self::VERSION, fields: self, checksum: checksum(self) };
+        let mut json =
+            Zeroizing::new(serde_json::to_vec_pretty(&whole).expect("the fields are plain data"));
+        json.push(b'\n');
+        json
+    }
+
+    fn from_json(bytes: &[u8]) -> Result<Self> {
+        let (kind, text) = (Self::KIND, text::decode(bytes));
+        // The parser's own message could quote a secret.
+        let damaged = |error: serde_json::Error| {
+            Error::input(match error.is_eof() {
+                true => format!("this {kind} is damaged: it is cut short"),
+                false => format!("this {kind} is damaged at line {} or before it", error.line()),
+            })
+        };
+        match kind_of(&text) {
+            Some(found) if found == kind => {}
+            Some(found) => return Err(Error::input(format!("this is a {found}, not a {kind}"))),
+            None if text.trim().is_empty() => {
+                return Err(Error::input(format!("this is empty, not a {kind}")));
+            }
+            None => return Err(Error::input(format!("this is not a {kind}, or it is damaged"))),
+        }
+        let Versioned { version } = serde_json::from_str(&text).map_err(damaged)?;
+        if version != Self::VERSION {
+            return Err(Error::input(format!(
+                "this {kind} has format version {version}, and this program reads version {}; \
+                 it is damaged, or needs a newer biprime",
+                Self::VERSION
+            )));
+        }
+        let whole: Whole<Self> = serde_json::from_str(&text).map_err(damaged)?;
+        if whole.checksum != checksum(&whole.fields)
+            || whole.format.strip_prefix(PREFIX) != Some(kind)
+        {
+            return Err(Error::input(format!(
+                "this {kind} is damaged: its checksum does not match"
+            )));
+        }
+        Ok(whole.fields)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Whole<T> {
+    format: String,
+    version: u32,
+    #[serde(flatten)]
+    fields: T,
+    checksum: String,
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    version: u32,
+}
+
+/// The kind of document that `text` says it is. This works on a damaged one too.
+pub fn kind_of(text: &str) -> Option<&str> {
+    text.trim_start().strip_prefix('{')?.split("\"format\"").skip(1).find_map(|rest| {
+        let value = rest.trim_start().strip_prefix(':')?.trim_start().strip_prefix('"')?;
+        let (kind, _) = value.strip_prefix(PREFIX)?.split_once('"')?;
+        (kind.len() < 32).then_some(kind)
+    })
+}
+
+/// Over the values, not the bytes, so that a change of line ends or indentation does no harm.
+fn checksum(fields: &impl Serialize) -> String {
+    sha256_hex(&Zeroizing::new(serde_json::to_vec(fields).expect("the fields are plain data")))
+}
+
+pub fn sha256_hex(bytes: &[u8]) -> String {
+    base16ct::lower::encode_string(&Sha256::digest(bytes))
+}
+
+/// Bytes in hexadecimal, converted in constant time.
+#[derive(Clone)]
+pub struct Hex(pub Zeroizing<Vec<u8>>);
+
+impl Hex {
+    /// A public number, without leading zeros.
+    pub fn public(number: &Nat) -> Self {
+        Self(number.to_be_bytes_vartime())
+    }
+
+    pub fn number(&self) -> Nat {
+        Nat::from_be_bytes(&self.0)
+    }
+}
+
+impl Serialize for Hex {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.serialize_str(&Zeroizing::new(base16ct::lower::encode_string(&self.0)))
+    }
+}
+
+impl<'de> Deserialize<'de> for Hex {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        let digits = Zeroizing::<String>::deserialize(deserializer)?;
+        let bytes = base16ct::mixed::decode_vec(&*digits).map_err(D::Error::custom)?;
+        Ok(Self(Zeroizing::new(bytes)))
+    }
+}

@@ -1,0 +1,17 @@
+//! Reading and writing files as the command line does. The path `-` is standard input or output.
+//!
+//! Every file is written whole or not at all, and no share or key is ever overwritten.
+
+mod read;
+mod staged;
+pub(crate) mod text;
+mod write;
+
+pub(crate) use read::{name, parse};
+pub use read::{open, read};
+pub(crate) use staged::{Access, Staged};
+pub use write::Output;
+
+fn is_standard_stream(path: &std::path::Path) -> bool {
+    path.as_os_str() == "-"
+}

@@ -1,0 +1,92 @@
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use zeroize::Zeroizing;
+
+use super::staged::unwritable;
+use super::{Access, Staged, is_standard_stream, text};
+use crate::document::{SIZE_LIMIT, kind_of};
+use crate::{Error, Result};
+
+/// Where a command's result goes.
+#[derive(Debug)]
+pub struct Output {
+    path: PathBuf,
+    access: Access,
+}
+
+impl Output {
+    /// A file for a public result. It may replace an old file, unless that is one of `inputs`,
+    /// or a share or key.
+    pub fn public(path: &Path, inputs: &[&Path]) -> Result<Self> {
+        let output = Self { path: path.to_owned(), access: Access::Public };
+        if let Some(existing) = output.existing_file() {
+            if inputs
+                .iter()
+                .any(|input| fs::canonicalize(input).is_ok_and(|input| input == existing))
+            {
+                return Err(output.refusal("is also an input"));
+            }
+            if holds_a_key(&existing).map_err(|cause| unwritable(path, cause))? {
+                return Err(output.refusal("holds a share or a key"));
+            }
+        }
+        Ok(output)
+    }
+
+    /// A new file for a secret result, which only its owner can read.
+    pub fn secret(path: &Path) -> Result<Self> {
+        let output = Self { path: path.to_owned(), access: Access::Secret };
+        if output.existing_file().is_some() { Err(output.refusal("exists")) } else { Ok(output) }
+    }
+
+    /// Writes the whole result.
+    pub fn write(self, bytes: &[u8]) -> Result<()> {
+        if is_standard_stream(&self.path) {
+            let mut stdout = io::stdout().lock();
+            let writing = stdout.write_all(bytes).and_then(|()| stdout.flush());
+            return writing.map_err(|cause| unwritable(Path::new("standard output"), cause));
+        }
+        match (self.existing_file(), self.access) {
+            // A device or a pipe must be written to, not replaced.
+            (None, _) if self.path.exists() => {
+                let opening = File::options().write(true).open(&self.path);
+                opening
+                    .and_then(|mut file| file.write_all(bytes))
+                    .map_err(|cause| unwritable(&self.path, cause))
+            }
+            (existing, Access::Public) => {
+                Staged::new(&existing.unwrap_or(self.path), bytes, self.access)?.replace()
+            }
+            (_, Access::Secret) => {
+                Staged::create_all(vec![Staged::new(&self.path, bytes, self.access)?]).map(drop)
+            }
+        }
+    }
+
+    /// The regular file at the path, past any links.
+    fn existing_file(&self) -> Option<PathBuf> {
+        fs::canonicalize(&self.path)
+            .ok()
+            .filter(|file| file.is_file() && !is_standard_stream(&self.path))
+    }
+
+    fn refusal(&self, reason: &str) -> Error {
+        Error::input(format!(
+            "{} {reason}, and is not overwritten; choose another name",
+            self.path.display()
+        ))
+    }
+}
+
+/// By its name or its contents, so that a renamed share is as safe as a damaged one.
+fn holds_a_key(path: &Path) -> io::Result<bool> {
+    if path.extension().is_some_and(|extension| extension == "share" || extension == "identity") {
+        return Ok(true);
+    }
+    let mut start = Zeroizing::new(Vec::new());
+    File::open(path)?.take(SIZE_LIMIT).read_to_end(&mut start)?;
+    let text = text::decode(&start);
+    Ok(kind_of(&text).is_some() || text.contains(" KEY-----"))
+}

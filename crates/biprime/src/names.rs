@@ -1,0 +1,117 @@
+//! Choices that have a fixed name on the command line and in files.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+macro_rules! named {
+    ($(#[$about:meta])* $type:ident { $($(#[$doc:meta])* $variant:ident = $name:literal,)* }) => {
+        $(#[$about])*
+        #[derive(Clone, Copy, PartialEq, Eq, Debug, Default, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub enum $type {
+            $($(#[$doc])* #[serde(rename = $name)] $variant,)*
+        }
+
+        impl $type {
+            /// The name of every choice.
+            pub const NAMES: &[&str] = &[$($name),*];
+        }
+
+        impl fmt::Display for $type {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.pad(match self { $(Self::$variant => $name,)* })
+            }
+        }
+
+        impl FromStr for $type {
+            type Err = Error;
+
+            fn from_str(name: &str) -> Result<Self, Error> {
+                match name {
+                    $($name => Ok(Self::$variant),)*
+                    _ => Err(Error::input(format!("'{name}' is not one of {}", Self::NAMES.join(", ")))),
+                }
+            }
+        }
+    };
+}
+
+named! {
+    /// How the parties multiply secret numbers.
+    Protocol {
+        /// The fastest that withstands one party fewer than the quorum.
+        #[default]
+        Auto = "auto",
+        /// Replicated sharing: three parties and a quorum of two.
+        Replicated = "replicated",
+        /// Shamir sharing: 3 to 32 parties and a quorum of at most half, rounded up.
+        Shamir = "shamir",
+    }
+}
+
+named! {
+    /// What a corrupt party is assumed to do.
+    Security {
+        /// It may send anything.
+        Active = "active",
+        /// It follows the protocol, and tries to learn from what it sees.
+        #[default]
+        Passive = "passive",
+    }
+}
+
+named! {
+    /// How the parties tell that a modulus is the product of two primes.
+    Test {
+        /// The fastest for the protocol.
+        #[default]
+        Auto = "auto",
+        /// The distributed Miller-Rabin test.
+        MillerRabin = "miller-rabin",
+        /// The test of Boneh and Franklin.
+        BonehFranklin = "boneh-franklin",
+    }
+}
+
+named! {
+    /// The one job of a key.
+    Usage {
+        /// Signatures.
+        #[default]
+        Sign = "sign",
+    }
+}
+
+named! {
+    /// A hash function.
+    Hash {
+        /// SHA-1, in which collisions can be found. Only for old systems that accept nothing else.
+        Sha1 = "sha1",
+        /// SHA-224.
+        Sha224 = "sha224",
+        /// SHA-256.
+        #[default]
+        Sha256 = "sha256",
+        /// SHA-384.
+        Sha384 = "sha384",
+        /// SHA-512.
+        Sha512 = "sha512",
+    }
+}
+
+impl Hash {
+    pub(crate) fn function(self) -> biprime_threshold::Hash {
+        use biprime_threshold::Hash as Function;
+        match self {
+            Self::Sha1 => Function::Sha1,
+            Self::Sha224 => Function::Sha224,
+            Self::Sha256 => Function::Sha256,
+            Self::Sha384 => Function::Sha384,
+            Self::Sha512 => Function::Sha512,
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! What a user asks for, and the protocol that it comes to.
+
+use biprime_keygen::Ceremony;
+use biprime_mpc::Scheme;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Protocol, Result, Security, Test, Usage};
+
+/// The most parties of any protocol.
+pub(crate) const MAX_PARTIES: usize = 32;
+
+/// How a key is made, or a modulus tested.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Method {
+    /// How the parties multiply.
+    pub protocol: Protocol,
+    /// What a corrupt party is assumed to do.
+    pub security: Security,
+    /// How the parties tell a biprime.
+    pub test: Test,
+}
+
+/// What key to make. By default a signing key of 3072 bits, for a quorum of half the parties.
+#[derive(Clone, Debug)]
+pub struct KeyOptions {
+    bits: usize,
+    insecure_size: bool,
+    quorum: Option<usize>,
+    usage: Usage,
+    method: Method,
+}
+
+/// Options that are known to be possible, with every `auto` decided.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Plan {
+    pub ceremony: Ceremony,
+    pub usage: Usage,
+    pub method: Method,
+}
+
+impl Default for KeyOptions {
+    fn default() -> Self {
+        let (usage, method) = Default::default();
+        Self { bits: 3072, insecure_size: false, quorum: None, usage, method }
+    }
+}
+
+impl KeyOptions {
+    /// The modulus's length: 2048, 3072 or 4096.
+    pub fn bits(self, bits: usize) -> Self {
+        Self { bits, ..self }
+    }
+
+    /// Whether to allow even lengths from 512 bits up to 2048 too. They are for trials only.
+    pub fn insecure_size(self, insecure_size: bool) -> Self {
+        Self { insecure_size, ..self }
+    }
+
+    /// How many parties it takes to use the key. One fewer learn nothing together.
+    pub fn quorum(self, quorum: usize) -> Self {
+        Self { quorum: Some(quorum), ..self }
+    }
+
+    /// The one job of the key.
+    pub fn usage(self, usage: Usage) -> Self {
+        Self { usage, ..self }
+    }
+
+    /// How the parties multiply.
+    pub fn protocol(self, protocol: Protocol) -> Self {
+        Self { method: Method { protocol, ..self.method }, ..self }
+    }
+
+    /// What a corrupt party is assumed to do.
+    pub fn security(self, security: Security) -> Self {
+        Self { method: Method { security, ..self.method }, ..self }
+    }
+
+    /// How the parties tell a biprime.
+    pub fn test(self, test: Test) -> Self {
+        Self { method: Method { test, ..self.method }, ..self }
+    }
+
+    /// The method that `parties` would use, or why they cannot make this key.
+    pub fn method(&self, parties: usize) -> Result<Method> {
+        self.plan(parties).map(|plan| plan.method)
+    }
+
+    pub(crate) fn plan(&self, parties: usize) -> Result<Plan> {
+        self.check_bits()?;
+        let (protocol, scheme) = self.scheme(parties)?;
+        let (name, test) = match self.method.test {
+            Test::Auto | Test::MillerRabin => {
+                (Test::MillerRabin, biprime_keygen::Test::MillerRabin)
+            }
+            Test::BonehFranklin => (Test::BonehFranklin, biprime_keygen::Test::BonehFranklin),
+        };
+        Ok(Plan {
+            ceremony: Ceremony { bits: self.bits, scheme, test },
+            usage: self.usage,
+            method: Method { protocol, security: self.method.security, test: name },
+        })
+    }
+
+    fn check_bits(&self) -> Result<()> {
+        let problem = match self.bits {
+            2048 | 3072 | 4096 => return Ok(()),
+            512..2048 if !self.insecure_size => {
+                "is too short to be safe; for a trial, add --insecure-size"
+            }
+            512..2048 if self.bits % 2 == 1 => {
+                "cannot have two equally long factors; choose an even length"
+            }
+            512..2048 => return Ok(()),
+            _ => "is not offered; choose 2048, 3072 or 4096, or from 512 on with --insecure-size",
+        };
+        Err(Error::input(format!("a modulus of {} bits {problem}", self.bits)))
+    }
+
+    fn scheme(&self, parties: usize) -> Result<(Protocol, Scheme)> {
+        let refuse = |message: String| Err(Error::input(message));
+        let most = parties.div_ceil(2);
+        let quorum = self.quorum.unwrap_or(most.max(2));
+        if !(3..=MAX_PARTIES).contains(&parties) {
+            return refuse(format!("the protocols take 3 to {MAX_PARTIES} parties, not {parties}"));
+        }
+        if quorum < 2 {
+            return refuse(format!(
+                "a quorum of {quorum} would give one party the whole key; the least is 2"
+            ));
+        }
+        if quorum > parties {
+            return refuse(format!("a quorum of {quorum} is more than the {parties} parties"));
+        }
+        if quorum > most {
+            return refuse(format!(
+                "a quorum of {quorum} must withstand {} colluders, but the protocols need an honest \
+                 majority: choose a quorum of at most {most}, or at least {} parties",
+                quorum - 1,
+                2 * quorum - 1,
+            ));
+        }
+        if self.method.security == Security::Active {
+            return refuse(
+                "no active protocol covers this group; if every party can be trusted to follow the \
+                 protocol, ask for --security passive"
+                    .into(),
+            );
+        }
+        match (self.method.protocol, parties) {
+            (Protocol::Auto | Protocol::Replicated, 3) => {
+                Ok((Protocol::Replicated, Scheme::Replicated))
+            }
+            (Protocol::Replicated, _) => refuse(format!(
+                "the replicated protocol takes 3 parties, not {parties}; use --protocol shamir"
+            )),
+            (Protocol::Auto | Protocol::Shamir, _) => {
+                Ok((Protocol::Shamir, Scheme::Shamir { threshold: quorum - 1 }))
+            }
+        }
+    }
+}

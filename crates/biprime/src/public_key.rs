@@ -1,0 +1,138 @@
+//! Ordinary RSA public keys, and checking signatures.
+
+use std::io::Read;
+use std::path::Path;
+
+use biprime_math::Nat;
+use biprime_threshold::Hasher;
+use pkcs1::der::asn1::BitStringRef;
+use pkcs1::der::{Decode, Encode, pem::LineEnding};
+use pkcs1::{RsaPublicKeyRef, UintRef};
+use pkcs8::SubjectPublicKeyInfoRef;
+
+use crate::document::{kind_of, sha256_hex};
+use crate::files::{self, text};
+use crate::{Error, ErrorKind, Hash, KeyRecord, Result};
+
+const MAX_BITS: usize = 16384;
+
+/// FIPS 186 allows no longer one.
+const MAX_EXPONENT_BITS: usize = 256;
+
+/// An ordinary RSA public key.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct PublicKey(pub(crate) biprime_threshold::PublicKey);
+
+impl PublicKey {
+    /// Reads a file in any of the forms of [`Self::from_bytes`].
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        files::parse(path.as_ref(), Self::from_bytes)
+    }
+
+    /// Reads a SubjectPublicKeyInfo or a PKCS #1 key, in PEM or DER, or a key record.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let text = text::decode(bytes);
+        if kind_of(&text).is_some() {
+            return KeyRecord::from_bytes(bytes).map(|record| record.public_key());
+        }
+        if !text.contains("-----BEGIN") {
+            return Self::from_der(bytes);
+        }
+        let blocks = pem::parse_many(&*text).unwrap_or_default();
+        match (blocks.iter().find(|block| block.tag().ends_with("PUBLIC KEY")), blocks.first()) {
+            (Some(block), _) => Self::from_der(block.contents()),
+            (None, Some(other)) => {
+                Err(Error::input(format!("this holds a {:.40}, not a PUBLIC KEY", other.tag())))
+            }
+            (None, None) => Err(Error::input("this PEM file is damaged")),
+        }
+    }
+
+    /// The SubjectPublicKeyInfo, in DER.
+    pub fn to_der(&self) -> Vec<u8> {
+        let encode = || {
+            let [modulus, exponent] =
+                [&self.0.modulus, &self.0.exponent].map(Nat::to_be_bytes_vartime);
+            let (modulus, public_exponent) = (UintRef::new(&modulus)?, UintRef::new(&exponent)?);
+            let key = RsaPublicKeyRef { modulus, public_exponent }.to_der()?;
+            let subject_public_key = BitStringRef::from_bytes(&key)?;
+            SubjectPublicKeyInfoRef { algorithm: pkcs1::ALGORITHM_ID, subject_public_key }.to_der()
+        };
+        encode().expect("a key of bounded length can be encoded")
+    }
+
+    /// The SubjectPublicKeyInfo, in PEM.
+    pub fn to_pem(&self) -> String {
+        pkcs1::pem::encode_string("PUBLIC KEY", LineEnding::LF, &self.to_der())
+            .expect("the label is valid")
+    }
+
+    /// The SHA-256 of [`Self::to_der`], in hexadecimal.
+    pub fn fingerprint(&self) -> String {
+        sha256_hex(&self.to_der())
+    }
+
+    /// The modulus's length.
+    pub fn bits(&self) -> usize {
+        self.0.modulus.bits()
+    }
+
+    /// Checks a PKCS #1 v1.5 signature. A bad one is an error of kind [`ErrorKind::Rejected`].
+    pub fn verify(&self, hash: Hash, message: impl Read, signature: &[u8]) -> Result<()> {
+        let (expected, length) = (self.padded_digest(hash, message)?, self.0.byte_length());
+        let reject =
+            |why: String| Err(Error::new(ErrorKind::Rejected, format!("bad signature: {why}")));
+        if signature.len() != length {
+            return reject(format!(
+                "it has {} bytes, and those of this key have {length}",
+                signature.len()
+            ));
+        }
+        let signature = Nat::from_be_bytes(signature);
+        if signature >= self.0.modulus || self.0.apply(&signature) != expected {
+            return reject(format!("this key did not sign this message with {hash}"));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn new(modulus: &Nat, exponent: &Nat) -> Result<Self> {
+        if !(512..=MAX_BITS).contains(&modulus.bits()) || !modulus.is_odd() {
+            return Err(Error::input(format!(
+                "the modulus must be odd and have 512 to {MAX_BITS} bits"
+            )));
+        }
+        if !(2..=MAX_EXPONENT_BITS).contains(&exponent.bits()) || !exponent.is_odd() {
+            return Err(Error::input(format!(
+                "the exponent must be odd and have 2 to {MAX_EXPONENT_BITS} bits"
+            )));
+        }
+        let (modulus, exponent) = (modulus.trimmed_vartime(), exponent.trimmed_vartime());
+        Ok(Self(biprime_threshold::PublicKey { modulus, exponent }))
+    }
+
+    /// The number whose root is the signature of `message`, which is read as a stream.
+    pub(crate) fn padded_digest(&self, hash: Hash, mut message: impl Read) -> Result<Nat> {
+        let mut hasher = Hasher::new(hash.function());
+        std::io::copy(&mut message, &mut hasher)
+            .map_err(|cause| Error::input(format!("cannot read the message: {cause}")))?;
+        let padded =
+            biprime_threshold::pkcs1::pad(hash.function(), &hasher.finish(), self.0.byte_length());
+        let too_short =
+            || Error::input(format!("a key of {} bits is too short for {hash}", self.bits()));
+        padded.map(|bytes| Nat::from_be_bytes(&bytes)).ok_or_else(too_short)
+    }
+
+    fn from_der(der: &[u8]) -> Result<Self> {
+        let inner = match SubjectPublicKeyInfoRef::from_der(der) {
+            Ok(info) if info.algorithm.oid == pkcs1::ALGORITHM_OID => {
+                info.subject_public_key.raw_bytes()
+            }
+            Ok(_) => return Err(Error::input("this is a public key, but not a plain RSA key")),
+            Err(_) => der,
+        };
+        let key = RsaPublicKeyRef::from_der(inner)
+            .map_err(|_| Error::input("this is not an RSA public key, or it is damaged"))?;
+        let number = |integer: UintRef| Nat::from_be_bytes(integer.as_bytes());
+        Self::new(&number(key.modulus), &number(key.public_exponent))
+    }
+}

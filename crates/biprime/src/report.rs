@@ -1,0 +1,103 @@
+//! What protocols tell their caller.
+
+use std::time::Duration;
+
+use biprime_keygen::Effort;
+use biprime_session::Traffic;
+
+use crate::{KeyRecord, Method, Share};
+
+/// Where a ceremony stands.
+#[derive(Clone, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub enum Progress {
+    /// Looking for a modulus. Each candidate has the same small chance, so there is no fixed end.
+    Searching {
+        /// How many have been tried.
+        candidates: u64,
+        /// How many it takes on average.
+        expected: u64,
+    },
+    /// Testing a likely modulus.
+    Testing,
+    /// Sharing the private exponent.
+    Sharing,
+}
+
+/// What a run of a protocol cost.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Cost {
+    /// From the first message to the last.
+    pub time: Duration,
+    /// The longest chain of messages, each of which waited for the one before.
+    pub rounds: u32,
+    /// By the busiest party.
+    pub bytes_sent: u64,
+}
+
+/// What making a key took.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// Moduli that were opened.
+    pub candidates: u64,
+    /// Moduli that reached an exponentiation.
+    pub tested: u64,
+    /// Time and traffic.
+    pub cost: Cost,
+}
+
+/// A key that has just been made.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct NewKey {
+    /// All that is public about it.
+    pub record: KeyRecord,
+    /// The shares of the parties that ran in this process, in order.
+    pub shares: Vec<Share>,
+    /// What it took.
+    pub report: Report,
+}
+
+/// The answer of a biprimality test on chosen factors.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct TestReport {
+    /// Whether they passed as two distinct primes.
+    pub biprime: bool,
+    /// How it was tested.
+    pub method: Method,
+    /// How many iterations ran side by side.
+    pub iterations: usize,
+    /// Products of two secret numbers.
+    pub multiplications: u64,
+    /// The longest that one party computed. On one thread this is its processor time.
+    pub busiest: Duration,
+    /// Time and traffic.
+    pub cost: Cost,
+}
+
+impl Progress {
+    pub(crate) fn new(progress: biprime_keygen::Progress) -> Self {
+        match progress {
+            biprime_keygen::Progress::Searching { candidates, expected } => {
+                Self::Searching { candidates, expected }
+            }
+            biprime_keygen::Progress::Testing => Self::Testing,
+            biprime_keygen::Progress::Sharing => Self::Sharing,
+        }
+    }
+}
+
+impl Cost {
+    pub(crate) fn new(time: Duration, traffic: Traffic) -> Self {
+        Self { time, rounds: traffic.rounds, bytes_sent: traffic.bytes_sent }
+    }
+}
+
+impl Report {
+    pub(crate) fn new(effort: Effort, cost: Cost) -> Self {
+        Self { candidates: effort.candidates, tested: effort.tested, cost }
+    }
+}

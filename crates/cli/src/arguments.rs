@@ -1,0 +1,113 @@
+//! Options that several commands take.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use biprime::{Error, Hash, KeyOptions, Local, Protocol, Quorum, Result, Security, Share, Test};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, value_parser};
+
+use crate::console::usage;
+
+/// Parses one of `names`, and lists them in the help.
+pub fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = Error> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse())
+}
+
+/// The parties of a run in this process.
+#[derive(Args)]
+pub struct LocalParties {
+    /// How many parties take part [default: 3]
+    #[arg(long, value_name = "N")]
+    pub parties: Option<usize>,
+
+    /// Delay each message by this many milliseconds, one way
+    #[arg(long, value_name = "MS", value_parser = value_parser!(u64).range(..=10_000))]
+    pub latency: Option<u64>,
+}
+
+impl LocalParties {
+    pub fn count(&self) -> usize {
+        self.parties.unwrap_or(3)
+    }
+
+    pub fn local(&self) -> Local {
+        Local::new(self.count()).latency(Duration::from_millis(self.latency.unwrap_or(0)))
+    }
+}
+
+/// How the parties compute.
+#[derive(Args)]
+pub struct Method {
+    /// How many parties it takes to use the key; one fewer learn nothing [default: half, rounded up]
+    #[arg(long, value_name = "T")]
+    pub quorum: Option<usize>,
+
+    /// How the parties multiply secret numbers
+    #[arg(long, default_value_t, value_parser = one_of::<Protocol>(Protocol::NAMES))]
+    pub protocol: Protocol,
+
+    /// Whether a corrupt party may send anything (active), or follows the protocol (passive)
+    #[arg(long, default_value_t, value_parser = one_of::<Security>(Security::NAMES))]
+    pub security: Security,
+
+    /// How the parties tell a product of two primes
+    #[arg(long, default_value_t, value_parser = one_of::<Test>(Test::NAMES))]
+    pub test: Test,
+}
+
+impl Method {
+    pub fn options(&self) -> KeyOptions {
+        let options =
+            KeyOptions::default().protocol(self.protocol).security(self.security).test(self.test);
+        match self.quorum {
+            Some(quorum) => options.quorum(quorum),
+            None => options,
+        }
+    }
+}
+
+/// How to reach a quorum.
+#[derive(Args)]
+pub struct Holders {
+    /// A share's file; repeat for as many as the quorum
+    #[arg(long = "share", value_name = "FILE", required = true)]
+    pub shares: Vec<PathBuf>,
+}
+
+impl Holders {
+    pub fn quorum(&self) -> Result<Quorum> {
+        Quorum::from_shares(self.shares.iter().map(Share::load).collect::<Result<_>>()?)
+    }
+}
+
+/// The kind of signature.
+#[derive(Args)]
+pub struct Scheme {
+    /// The padding
+    #[arg(long, default_value = "pkcs1", value_parser = ["pkcs1"])]
+    pub padding: String,
+
+    /// The hash function
+    #[arg(long, default_value_t, value_parser = one_of::<Hash>(Hash::NAMES))]
+    hash: Hash,
+
+    /// Allow SHA-1, although collisions can be found in it
+    #[arg(long)]
+    allow_sha1: bool,
+}
+
+impl Scheme {
+    pub fn hash(&self) -> Result<Hash> {
+        if self.hash == Hash::Sha1 && !self.allow_sha1 {
+            return Err(usage(
+                "signatures over SHA-1 can be forged; if you must, add --allow-sha1",
+            ));
+        }
+        Ok(self.hash)
+    }
+}

@@ -1,0 +1,38 @@
+//! Benchmarks. Each takes turns with its peer, so that both meet the same noise.
+
+mod keygen;
+mod modexp;
+mod sample;
+mod test;
+
+use biprime::Result;
+
+use crate::console::Answer;
+
+#[derive(clap::Subcommand)]
+pub enum Benchmark {
+    /// One constant-time exponentiation on one core, beside OpenSSL's
+    Modexp(modexp::Arguments),
+    /// The whole `keygen --local` command, beside `openssl genrsa`
+    Keygen(keygen::Arguments),
+    /// The biprimality test of one good modulus, on one core
+    Test(test::Arguments),
+}
+
+pub fn run(benchmark: &Benchmark) -> Result<Answer> {
+    match benchmark {
+        Benchmark::Modexp(arguments) => on_one_thread(|| modexp::run(arguments)),
+        Benchmark::Keygen(arguments) => keygen::run(arguments),
+        Benchmark::Test(arguments) => on_one_thread(|| test::run(arguments)),
+    }
+}
+
+fn on_one_thread<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
+    pool.map_err(|cause| crate::console::usage(format!("cannot start a thread: {cause}")))?
+        .install(work)
+}
+
+fn runs() -> impl clap::builder::TypedValueParser<Value = u32> {
+    clap::value_parser!(u32).range(1..=100_000)
+}

@@ -1,0 +1,27 @@
+use std::path::PathBuf;
+
+use biprime::Result;
+use biprime::files::Output;
+
+use crate::arguments::Holders;
+use crate::console::{Answer, Console, warn};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    holders: Holders,
+
+    /// A new file for the private key: PKCS #8 in PEM, not encrypted
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+}
+
+pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
+    console.reserve(&arguments.out)?;
+    let output = Output::secret(&arguments.out)?;
+    let quorum = arguments.holders.quorum()?;
+    output.write(quorum.export_private()?.as_bytes())?;
+    warn("the private key is now whole and not encrypted; whoever reads it needs no quorum");
+    let fingerprint = quorum.record().public_key().fingerprint();
+    Ok(Answer::default().fields(serde_json::json!({ "fingerprint": fingerprint })))
+}

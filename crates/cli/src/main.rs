@@ -1,0 +1,83 @@
+//! The `biprime` program. It speaks to people and scripts, and leaves the work to the library.
+
+mod arguments;
+mod commands;
+mod console;
+mod progress;
+
+use std::alloc::System;
+use std::process::ExitCode;
+
+use biprime::{Error, ErrorKind, Result};
+use clap::{Parser, Subcommand};
+use zeroizing_alloc::ZeroAlloc;
+
+use crate::commands::{bench, export_private, info, keygen, sign, test_biprime, verify};
+use crate::console::{Answer, Console};
+
+/// Our own types wipe their secrets. This also wipes the copies that libraries make.
+#[global_allocator]
+static ALLOCATOR: ZeroAlloc<System> = ZeroAlloc(System);
+
+/// RSA keys that several parties make and use together, and that no machine ever holds
+#[derive(Parser)]
+#[command(name = "biprime", version, after_help = EXIT_STATUS)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Print one JSON object on standard output
+    #[arg(long, global = true, help_heading = "General")]
+    json: bool,
+
+    /// Compute on at most this many threads [default: one for each core]
+    #[arg(long, global = true, value_name = "N", help_heading = "General")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    threads: Option<u32>,
+}
+
+const EXIT_STATUS: &str = "Exit status: 0 done; 1 the answer is no; 2 wrong usage or a bad file; \
+                           3 a party is late or gone; 4 a party cheated.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Make a key together
+    Keygen(keygen::Arguments),
+    /// Sign a file with a quorum of shares
+    Sign(sign::Arguments),
+    /// Check a signature
+    Verify(verify::Arguments),
+    /// Tell what a file is, and check it
+    Info(info::Arguments),
+    /// Put the whole private key together, to leave biprime
+    ExportPrivate(export_private::Arguments),
+    /// Run the distributed biprimality test on chosen factors
+    TestBiprime(test_biprime::Arguments),
+    /// Measure speed, beside OpenSSL
+    #[command(subcommand)]
+    Bench(bench::Benchmark),
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let console = Console { json: cli.json };
+    console.finish(run(cli, &console))
+}
+
+fn run(cli: Cli, console: &Console) -> Result<Answer> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = cli.threads.map_or(cores, |cap| cores.min(cap as usize));
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build_global().map_err(|cause| {
+        Error::new(ErrorKind::Input, format!("cannot start {threads} threads: {cause}"))
+    })?;
+
+    match cli.command {
+        Command::Keygen(arguments) => keygen::run(&arguments),
+        Command::Sign(arguments) => sign::run(&arguments, console),
+        Command::Verify(arguments) => verify::run(&arguments),
+        Command::Info(arguments) => info::run(&arguments),
+        Command::ExportPrivate(arguments) => export_private::run(&arguments, console),
+        Command::TestBiprime(arguments) => test_biprime::run(&arguments),
+        Command::Bench(benchmark) => bench::run(&benchmark),
+    }
+}

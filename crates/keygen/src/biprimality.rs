@@ -1,0 +1,100 @@
+//! The choice of test, and how often to repeat it.
+
+use biprime_math::{Kernel, Nat, TRIAL_DIVISION_LIMIT, Vector};
+use biprime_mpc::Engine;
+use biprime_session::{Result, Session};
+
+use crate::{Candidate, boneh_franklin, miller_rabin};
+
+/// A distributed test of whether a modulus is the product of two primes.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Test {
+    /// Figure 6.1.
+    MillerRabin,
+    /// Figure A.1.
+    BonehFranklin,
+}
+
+impl Test {
+    /// Iterations for an error of 2^-128 on any input.
+    pub fn worst_case_iterations(self) -> usize {
+        match self {
+            Self::MillerRabin => 64,
+            Self::BonehFranklin => 128,
+        }
+    }
+
+    /// Iterations for an error of 2^-128 on random factors of `factor_bits` bits.
+    ///
+    /// The bound is that of Damgård, Landrock and Pomerance, "Average case error estimates for
+    /// the strong probable prime test". `docs/protocols/miller-rabin.md` has the figures.
+    pub fn average_case_iterations(self, factor_bits: usize) -> usize {
+        match (self, factor_bits) {
+            (Self::MillerRabin, 2048..) => 4,
+            (Self::MillerRabin, 1536..) => 5,
+            (Self::MillerRabin, 1024..) => 7,
+            _ => self.worst_case_iterations(),
+        }
+    }
+
+    /// Whether `candidate` is the product of two distinct primes: the public checks, then the test.
+    ///
+    /// A candidate that fails must be taken as public, both factors included.
+    pub async fn run(
+        self,
+        session: &Session,
+        engine: &Engine,
+        candidate: &Candidate,
+        iterations: usize,
+    ) -> Result<bool> {
+        let modulus = &candidate.modulus;
+        // Tiny factors would find themselves.
+        let bound = TRIAL_DIVISION_LIMIT.min(1 << (candidate.factor_bits() - 1).min(63));
+        let small_factor =
+            Kernel::chosen().small_factors_vartime(&Vector::repeat(modulus, 1), bound)[0];
+        if small_factor.is_some() || is_square(modulus) {
+            return Ok(false);
+        }
+        self.run_distributed(session, engine, candidate, iterations).await
+    }
+
+    /// The figure alone, with all iterations side by side.
+    pub async fn run_distributed(
+        self,
+        session: &Session,
+        engine: &Engine,
+        candidate: &Candidate,
+        iterations: usize,
+    ) -> Result<bool> {
+        match self {
+            Self::MillerRabin => {
+                miller_rabin::biprime(session, engine, candidate, iterations).await
+            }
+            Self::BonehFranklin => {
+                boneh_franklin::biprime(session, engine, candidate, iterations).await
+            }
+        }
+    }
+}
+
+/// Miller-Rabin tests p and q apart, and would not notice that they are equal.
+fn is_square(modulus: &Nat) -> bool {
+    let root = modulus.sqrt_vartime();
+    &root * &root == *modulus
+}
+
+/// `count` public numbers, uniform among those below `modulus` whose Jacobi symbol is `wanted`.
+pub(crate) async fn toss_bases(
+    session: &Session,
+    engine: &Engine,
+    modulus: &Nat,
+    count: usize,
+    wanted: &[i8],
+) -> Result<Vec<Nat>> {
+    let mut coins = engine.coins(session).await?;
+    let draws = std::iter::repeat_with(|| coins.below(modulus));
+    Ok(draws.filter(|base| wanted.contains(&base.jacobi_vartime(modulus))).take(count).collect())
+}
+
+/// The Jacobi symbols of units.
+pub(crate) const UNITS: &[i8] = &[1, -1];

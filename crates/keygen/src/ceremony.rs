@@ -1,0 +1,85 @@
+//! The whole ceremony, from nothing to a share for each party.
+
+use biprime_math::Nat;
+use biprime_mpc::{Engine, Scheme};
+use biprime_session::{Result, Session};
+use biprime_threshold::{Committee, KeyShare, PublicKey, SharedKey};
+
+use crate::deal::{deal, trial_signature};
+use crate::exponent::private_exponent;
+use crate::search::Search;
+use crate::{Effort, PUBLIC_EXPONENT, Test};
+
+/// What key to make, and how. The same at every party.
+#[derive(Clone, Copy, Debug)]
+pub struct Ceremony {
+    /// The modulus's length: even, from 512 to 4096.
+    pub bits: usize,
+    /// How to multiply. The quorum is one more than its threshold.
+    pub scheme: Scheme,
+    /// How to tell a biprime.
+    pub test: Test,
+}
+
+/// Where a ceremony stands.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Progress {
+    /// Looking for a modulus. Each candidate has the same small chance, so there is no fixed end.
+    Searching {
+        /// How many have been tried.
+        candidates: u64,
+        /// How many it takes on average.
+        expected: u64,
+    },
+    /// Testing a likely modulus.
+    Testing,
+    /// Sharing the private exponent.
+    Sharing,
+}
+
+/// What one party takes home.
+#[derive(Debug)]
+pub struct Outcome {
+    /// The same at every party.
+    pub key: SharedKey,
+    /// This party's only secret. Its pieces of p, q and d are wiped.
+    pub share: KeyShare,
+    /// What the search took.
+    pub effort: Effort,
+}
+
+impl Ceremony {
+    /// Takes part in the ceremony.
+    pub async fn run(
+        self,
+        session: &Session,
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Outcome> {
+        let engine = Engine::start(&session.step("seeds"), self.scheme).await?;
+        let iterations = self.test.average_case_iterations(self.bits / 2);
+
+        let mut search = Search::new(session.step("search"), &engine, self.bits);
+        let (modulus, exponent) = loop {
+            let candidate = search.next(progress).await?;
+            let session = session.step(format!("candidate {}", search.effort().position));
+            progress(Progress::Testing);
+            if self.test.run(&session.step("test"), &engine, &candidate, iterations).await?
+                && let Some(exponent) =
+                    private_exponent(&session.step("exponent"), &engine, &candidate).await?
+            {
+                break (candidate.modulus, exponent);
+            }
+        };
+        let effort = search.effort();
+        drop(search);
+
+        progress(Progress::Sharing);
+        let public = PublicKey { modulus, exponent: Nat::from(PUBLIC_EXPONENT) };
+        let committee = Committee { parties: session.size(), quorum: self.scheme.threshold() + 1 };
+        let (key, share) =
+            deal(&session.step("deal"), &engine, public, committee, exponent).await?;
+        trial_signature(&session.step("trial"), &engine, &key, &share).await?;
+        session.step("confirm").confirm_broadcasts().await?;
+        Ok(Outcome { key, share, effort })
+    }
+}

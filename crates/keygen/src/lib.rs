@@ -1,0 +1,27 @@
+//! The ceremony that makes an RSA key which nobody holds.
+//! Internal to biprime: no interface here is stable. See `docs/protocols/keygen.md`.
+//!
+//! Figures are those of Burkhardt, Damgård, Frederiksen, Ghosh and Orlandi, "Improved Distributed
+//! RSA Key Generation Using the Miller-Rabin Test".
+
+mod biprimality;
+mod boneh_franklin;
+mod candidate;
+mod ceremony;
+mod chosen;
+mod deal;
+mod exponent;
+mod filter;
+mod miller_rabin;
+mod sample;
+mod search;
+
+pub use biprimality::Test;
+pub use candidate::Candidate;
+pub use ceremony::{Ceremony, Outcome, Progress};
+pub use chosen::{ChosenFactors, Input};
+pub use sample::Sampler;
+pub use search::Effort;
+
+/// The public exponent of every key that is made here.
+pub const PUBLIC_EXPONENT: u64 = 65537;

@@ -1,0 +1,66 @@
+//! Biprime, Figure 6.1: the Miller-Rabin test on p and on q, with all powers taken modulo N.
+
+use biprime_math::{Kernel, Nat, Power, Ring, Vector};
+use biprime_mpc::{Divisors, Engine, Fields, Shared, SharedFactors, mult_to_add};
+use biprime_session::{Result, Session};
+use futures_util::future::try_join;
+
+use crate::Candidate;
+use crate::biprimality::{UNITS, toss_bases};
+
+/// Whether both factors pass `iterations` iterations. Every batch below runs p, q, p, q, ...
+pub async fn biprime(
+    session: &Session,
+    engine: &Engine,
+    candidate: &Candidate,
+    iterations: usize,
+) -> Result<bool> {
+    let fields = Fields::new(engine.layout(), candidate.factor_bits());
+    // Divisible's inverses do not depend on the base, so they are computed once, and meanwhile.
+    let (gamma, divisors) = try_join(
+        half_order_powers(session, engine, candidate, iterations),
+        Divisors::new(&session.step("invert"), engine, &fields, &candidate.factors),
+    )
+    .await?;
+    let divisors = divisors.ok_or_else(|| session.blame(session.others(), "a mask is zero"))?;
+
+    // Steps 1d and 1e.
+    let delta = Shared::concat(&[&(&gamma - 1), &(&gamma + 1)]);
+    let (y_minus, y_plus) =
+        divisors.divisible(&session.step("divisible"), engine, &delta).await?.halves();
+
+    // Steps 1f and 1g. Only the product may be opened: one factor, or gamma, would reveal f.
+    let y = engine.multiply(&session.step("either"), &y_minus, &y_plus).await?;
+    let y = engine.open(&session.step("verdict"), &y).await?;
+
+    // Steps 1h and 2.
+    Ok(y.is_zero())
+}
+
+/// Steps 1a to 1c: gamma = v^((f - 1) / 2) modulo N.
+async fn half_order_powers(
+    session: &Session,
+    engine: &Engine,
+    candidate: &Candidate,
+    iterations: usize,
+) -> Result<Shared> {
+    let modulus = &candidate.modulus;
+
+    // Step 1a, with a base that no single party picks.
+    let bases = toss_bases(&session.step("bases"), engine, modulus, 2 * iterations, UNITS).await?;
+
+    // Step 1b. The shift drops the 1 of the first piece, which is the only odd one.
+    let ring = Ring::new(modulus);
+    let pieces = candidate.factors.0.map(bases.len(), |_, factors| {
+        let exponents: Vec<Nat> = factors.iter().map(|piece| &piece >> 1).collect();
+        let power = |(base, exponent)| Power { base, exponent, modulus };
+        let powers: Vec<_> = bases.iter().zip(exponents.iter().cycle()).map(power).collect();
+        Vector::from_nats(
+            ring.width(),
+            &Kernel::chosen().powers(&powers, candidate.factor_bits() - 1),
+        )
+    });
+
+    // Step 1c.
+    mult_to_add(&session.step("gamma"), engine, &SharedFactors { ring, pieces }).await
+}

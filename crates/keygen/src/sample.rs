@@ -1,0 +1,87 @@
+//! Secret candidates for p and q: of exact length, 3 modulo 4, and free of small factors.
+
+use std::f64::consts::LN_2;
+
+use biprime_math::{Nat, Smooth, Vector};
+use biprime_mpc::{Engine, Layout, SharedFactors, SharedIntegers, mult_to_add};
+use biprime_session::{Result, Session};
+
+/// The public numbers for sampling factors of one length.
+///
+/// A factor is B plus, for each piece, a number below 4MR. M is the product of the first odd
+/// primes, and B the least multiple of 4M whose square has twice the factors' length.
+pub struct Sampler {
+    bits: usize,
+    smooth: Smooth,
+    offset: Nat,
+    steps: Nat,
+}
+
+impl Sampler {
+    /// For factors of `bits` bits.
+    pub fn new(bits: usize, layout: &Layout) -> Self {
+        let pieces = layout.fresh_pieces() as u64;
+        let room_above =
+            |low: &Nat| Nat::power_of_two(bits).checked_sub(low).expect("it is shorter");
+        let least = &Nat::power_of_two(2 * bits - 1).sqrt_vartime() + 1;
+        let smooth = Smooth::up_to(&room_above(&least).div_rem_vartime(&Nat::from(16 * pieces)).0);
+
+        let period = (smooth.ring().modulus() * 4).trimmed_vartime();
+        let offset = &(&least.div_rem_vartime(&period).0 + 1) * &period;
+        let steps = room_above(&offset).div_rem_vartime(&(&period * pieces)).0;
+        Self { bits, smooth, offset, steps }
+    }
+
+    /// How many pairs it takes on average until both are prime.
+    pub fn expected_pairs(&self) -> u64 {
+        let boost: f64 =
+            self.smooth.primes().map(|prime| prime as f64 / (prime - 1) as f64).product();
+        // Only exactly rounded operations: parties on any processors must get the same number.
+        let tries = (self.bits as f64 - 0.25) * LN_2 / (2.0 * boost);
+        (tries * tries) as u64
+    }
+
+    /// `count` secret factors.
+    pub async fn sample(
+        &self,
+        session: &Session,
+        engine: &Engine,
+        count: usize,
+    ) -> Result<SharedIntegers> {
+        // A product of units is a unit, and uniform if one of them is.
+        let units = SharedFactors {
+            ring: self.smooth.ring().clone(),
+            pieces: engine.sample(&session.step("units"), count, |_, rng| {
+                self.smooth.random_units(rng, count)
+            }),
+        };
+        let residues = mult_to_add(&session.step("multiply"), engine, &units).await?;
+        let residues = engine.compact(&session.step("compact"), residues).await?;
+
+        let steps = engine
+            .sample(&session.step("steps"), count, |_, rng| rng.vector_below(&self.steps, count));
+        Ok(SharedIntegers(residues.pieces().map(count, |piece, residues| {
+            self.lift(piece, residues, steps.get(piece).expect("both are fresh secrets"))
+        })))
+    }
+
+    /// Adds multiples of M: up to three to set the residue modulo 4, and four for each step.
+    fn lift(&self, piece: usize, residues: &Vector, steps: &Vector) -> Vector {
+        let modulus = self.smooth.ring().modulus();
+        let wanted: u64 = if piece == 0 { 3 } else { 0 };
+        let mut multiples = steps.clone();
+        for (multiple, residue) in multiples.rows_mut().zip(residues.rows()) {
+            // An odd number is its own inverse modulo 4.
+            let adjustment = wanted.wrapping_sub(residue[0]).wrapping_mul(modulus.words()[0]) & 3;
+            multiple[0] = 4 * multiple[0] + adjustment;
+        }
+
+        let width = self.bits.div_ceil(64);
+        let mut lifted = residues.resized(width);
+        lifted.add_scaled(&multiples, modulus);
+        if piece == 0 {
+            lifted.add_scaled(&Vector::repeat(&self.offset, lifted.len()), &Nat::from(1));
+        }
+        lifted
+    }
+}

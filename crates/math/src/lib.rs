@@ -1,0 +1,33 @@
+//! Big numbers, vector kernels and sieves. Internal to biprime: no interface here is stable.
+//!
+//! Every function takes time that depends on the widths of its operands and on moduli, which are
+//! public, and never on other values, unless it has `vartime` in its name.
+
+mod fixed_primes;
+mod jacobi;
+mod kernel;
+#[cfg(target_arch = "x86_64")]
+mod lanes;
+mod nat;
+mod power;
+mod reduce;
+mod ring;
+mod rng;
+mod small_primes;
+mod smooth;
+mod trial;
+mod vector;
+mod words;
+#[cfg(feature = "yardstick")]
+pub mod yardstick;
+
+pub use fixed_primes::prime_rings_above;
+pub use kernel::Kernel;
+pub use nat::Nat;
+pub use power::{Power, PowerOfTwo};
+pub use ring::Ring;
+pub use rng::{Rng, Seed};
+pub use smooth::Smooth;
+pub use trial::TRIAL_DIVISION_LIMIT;
+pub use vector::Vector;
+pub use words::wipe;

@@ -1,0 +1,181 @@
+//! Arithmetic on whole vectors modulo one public number.
+
+use std::sync::Arc;
+
+use crate::reduce::Reduction;
+use crate::{Nat, Rng, Vector, words};
+
+/// The integers modulo a public number. Cheap to clone.
+///
+/// Operands are vectors of equal length whose numbers are reduced and as wide as the modulus.
+#[derive(Clone)]
+pub struct Ring(Arc<Parts>);
+
+struct Parts {
+    modulus: Nat,
+    reduction: Reduction,
+}
+
+impl Ring {
+    /// The ring modulo `modulus`, which may be even or composite.
+    ///
+    /// # Panics
+    /// If `modulus` is zero.
+    pub fn new(modulus: &Nat) -> Self {
+        let modulus = modulus.trimmed_vartime();
+        Self(Arc::new(Parts { reduction: Reduction::new(&modulus), modulus }))
+    }
+
+    /// The modulus, in the fewest words.
+    pub fn modulus(&self) -> &Nat {
+        &self.0.modulus
+    }
+
+    /// The words in each number.
+    pub fn width(&self) -> usize {
+        self.modulus().width()
+    }
+
+    /// `len` zeros.
+    pub fn zeros(&self, len: usize) -> Vector {
+        Vector::zeros(self.width(), len)
+    }
+
+    /// `len` copies of `value`, which need not be reduced.
+    pub fn repeat(&self, value: &Nat, len: usize) -> Vector {
+        Vector::repeat(&self.reduce(&Vector::repeat(value, 1)).get(0), len)
+    }
+
+    /// `len` uniform elements.
+    pub fn random(&self, rng: &mut Rng, len: usize) -> Vector {
+        rng.vector_below(self.modulus(), len)
+    }
+
+    /// The residues of numbers of any width.
+    pub fn reduce(&self, numbers: &Vector) -> Vector {
+        if numbers.width() < self.width() {
+            return numbers.resized(self.width());
+        }
+        self.build(numbers.len(), numbers.width(), |index, wide| {
+            wide.copy_from_slice(numbers.row(index));
+        })
+    }
+
+    /// `sum += addend`.
+    pub fn add(&self, sum: &mut Vector, addend: &Vector) {
+        self.expect_operands(sum, addend);
+        for (sum, addend) in sum.rows_mut().zip(addend.rows()) {
+            let overflow = words::add(sum, addend);
+            words::reduce_once(sum, overflow, self.modulus().words());
+        }
+    }
+
+    /// `difference -= subtrahend`.
+    pub fn sub(&self, difference: &mut Vector, subtrahend: &Vector) {
+        self.expect_operands(difference, subtrahend);
+        for (difference, subtrahend) in difference.rows_mut().zip(subtrahend.rows()) {
+            let borrow = words::sub(difference, subtrahend);
+            words::add_if(difference, self.modulus().words(), borrow);
+        }
+    }
+
+    /// The products, element by element.
+    pub fn mul(&self, left: &Vector, right: &Vector) -> Vector {
+        self.sum_of_products(&[(left, right)])
+    }
+
+    /// The sum over `terms` of their products, element by element, with one reduction.
+    pub fn sum_of_products(&self, terms: &[(&Vector, &Vector)]) -> Vector {
+        for (left, right) in terms {
+            self.expect_operands(left, right);
+            self.expect_operands(left, terms[0].0);
+        }
+        self.build(terms[0].0.len(), 2 * self.width() + 1, |index, wide| {
+            for (left, right) in terms {
+                words::add_product(wide, left.row(index), right.row(index));
+            }
+        })
+    }
+
+    /// Each number, of any width, times `factor`.
+    pub fn scale(&self, numbers: &Vector, factor: &Nat) -> Vector {
+        self.build(numbers.len(), numbers.width() + factor.width(), |index, wide| {
+            words::add_product(wide, numbers.row(index), factor.words());
+        })
+    }
+
+    /// The polynomials with these `coefficients`, constant term first, at a small `point`.
+    pub fn evaluate(&self, coefficients: &[Vector], point: u64) -> Vector {
+        let growth = coefficients.len() * (point.max(1).ilog2() as usize + 1) + 1;
+        self.build(coefficients[0].len(), self.width() + growth.div_ceil(64), |index, wide| {
+            for coefficient in coefficients.iter().rev() {
+                words::scale_and_add(wide, point, coefficient.row(index));
+            }
+        })
+    }
+
+    /// The inverses of public numbers, for the price of one, if all are units.
+    pub fn invert_vartime(&self, numbers: &Vector) -> Option<Vector> {
+        let mut products_before = vec![Nat::from(1)];
+        for (index, number) in numbers.iter().enumerate() {
+            products_before.push(self.product(&products_before[index], &number));
+        }
+        let total = products_before.pop()?.resized(self.width());
+        let mut inverse = match self.modulus().0.as_odd_vartime() {
+            Some(odd) => Nat(total.0.invert_odd_mod_vartime(odd).into_option()?),
+            None => total.invert(self.modulus())?,
+        };
+        let mut inverses = Vec::with_capacity(numbers.len());
+        for (index, before) in products_before.iter().enumerate().rev() {
+            inverses.push(self.product(&inverse, before));
+            inverse = self.product(&inverse, &numbers.get(index));
+        }
+        Some(Vector::from_nats(self.width(), inverses.iter().rev()))
+    }
+
+    /// The reduced product of two single numbers of any width.
+    pub fn product(&self, left: &Nat, right: &Nat) -> Nat {
+        self.scale(&Vector::repeat(left, 1), right).get(0)
+    }
+
+    /// `base` to a small public power.
+    pub fn pow_vartime(&self, base: &Nat, exponent: &Nat) -> Nat {
+        let one = self.repeat(&Nat::from(1), 1).get(0);
+        (0..exponent.bits()).rev().fold(one, |power, bit| {
+            let square = self.product(&power, &power);
+            match words::bit_field(exponent.words(), bit, 1) {
+                0 => square,
+                _ => self.product(&square, base),
+            }
+        })
+    }
+
+    /// The residues of the numbers that `fill` writes into `wide_width` zeroed words.
+    fn build(
+        &self,
+        len: usize,
+        wide_width: usize,
+        fill: impl Fn(usize, &mut [u64]) + Sync,
+    ) -> Vector {
+        let wide_width = wide_width.max(self.width());
+        let workspace = || (Vector::zeros(wide_width, 1), Reduction::scratch(self.modulus()));
+        Vector::build(self.width(), len, workspace, |index, row, (wide, scratch)| {
+            let wide = wide.words_mut();
+            wide.fill(0);
+            fill(index, wide);
+            self.0.reduction.reduce(wide, self.modulus(), scratch);
+            row.copy_from_slice(&wide[..row.len()]);
+        })
+    }
+
+    fn expect_operands(&self, left: &Vector, right: &Vector) {
+        assert!(left.width() == self.width() && right.width() == self.width(), "wrong width");
+        assert_eq!(left.len(), right.len(), "the lengths differ");
+    }
+}
+
+impl PartialEq for Ring {
+    fn eq(&self, other: &Self) -> bool {
+        self.modulus() == other.modulus()
+    }
+}

@@ -1,0 +1,73 @@
+//! Trial division of public numbers.
+//!
+//! Primes are packed into word-sized products. Hensel's division by a product leaves a residue
+//! that a prime divides exactly when it divides the number, and no division instruction is run.
+
+#[cfg(target_arch = "x86_64")]
+mod ifma;
+
+use std::sync::LazyLock;
+
+use rayon::prelude::*;
+
+use crate::Vector;
+use crate::kernel::{Kernel, Kind};
+use crate::small_primes::{self, Divisor};
+
+/// The largest bound for trial division.
+pub const TRIAL_DIVISION_LIMIT: u64 = 1 << 20;
+
+/// Products divided side by side, to hide the multiplier's latency.
+const CHAINS: usize = 4;
+
+static PRIMES: LazyLock<Vec<u64>> =
+    LazyLock::new(|| small_primes::odd_primes_below(TRIAL_DIVISION_LIMIT as usize));
+
+static PACKS: LazyLock<Vec<Pack>> = LazyLock::new(|| {
+    let pack = |run: &[u64]| Pack {
+        product: Divisor::new(run.iter().product()),
+        primes: std::array::from_fn(|index| Divisor::new(run[index.min(run.len() - 1)])),
+    };
+    small_primes::runs(&PRIMES, 3, 64).map(pack).collect()
+});
+
+struct Pack {
+    product: Divisor,
+    primes: [Divisor; 3],
+}
+
+impl Kernel {
+    /// For each number, its least odd prime factor below `bound`, if it has one.
+    ///
+    /// # Panics
+    /// If `bound` exceeds [`TRIAL_DIVISION_LIMIT`].
+    pub fn small_factors_vartime(self, numbers: &Vector, bound: u64) -> Vec<Option<u64>> {
+        assert!(bound <= TRIAL_DIVISION_LIMIT, "the table of primes is too short");
+        let factor = |index: usize| match self.0 {
+            Kind::Portable => portable(numbers.row(index), bound),
+            #[cfg(target_arch = "x86_64")]
+            #[allow(unsafe_code)]
+            // SAFETY: `Kernel::vector` makes this kind only where the instructions exist.
+            Kind::Ifma => unsafe { ifma::least_factor(numbers.row(index), bound) },
+        };
+        let below_bound = |index| factor(index).filter(|&prime| prime < bound);
+        (0..numbers.len()).into_par_iter().with_max_len(16).map(below_bound).collect()
+    }
+}
+
+/// The least factor, looking at least as far as `bound`.
+fn portable(number: &[u64], bound: u64) -> Option<u64> {
+    let mut groups = PACKS.chunks(CHAINS).take_while(|group| group[0].primes[0].value() < bound);
+    groups.find_map(|group| {
+        let packs: [&Pack; CHAINS] = std::array::from_fn(|i| &group[i.min(group.len() - 1)]);
+        let mut residues = [0; CHAINS];
+        for &word in number {
+            for (residue, pack) in residues.iter_mut().zip(packs) {
+                *residue = pack.product.hensel_step(*residue, word);
+            }
+        }
+        packs.into_iter().zip(residues).find_map(|(pack, residue)| {
+            pack.primes.iter().find(|prime| prime.divides(residue)).map(|prime| prime.value())
+        })
+    })
+}

@@ -1,0 +1,64 @@
+use biprime_math::{Power, PowerOfTwo};
+
+use super::*;
+
+/// Checks (base, exponent, modulus) cases, and the same with base 2, on every kernel.
+fn check(cases: &[[BigUint; 3]], exponent_bits: usize) {
+    let numbers: Vec<[Nat; 3]> = cases.iter().map(|case| case.each_ref().map(nat)).collect();
+    let general: Vec<_> =
+        numbers.iter().map(|[base, exponent, modulus]| Power { base, exponent, modulus }).collect();
+    let of_two: Vec<_> =
+        numbers.iter().map(|[_, exponent, modulus]| PowerOfTwo { exponent, modulus }).collect();
+    let expected: Vec<_> = cases.iter().map(|[b, e, m]| b.modpow(e, m)).collect();
+    let expected_of_two: Vec<_> = cases.iter().map(|[_, e, m]| two_to(1).modpow(e, m)).collect();
+    for kernel in kernels() {
+        let results = kernel.powers(&general, exponent_bits);
+        assert_eq!(results.iter().map(big).collect::<Vec<_>>(), expected, "{kernel}");
+        let results = kernel.powers_of_two(&of_two, exponent_bits);
+        assert_eq!(results.iter().map(big).collect::<Vec<_>>(), expected_of_two, "{kernel}");
+    }
+}
+
+#[test]
+fn random_powers_agree_with_num_bigint() {
+    let mut rng = rng(8);
+    for (bits, count) in [(64, 1), (512, 19), (1024, 8), (2048, 9), (3072, 3), (4096, 2)] {
+        let mut draw = || big(&rng.below(&Nat::power_of_two(bits)));
+        let cases: Vec<_> =
+            (0..count).map(|_| [draw(), draw(), draw() | two_to(bits - 1) | two_to(0)]).collect();
+        check(&cases, bits);
+    }
+}
+
+#[test]
+fn edge_values_agree_with_num_bigint() {
+    // Around the lengths at which the vector kernel takes another block.
+    for bits in [2, 52, 64, 516, 517, 520, 1036, 1037, 2048, 2076, 2077, 4096, 8192] {
+        let mut cases = Vec::new();
+        for m in [two_to(bits) - 1u8, two_to(bits - 1) + 1u8] {
+            for base in [BigUint::ZERO, two_to(0), &m - 1u8, &m - 2u8, m.clone(), &m * &m + 5u8] {
+                for exponent in [BigUint::ZERO, two_to(0), two_to(69), two_to(70) - 1u8] {
+                    cases.push([base.clone(), exponent, m.clone()]);
+                }
+            }
+        }
+        check(&cases, 70);
+    }
+}
+
+#[test]
+fn lanes_take_moduli_of_different_lengths() {
+    let mut rng = rng(9);
+    let mut draw = |width| big(&awkward(&mut rng, width));
+    let cases: Vec<_> =
+        (1..=40).map(|w| [draw(w), draw(13), draw(w * 7 % 33 + 1) | two_to(0)]).collect();
+    check(&cases, 13 * 64);
+}
+
+#[test]
+fn degenerate_powers_are_fully_reduced() {
+    let cases = [[3u8, 2, 9], [3, 0, 9], [5, 3, 1], [0, 0, 1], [6, 3, 27]];
+    check(&cases.map(|case| case.map(BigUint::from)), 2);
+    check(&[[7u8, 0, 11].map(BigUint::from)], 0);
+    check(&[], 5);
+}

@@ -1,0 +1,41 @@
+//! The back ends. Each takes this party's pieces of two factors to a piece of their product.
+
+pub mod replicated;
+pub mod shamir;
+
+use std::collections::BTreeMap;
+
+use biprime_math::{Ring, Rng, Seed, Vector};
+use biprime_session::{Party, Result, Session};
+use futures_util::future::try_join_all;
+
+/// The seeds that this party shares with each other party that multiplies.
+pub struct PairSeeds(BTreeMap<Party, Seed>);
+
+impl PairSeeds {
+    /// Agrees on a seed for every pair among the first `count` parties.
+    pub async fn agree(session: &Session, count: usize) -> Result<Self> {
+        let me = session.me();
+        let partners = Party::first(count).filter(|&party| party != me && me.index() < count);
+        let seeds = partners.map(|party| async move {
+            let pair = [me.min(party), me.max(party)];
+            let step = session.step(format!("{}-{}", pair[0].number(), pair[1].number()));
+            Ok((party, step.agree_on_seed(&pair).await?))
+        });
+        try_join_all(seeds).await.map(|seeds| Self(seeds.into_iter().collect()))
+    }
+
+    /// This step's stream in common with `party`.
+    pub fn rng(&self, session: &Session, party: Party) -> Rng {
+        session.shared_rng(&self.0[&party])
+    }
+
+    /// Adds this party's piece of a fresh sharing of zero, so that `piece` tells nothing of how
+    /// it was computed.
+    pub fn rerandomise(&self, session: &Session, ring: &Ring, piece: &mut Vector) {
+        for &party in self.0.keys() {
+            let mask = ring.random(&mut self.rng(session, party), piece.len());
+            if party < session.me() { ring.add(piece, &mask) } else { ring.sub(piece, &mask) }
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Divisible, Figure 5.1: does one secret divide another?
+
+use biprime_math::{Nat, Ring, prime_rings_above};
+use biprime_session::{Result, Session};
+use futures_util::future::try_join;
+
+use crate::{Engine, Layout, Shared, SharedIntegers, invert, membership};
+
+/// The fields modulo the auxiliary primes P and Q.
+///
+/// For n pieces and factors below 2^k, any two distinct primes above (n + 1) 2^k make the test
+/// exact. `docs/protocols/miller-rabin.md` has the proof.
+#[derive(Clone)]
+pub struct Fields {
+    /// Modulo P.
+    pub p: Ring,
+    /// Modulo Q.
+    pub q: Ring,
+}
+
+impl Fields {
+    /// Fields for a modulus whose two factors have at most `factor_bits` bits.
+    pub fn new(layout: &Layout, factor_bits: usize) -> Self {
+        let bound = &Nat::power_of_two(factor_bits) * (layout.pieces() as u64 + 1);
+        let [p, q] = prime_rings_above(&bound);
+        Self { p, q }
+    }
+}
+
+/// Secret divisors f, inverted once for any number of tests.
+pub struct Divisors {
+    inverse_mod_p: Shared,
+    inverse_mod_q: Shared,
+}
+
+impl Divisors {
+    /// Steps 3 to 6. Returns nothing where [`invert`] does.
+    pub async fn new(
+        session: &Session,
+        engine: &Engine,
+        fields: &Fields,
+        f: &SharedIntegers,
+    ) -> Result<Option<Self>> {
+        let (mod_p, mod_q) = try_join(
+            invert(&session.step("mod P"), engine, &f.modulo(&fields.p)),
+            invert(&session.step("mod Q"), engine, &f.modulo(&fields.q)),
+        )
+        .await?;
+        Ok(mod_p.zip(mod_q).map(|(p, q)| Self { inverse_mod_p: p, inverse_mod_q: q }))
+    }
+
+    /// Shares of zero modulo Q where f divides `delta`, and of something else where it does not.
+    ///
+    /// `delta` is shared modulo a multiple N of every f. The divisors are taken in turn, again and
+    /// again. A result that is not zero reveals f, so it must not be opened on its own.
+    pub async fn divisible(
+        &self,
+        session: &Session,
+        engine: &Engine,
+        delta: &Shared,
+    ) -> Result<Shared> {
+        let (p, q) = (self.inverse_mod_p.ring(), self.inverse_mod_q.ring());
+        let turns: Vec<usize> = (0..delta.len()).map(|i| i % self.inverse_mod_p.len()).collect();
+
+        // Steps 1, 2, 7 and 8. If f divides delta, a and b are both the integer quotient.
+        let (a, b) = try_join(
+            engine.multiply(
+                &session.step("a"),
+                &delta.larger_domain(p),
+                &self.inverse_mod_p.select(&turns),
+            ),
+            engine.multiply(
+                &session.step("b"),
+                &delta.larger_domain(q),
+                &self.inverse_mod_q.select(&turns),
+            ),
+        )
+        .await?;
+
+        // Steps 9 and 10. Then z is c P, for a c below the number of pieces.
+        let z = &a.larger_domain(q) - &b;
+
+        // Step 11.
+        let p_inverse =
+            q.invert_vartime(&q.repeat(p.modulus(), 1)).expect("P and Q are distinct primes");
+        let set: Vec<u64> = (1..=a.pieces().count() as u64).collect();
+        membership(&session.step("membership"), engine, &set, &(&z.scale(&p_inverse.get(0)) + 1))
+            .await
+    }
+}

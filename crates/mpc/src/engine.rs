@@ -1,0 +1,158 @@
+//! The one interface to randomness and multiplication, whatever the back end.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use biprime_math::{Ring, Rng, Seed, Vector};
+use biprime_session::{Numbers, Party, Result, Session};
+use futures_util::future::try_join;
+
+use crate::backend::{PairSeeds, replicated, shamir};
+use crate::layout::PieceSet;
+use crate::{Layout, Pieces, Shared};
+
+/// A way to multiply, and the coalitions that it withstands.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Scheme {
+    /// Replicated sharing among three parties, of which one may be curious.
+    Replicated,
+    /// Shamir sharing among more than twice as many parties as may be curious together.
+    Shamir {
+        /// How many may be curious together.
+        threshold: usize,
+    },
+}
+
+impl Scheme {
+    /// The size of the largest coalition that learns nothing.
+    pub fn threshold(self) -> usize {
+        match self {
+            Self::Replicated => 1,
+            Self::Shamir { threshold } => threshold,
+        }
+    }
+
+    /// Who holds which piece.
+    pub fn layout(self) -> Layout {
+        Layout::one_holder_each(self.threshold())
+    }
+}
+
+/// One party's means to compute on shared numbers. Every party makes the same calls.
+pub struct Engine {
+    scheme: Scheme,
+    layout: Layout,
+    mine: PieceSet,
+    /// All randomness of a piece comes from its seed, so all its holders draw alike.
+    piece_seeds: BTreeMap<usize, Seed>,
+    pair_seeds: PairSeeds,
+    public_seed: Seed,
+    multiplications: AtomicU64,
+}
+
+impl Engine {
+    /// Agrees on seeds, in one round.
+    ///
+    /// # Panics
+    /// If the session has too few parties for `scheme`.
+    pub async fn start(session: &Session, scheme: Scheme) -> Result<Self> {
+        assert!(session.size() > 2 * scheme.threshold(), "there is no honest majority");
+        let layout = scheme.layout();
+        let mine = layout.held_by(session.me());
+        let everyone: Vec<Party> = session.parties().collect();
+        let (public_seed, pair_seeds) = try_join(
+            session.step("public").agree_on_seed(&everyone),
+            PairSeeds::agree(&session.step("pairs"), layout.pieces()),
+        )
+        .await?;
+        let piece_seeds =
+            mine.iter().map(|piece| (piece, session.step(piece).rng().seed())).collect();
+        let multiplications = AtomicU64::new(0);
+        Ok(Self { scheme, layout, mine, piece_seeds, pair_seeds, public_seed, multiplications })
+    }
+
+    /// Who holds which piece.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// How many single products have been computed.
+    pub fn multiplications(&self) -> u64 {
+        self.multiplications.load(Ordering::Relaxed)
+    }
+
+    /// Fresh secrets whose pieces are given: `piece` is asked for each that this party holds.
+    pub fn input(&self, len: usize, piece: impl FnMut(usize) -> Vector) -> Pieces {
+        Pieces::new(len, PieceSet::first(self.layout.fresh_pieces()), self.mine, piece)
+    }
+
+    /// Fresh secrets: `draw` makes each piece from that piece's own randomness.
+    pub fn sample(
+        &self,
+        session: &Session,
+        len: usize,
+        mut draw: impl FnMut(usize, &mut Rng) -> Vector,
+    ) -> Pieces {
+        self.input(len, |piece| draw(piece, &mut session.shared_rng(&self.piece_seeds[&piece])))
+    }
+
+    /// Random-sample, Figure 4.2.
+    pub fn random(&self, session: &Session, ring: &Ring, len: usize) -> Shared {
+        Shared::new(ring, self.sample(session, len, |_, rng| ring.random(rng, len)))
+    }
+
+    /// Public randomness that no party chose and that no secret depends on.
+    pub async fn coins(&self, session: &Session) -> Result<Rng> {
+        Ok(session.shared_rng(&self.public_seed))
+    }
+
+    /// Mult, Figure 4.1: fresh random pieces of the products, modulo any number.
+    pub async fn multiply(&self, session: &Session, x: &Shared, y: &Shared) -> Result<Shared> {
+        assert!(x.ring() == y.ring() && x.len() == y.len(), "the batches differ");
+        self.multiplications.fetch_add(x.len() as u64, Ordering::Relaxed);
+        let mut piece = match self.scheme {
+            _ if self.mine.len() == 0 => None,
+            Scheme::Replicated => {
+                Some(replicated::multiply(session, &self.pair_seeds, x, y).await?)
+            }
+            Scheme::Shamir { threshold } => {
+                Some(shamir::multiply(session, &self.pair_seeds, threshold, x, y).await?)
+            }
+        };
+        let all = PieceSet::first(self.layout.pieces());
+        let own = |_| piece.take().expect("a party holds one piece");
+        Ok(Shared::new(x.ring(), Pieces::new(x.len(), all, self.mine, own)))
+    }
+
+    /// Moves a product into as few pieces as a fresh secret has, in at most one round.
+    ///
+    /// Each surplus piece is added to a fresh one. A coalition still misses some fresh piece of
+    /// the product, and that is uniform.
+    pub async fn compact(&self, session: &Session, product: Shared) -> Result<Shared> {
+        let (ring, len, fresh) = (product.ring(), product.len(), self.layout.fresh_pieces());
+        let me = session.me().index();
+        let mut piece = product.piece_or_zero(me);
+        if me < fresh && product.pieces().support().contains(me + fresh) {
+            let shape = Numbers { len, below: ring.modulus() };
+            ring.add(&mut piece, &session.receive(Party::at(me + fresh), shape).await?);
+        } else if me >= fresh && product.pieces().get(me).is_some() {
+            session.send(Party::at(me - fresh), &piece);
+        }
+        Ok(Shared::new(ring, self.input(len, |_| piece.clone())))
+    }
+
+    /// The token that opening demands. The passive back ends trust their parties, and give it
+    /// without a message.
+    pub(crate) async fn verify<'a>(&self, _: &Session, x: &'a Shared) -> Result<Verified<'a>> {
+        Ok(Verified(x))
+    }
+}
+
+/// Secrets whose every multiplication the back end vouches for.
+pub(crate) struct Verified<'a>(&'a Shared);
+
+impl Verified<'_> {
+    pub fn secrets(&self) -> &Shared {
+        self.0
+    }
+}

@@ -1,0 +1,83 @@
+//! Who holds which piece of a secret.
+
+use biprime_session::Party;
+
+/// A set of pieces, by their numbers.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) struct PieceSet(u64);
+
+impl PieceSet {
+    pub fn first(count: usize) -> Self {
+        (0..count).collect()
+    }
+
+    pub fn only(piece: usize) -> Self {
+        Self(1 << piece)
+    }
+
+    pub fn contains(self, piece: usize) -> bool {
+        self.0 >> piece & 1 == 1
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn intersection(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
+    pub fn len(self) -> usize {
+        self.0.count_ones() as usize
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = usize> + Send {
+        (0..Layout::MAX_PIECES).filter(move |&piece| self.contains(piece))
+    }
+}
+
+impl FromIterator<usize> for PieceSet {
+    fn from_iter<I: IntoIterator<Item = usize>>(pieces: I) -> Self {
+        pieces.into_iter().map(Self::only).fold(Self(0), Self::union)
+    }
+}
+
+/// The holders of each piece.
+///
+/// A fresh secret takes only the first few pieces: the fewest of which any tolerated coalition
+/// misses one. A product may be spread over all.
+#[derive(Clone)]
+pub struct Layout {
+    holders: Vec<Vec<Party>>,
+    fresh: usize,
+}
+
+impl Layout {
+    /// No layout has more pieces.
+    pub const MAX_PIECES: usize = 64;
+
+    /// Party i alone holds piece i. Products need 2t + 1 pieces, fresh secrets t + 1.
+    pub(crate) fn one_holder_each(threshold: usize) -> Self {
+        let holders = Party::first(2 * threshold + 1).map(|party| vec![party]).collect();
+        Self { holders, fresh: threshold + 1 }
+    }
+
+    /// How many pieces there are.
+    pub fn pieces(&self) -> usize {
+        self.holders.len()
+    }
+
+    /// How many pieces a fresh secret has.
+    pub fn fresh_pieces(&self) -> usize {
+        self.fresh
+    }
+
+    /// Who holds `piece`, in order.
+    pub fn holders(&self, piece: usize) -> &[Party] {
+        &self.holders[piece]
+    }
+
+    pub(crate) fn held_by(&self, party: Party) -> PieceSet {
+        (0..self.pieces()).filter(|&piece| self.holders(piece).contains(&party)).collect()
+    }
+}

@@ -1,0 +1,29 @@
+//! Computing on shared numbers. Internal to biprime: no interface here is stable.
+//!
+//! A secret is the sum of *pieces*, and the [`Layout`] says who holds which. Local steps are
+//! written for one piece. The [`Engine`] does all that needs messages, and only it knows which
+//! back end multiplies. See `docs/protocols/multiplication.md`.
+//!
+//! Figures are those of Burkhardt, Damgård, Frederiksen, Ghosh and Orlandi, "Improved Distributed
+//! RSA Key Generation Using the Miller-Rabin Test".
+
+mod backend;
+mod divisible;
+mod engine;
+mod invert;
+mod layout;
+mod membership;
+mod open;
+mod pieces;
+mod product;
+mod shared;
+
+pub use divisible::{Divisors, Fields};
+pub use engine::{Engine, Scheme};
+pub use invert::invert;
+pub use layout::Layout;
+pub use membership::membership;
+pub use open::Screened;
+pub use pieces::Pieces;
+pub use product::{mult_to_add, product};
+pub use shared::{Shared, SharedFactors, SharedIntegers};

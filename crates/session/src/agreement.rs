@@ -1,0 +1,93 @@
+//! What parties do together: broadcasts, barriers and common seeds.
+
+use std::mem::take;
+
+use biprime_math::Seed;
+use zeroize::Zeroizing;
+
+use crate::{Message, Party, Result, Session};
+
+impl Session {
+    /// Sends `message` to all others. [`Self::confirm_broadcasts`] checks that all got the same.
+    pub fn broadcast(&self, message: &impl Message) {
+        let payload = message.encode();
+        self.note_broadcast(self.me(), &payload);
+        self.others().for_each(|party| self.send_payload(party, payload.clone()));
+    }
+
+    /// Waits for this step's broadcast from `from`. Every other party must take it.
+    pub async fn receive_broadcast<M: Message>(
+        &self,
+        from: Party,
+        shape: M::Shape<'_>,
+    ) -> Result<M> {
+        let payload = self.receive_payload(from).await?;
+        self.note_broadcast(from, &payload);
+        self.decode(from, &payload, shape)
+    }
+
+    /// Everybody broadcasts one message of the same shape. Returns them all, in the parties' order.
+    pub async fn exchange<M: Message + Clone>(
+        &self,
+        mine: M,
+        shape: M::Shape<'_>,
+    ) -> Result<Vec<M>> {
+        self.broadcast(&mine);
+        let mut all = Vec::with_capacity(self.size());
+        for party in self.others() {
+            all.push(self.receive_broadcast(party, shape).await?);
+        }
+        all.insert(self.me().index(), mine);
+        Ok(all)
+    }
+
+    /// Checks, in one round, that every broadcast so far was the same for everyone.
+    ///
+    /// No other step may be running beside this one.
+    pub async fn confirm_broadcasts(&self) -> Result<()> {
+        let mut hashers = vec![self.hasher(); self.size()];
+        for ((sender, tag), hash) in take(&mut self.ledger().broadcasts) {
+            hashers[sender.index()].update(&tag).update(hash.as_bytes());
+        }
+        let mine: Vec<[u8; 32]> = hashers.iter().map(|hasher| hasher.finalize().into()).collect();
+        self.others().for_each(|party| self.send(party, &mine));
+        for witness in self.others() {
+            let theirs: Vec<[u8; 32]> = self.receive(witness, self.size()).await?;
+            if let Some(sender) = self.parties().find(|s| mine[s.index()] != theirs[s.index()]) {
+                let suspects = [sender, witness].into_iter().filter(|&party| party != self.me());
+                return Err(self.blame(suspects, "a broadcast was not the same for everyone"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns once every party has reached this step.
+    pub async fn barrier(&self) -> Result<()> {
+        self.others().for_each(|party| self.send(party, &[0u8; 0]));
+        for party in self.others() {
+            self.receive::<[u8; 0]>(party, ()).await?;
+        }
+        Ok(())
+    }
+
+    /// A seed known to `members` alone, this party among them. Each contributes to it.
+    pub async fn agree_on_seed(&self, members: &[Party]) -> Result<Seed> {
+        let mine = self.rng().seed();
+        members
+            .iter()
+            .filter(|&&party| party != self.me())
+            .for_each(|&party| self.send(party, &mine));
+        let mut hasher = Zeroizing::new(self.hasher());
+        for &party in members {
+            let part =
+                if party == self.me() { mine.clone() } else { self.receive(party, ()).await? };
+            hasher.update(part.as_bytes());
+        }
+        Ok(Seed::from_bytes(hasher.finalize().into()))
+    }
+
+    fn note_broadcast(&self, sender: Party, bytes: &[u8]) {
+        let hash = blake3::hash(bytes);
+        self.ledger().broadcasts.insert((sender, self.tag()), hash);
+    }
+}

@@ -1,0 +1,47 @@
+use crate::Party;
+
+/// The result of a protocol step.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a protocol stopped, and who is to blame.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    /// What sort of failure this is.
+    pub kind: ErrorKind,
+    /// The smallest set of parties known to hold one that is at fault. Sorted.
+    pub suspects: Vec<Party>,
+    /// A sentence for a person. It names the suspects and holds no secret.
+    pub message: String,
+}
+
+/// The sorts of failure.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum ErrorKind {
+    /// A party is late or gone.
+    Absent,
+    /// A party broke the protocol.
+    Cheated,
+}
+
+impl Error {
+    /// An error that blames `suspects`.
+    pub fn new(
+        kind: ErrorKind,
+        suspects: impl IntoIterator<Item = Party>,
+        message: impl Into<String>,
+    ) -> Self {
+        let mut suspects: Vec<Party> = suspects.into_iter().collect();
+        suspects.sort();
+        suspects.dedup();
+        Self { kind, suspects, message: message.into() }
+    }
+
+    /// This error as others see it when `reporter` stops with it. They have only the reporter's
+    /// word, so an accusation of cheating makes the reporter a suspect too.
+    pub fn reported_by(&self, reporter: Party, name: &str) -> Self {
+        let accuser = (self.kind == ErrorKind::Cheated).then_some(reporter);
+        let suspects = self.suspects.iter().copied().chain(accuser);
+        Self::new(self.kind, suspects, format!("{name} stopped and reports: {self}"))
+    }
+}

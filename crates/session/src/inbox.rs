@@ -1,0 +1,63 @@
+//! Where frames wait for the step that wants them, since parties run ahead of each other.
+
+use std::collections::{BTreeMap, HashMap};
+use std::future::poll_fn;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::{Poll, Waker};
+
+use crate::{Error, Frame, Party, Result, Tag};
+
+/// One party's received frames. A transport fills it and the session empties it.
+#[derive(Default)]
+pub struct Inbox(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    arrived: HashMap<(Party, Tag), Frame>,
+    awaited: BTreeMap<(Party, Tag), (Arc<str>, Waker)>,
+    closed: HashMap<Party, Error>,
+}
+
+impl Inbox {
+    /// Stores `frame`. If one with its tag is waiting already, the first stands.
+    pub fn deliver(&self, from: Party, frame: Frame) {
+        let key = (from, frame.tag);
+        let mut state = self.state();
+        state.arrived.entry(key).or_insert(frame);
+        if let Some((_, waker)) = state.awaited.remove(&key) {
+            waker.wake();
+        }
+    }
+
+    /// No more will come from `party`: waiting for what has not arrived gives `error`.
+    pub fn close(&self, party: Party, error: Error) {
+        let mut state = self.state();
+        state.closed.entry(party).or_insert(error);
+        let waiting = state.awaited.extract_if(.., |&(from, _), _| from == party);
+        waiting.for_each(|(_, (_, waker))| waker.wake());
+    }
+
+    /// Whom the session is waiting for, each with one of the steps.
+    pub fn awaited(&self) -> BTreeMap<Party, Arc<str>> {
+        self.state().awaited.iter().map(|(&(party, _), (step, _))| (party, step.clone())).collect()
+    }
+
+    pub(crate) async fn take(&self, from: Party, tag: Tag, step: &Arc<str>) -> Result<Frame> {
+        poll_fn(|context| {
+            let mut state = self.state();
+            if let Some(frame) = state.arrived.remove(&(from, tag)) {
+                return Poll::Ready(Ok(frame));
+            }
+            if let Some(error) = state.closed.get(&from) {
+                return Poll::Ready(Err(error.clone()));
+            }
+            state.awaited.insert((from, tag), (step.clone(), context.waker().clone()));
+            Poll::Pending
+        })
+        .await
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

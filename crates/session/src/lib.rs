@@ -1,0 +1,22 @@
+//! What a protocol sees of the world: parties, named steps, messages and randomness.
+//! Internal to biprime: no interface here is stable.
+//!
+//! A protocol is an `async fn` over a [`Session`]. It knows no socket, clock or runtime, so the
+//! same code runs in the [`Simulator`] and between machines.
+
+mod agreement;
+mod error;
+mod inbox;
+mod message;
+mod party;
+mod session;
+mod simulator;
+mod transport;
+
+pub use error::{Error, ErrorKind, Result};
+pub use inbox::Inbox;
+pub use message::{Message, Numbers, Payload};
+pub use party::Party;
+pub use session::{Session, Setup, Traffic};
+pub use simulator::{Envelope, Run, Simulator, Verdict};
+pub use transport::{Frame, Tag, Transport};

@@ -1,0 +1,195 @@
+//! One party's view of one run of a protocol.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt::Display;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use biprime_math::{Rng, Seed};
+
+use crate::{Error, ErrorKind, Frame, Inbox, Message, Party, Payload, Result, Tag, Transport};
+
+/// What a back end needs to start a session.
+pub struct Setup {
+    /// The same at every party, and never used again.
+    pub id: [u8; 32],
+    /// This party.
+    pub me: Party,
+    /// What to call each party in errors.
+    pub names: Vec<String>,
+    /// The source of all this party's randomness.
+    pub seed: Seed,
+    /// The way out.
+    pub transport: Arc<dyn Transport>,
+    /// The way in.
+    pub inbox: Arc<Inbox>,
+}
+
+/// What a party has exchanged so far.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
+pub struct Traffic {
+    /// The longest chain of messages, each sent after the one before was received.
+    pub rounds: u32,
+    /// Bytes to all other parties together, with framing.
+    pub bytes_sent: u64,
+}
+
+/// One party at one named step of a protocol. Cheap to clone.
+///
+/// The path of step names gives the tags of messages, the streams of randomness and the domains
+/// of hashes. Steps with different paths cannot disturb each other, and may run side by side.
+#[derive(Clone)]
+pub struct Session {
+    common: Arc<Common>,
+    path: Arc<str>,
+    key: [u8; 32],
+}
+
+struct Common {
+    setup: Setup,
+    ledger: Mutex<Ledger>,
+}
+
+#[derive(Default)]
+pub(crate) struct Ledger {
+    traffic: Traffic,
+    /// Fingerprints of the tags and streams that are spent.
+    spent: HashSet<[u8; 16]>,
+    /// The hash of each broadcast that has not been compared yet.
+    pub broadcasts: BTreeMap<(Party, Tag), blake3::Hash>,
+}
+
+impl Session {
+    /// The root step of a new session.
+    pub fn new(setup: Setup) -> Self {
+        let key = blake3::derive_key("biprime session, version 1", &setup.id);
+        Self { common: Arc::new(Common { setup, ledger: Mutex::default() }), path: "".into(), key }
+    }
+
+    /// The step called `name` within this one.
+    pub fn step(&self, name: impl Display) -> Self {
+        let name = name.to_string();
+        let key = self.domain("step").update(name.as_bytes()).finalize().into();
+        let path = if self.path.is_empty() { name } else { format!("{}/{name}", self.path) };
+        Self { common: self.common.clone(), path: path.into(), key }
+    }
+
+    /// This party.
+    pub fn me(&self) -> Party {
+        self.common.setup.me
+    }
+
+    /// How many parties there are.
+    pub fn size(&self) -> usize {
+        self.common.setup.names.len()
+    }
+
+    /// Every party, this one included.
+    pub fn parties(&self) -> impl Iterator<Item = Party> + Clone + Send + use<> {
+        Party::first(self.size())
+    }
+
+    /// Every party but this one.
+    pub fn others(&self) -> impl Iterator<Item = Party> + Clone + Send + use<> {
+        let me = self.me();
+        self.parties().filter(move |&party| party != me)
+    }
+
+    /// What has been exchanged so far, in all steps.
+    pub fn traffic(&self) -> Traffic {
+        self.ledger().traffic
+    }
+
+    /// This party's private randomness for this step.
+    pub fn rng(&self) -> Rng {
+        self.shared_rng(&self.common.setup.seed)
+    }
+
+    /// This step's stream of `seed`: the same for all parties that know the seed.
+    ///
+    /// # Panics
+    /// If the stream was taken before. Masks that are used twice cancel.
+    pub fn shared_rng(&self, seed: &Seed) -> Rng {
+        let stream = seed.derive(&self.key);
+        self.spend("stream", stream.as_bytes());
+        Rng::new(stream)
+    }
+
+    /// A hash function for this step alone.
+    pub fn hasher(&self) -> blake3::Hasher {
+        self.domain("hash")
+    }
+
+    /// Sends `message` privately, without waiting.
+    ///
+    /// # Panics
+    /// If this step has sent to that party before.
+    pub fn send(&self, to: Party, message: &impl Message) {
+        self.send_payload(to, message.encode());
+    }
+
+    /// Waits for this step's message from `from`, which must have the given `shape`.
+    pub async fn receive<M: Message>(&self, from: Party, shape: M::Shape<'_>) -> Result<M> {
+        self.decode(from, &self.receive_payload(from).await?, shape)
+    }
+
+    /// An error that blames one of `suspects` for `what` happened at this step.
+    pub fn blame(&self, suspects: impl IntoIterator<Item = Party>, what: impl Display) -> Error {
+        let mut error = Error::new(ErrorKind::Cheated, suspects, "");
+        let names = error.suspects.iter().map(|party| &*self.common.setup.names[party.index()]);
+        let names = names.collect::<Vec<_>>().join(" or ");
+        error.message = format!("{names} broke the protocol at step '{}': {what}", self.path);
+        error
+    }
+
+    pub(crate) fn send_payload(&self, to: Party, payload: Payload) {
+        assert_ne!(to, self.me(), "a party sends nothing to itself");
+        self.spend("message", &to.index().to_le_bytes());
+        let mut ledger = self.ledger();
+        ledger.traffic.bytes_sent += (payload.len() + Frame::OVERHEAD) as u64;
+        let frame =
+            Frame { tag: self.tag(), round: ledger.traffic.rounds.saturating_add(1), payload };
+        drop(ledger);
+        self.common.setup.transport.send(to, &self.path, frame);
+    }
+
+    pub(crate) async fn receive_payload(&self, from: Party) -> Result<Payload> {
+        let frame = self.common.setup.inbox.take(from, self.tag(), &self.path).await?;
+        let traffic = &mut self.ledger().traffic;
+        traffic.rounds = traffic.rounds.max(frame.round);
+        Ok(frame.payload)
+    }
+
+    pub(crate) fn decode<M: Message>(
+        &self,
+        from: Party,
+        bytes: &[u8],
+        shape: M::Shape<'_>,
+    ) -> Result<M> {
+        M::decode(bytes, shape)
+            .map_err(|fault| self.blame([from], format!("its message is malformed: {fault}")))
+    }
+
+    pub(crate) fn tag(&self) -> Tag {
+        short(self.domain("tag").finalize())
+    }
+
+    pub(crate) fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.common.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn domain(&self, purpose: &str) -> blake3::Hasher {
+        let mut hasher = blake3::Hasher::new_keyed(&self.key);
+        hasher.update(purpose.as_bytes()).update(&[0]);
+        hasher
+    }
+
+    fn spend(&self, purpose: &str, what: &[u8]) {
+        let fingerprint = short(self.domain(purpose).update(what).finalize());
+        let fresh = self.ledger().spent.insert(fingerprint);
+        assert!(fresh, "step '{}' uses a {purpose} twice", self.path);
+    }
+}
+
+fn short(hash: blake3::Hash) -> [u8; 16] {
+    hash.as_bytes().as_chunks().0[0]
+}

@@ -1,0 +1,246 @@
+//! Runs every party in one process, each with a session of its own.
+//!
+//! Parties move in lockstep: all compute, on as many threads as there are, until each has to
+//! wait, and then the messages are delivered. A seeded run is the same on any number of threads.
+
+use std::mem::take;
+use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::task::{Context, Poll, Wake, Waker};
+use std::time::{Duration, Instant};
+
+use biprime_math::Seed;
+use rayon::prelude::*;
+
+use crate::{Error, ErrorKind, Frame, Inbox, Party, Result, Session, Setup, Traffic, Transport};
+
+/// A message between two simulated parties.
+pub struct Envelope {
+    /// The sender.
+    pub from: Party,
+    /// The recipient.
+    pub to: Party,
+    /// The path of step names.
+    pub step: String,
+    /// The message.
+    pub frame: Frame,
+}
+
+/// What an interceptor does with a message.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Verdict {
+    /// Pass it on, changed or not.
+    Deliver,
+    /// Show it again with the next messages. If there are none, it is lost.
+    Hold,
+}
+
+type Interceptor<'a> = Box<dyn FnMut(&mut Envelope) -> Verdict + Send + 'a>;
+
+/// A world of parties in one process.
+pub struct Simulator<'a> {
+    id: Seed,
+    seeds: Vec<Seed>,
+    latency: Duration,
+    interceptor: Interceptor<'a>,
+}
+
+/// How a simulation ended.
+pub struct Run<T> {
+    /// Each party's result.
+    pub results: Vec<Result<T>>,
+    /// The most rounds, and the most bytes, of any party.
+    pub traffic: Traffic,
+    /// The longest that any party computed. On one thread this is its processor time.
+    pub busiest: Duration,
+    first_failure: Option<Error>,
+}
+
+impl<T> Run<T> {
+    /// Every party's output, or the error that came first.
+    pub fn outputs(self) -> Result<Vec<T>> {
+        self.first_failure.map_or_else(|| self.results.into_iter().collect(), Err)
+    }
+}
+
+impl<'a> Simulator<'a> {
+    /// Parties that each take their randomness from the operating system.
+    pub fn new(parties: usize) -> std::io::Result<Self> {
+        let seeds = (0..parties).map(|_| Seed::from_os()).collect::<std::io::Result<_>>()?;
+        Ok(Self::with_seeds(Seed::from_os()?, seeds))
+    }
+
+    /// Parties whose every draw follows from `seed`. For tests only.
+    pub fn seeded(parties: usize, seed: u64) -> Self {
+        let seed = Seed::for_tests(seed);
+        let seeds = (0..parties as u64).map(|index| seed.derive(&index.to_le_bytes())).collect();
+        Self::with_seeds(seed.derive(b"id"), seeds)
+    }
+
+    fn with_seeds(id: Seed, seeds: Vec<Seed>) -> Self {
+        Self { id, seeds, latency: Duration::ZERO, interceptor: Box::new(|_| Verdict::Deliver) }
+    }
+
+    /// Delays every message by `latency`.
+    pub fn latency(self, latency: Duration) -> Self {
+        Self { latency, ..self }
+    }
+
+    /// Shows every message to `interceptor`, which may read, change or hold it.
+    pub fn intercept(self, interceptor: impl FnMut(&mut Envelope) -> Verdict + Send + 'a) -> Self {
+        Self { interceptor: Box::new(interceptor), ..self }
+    }
+
+    /// Runs `protocol` at every party, to its end or to a deadlock.
+    pub fn run<T, F>(mut self, protocol: impl Fn(Session) -> F) -> Run<T>
+    where
+        T: Send,
+        F: Future<Output = Result<T>> + Send,
+    {
+        let names: Vec<String> = Party::first(self.seeds.len()).map(|p| p.to_string()).collect();
+        let start = |(me, seed)| {
+            let outbox = Arc::new(Outbox { from: me, envelopes: Mutex::default() });
+            let inbox = Arc::new(Inbox::default());
+            let session = Session::new(Setup {
+                id: *self.id.as_bytes(),
+                me,
+                names: names.clone(),
+                seed,
+                transport: outbox.clone(),
+                inbox: inbox.clone(),
+            });
+            Runner {
+                future: Box::pin(protocol(session.clone())),
+                woken: Arc::new(Woken(AtomicBool::new(true))),
+                result: None,
+                busy: Duration::ZERO,
+                session,
+                outbox,
+                inbox,
+            }
+        };
+        let seeds = take(&mut self.seeds);
+        let mut runners: Vec<_> = Party::first(names.len()).zip(seeds).map(start).collect();
+        let first_failure = rayon::scope(|_| self.drive(&mut runners));
+
+        let deadlock = deadlock(&runners);
+        let traffic = || runners.iter().map(|runner| runner.session.traffic());
+        Run {
+            traffic: Traffic {
+                rounds: traffic().map(|traffic| traffic.rounds).fold(0, u32::max),
+                bytes_sent: traffic().map(|traffic| traffic.bytes_sent).fold(0, u64::max),
+            },
+            busiest: runners.iter().map(|runner| runner.busy).max().unwrap_or_default(),
+            results: runners
+                .into_iter()
+                .map(|r| r.result.unwrap_or(Err(deadlock.clone())))
+                .collect(),
+            first_failure,
+        }
+    }
+
+    /// Alternates computing and delivering while anything moves. Returns the first error.
+    fn drive<T: Send, F>(&mut self, runners: &mut [Runner<T, F>]) -> Option<Error>
+    where
+        F: Future<Output = Result<T>> + Send,
+    {
+        let mut first_failure = None;
+        let mut in_flight = Vec::new();
+        while runners.iter().any(Runner::can_move) {
+            let failures: Vec<(Party, Error)> =
+                runners.par_iter_mut().with_max_len(1).filter_map(Runner::advance).collect();
+
+            let mut sent: Vec<Envelope> = runners.iter().flat_map(|r| r.outbox.drain()).collect();
+            if !sent.is_empty() {
+                std::thread::sleep(self.latency);
+            }
+            sent.append(&mut in_flight);
+            for mut envelope in sent {
+                match (self.interceptor)(&mut envelope) {
+                    Verdict::Hold => in_flight.push(envelope),
+                    Verdict::Deliver => {
+                        runners[envelope.to.index()].inbox.deliver(envelope.from, envelope.frame);
+                    }
+                }
+            }
+            for (party, error) in failures {
+                let reported = error.reported_by(party, &party.to_string());
+                runners.iter().for_each(|runner| runner.inbox.close(party, reported.clone()));
+                first_failure.get_or_insert(error);
+            }
+        }
+        first_failure
+    }
+}
+
+struct Runner<T, F> {
+    session: Session,
+    future: Pin<Box<F>>,
+    woken: Arc<Woken>,
+    outbox: Arc<Outbox>,
+    inbox: Arc<Inbox>,
+    result: Option<Result<T>>,
+    busy: Duration,
+}
+
+impl<T, F: Future<Output = Result<T>>> Runner<T, F> {
+    fn can_move(&self) -> bool {
+        self.result.is_none() && self.woken.0.load(Ordering::SeqCst)
+    }
+
+    /// Computes until the party has to wait. Returns its error if it has just failed.
+    fn advance(&mut self) -> Option<(Party, Error)> {
+        let waker = Waker::from(self.woken.clone());
+        let mut failure = None;
+        while self.can_move() {
+            self.woken.0.store(false, Ordering::SeqCst);
+            let start = Instant::now();
+            let poll = self.future.as_mut().poll(&mut Context::from_waker(&waker));
+            self.busy += start.elapsed();
+            if let Poll::Ready(result) = poll {
+                failure = result.as_ref().err().map(|error| (self.session.me(), error.clone()));
+                self.result = Some(result);
+            }
+        }
+        failure
+    }
+}
+
+/// The error of parties that never finish: who waits for whom.
+fn deadlock<T, F>(runners: &[Runner<T, F>]) -> Error {
+    let (mut awaited, mut waits) = (Vec::new(), Vec::new());
+    for runner in runners.iter().filter(|runner| runner.result.is_none()) {
+        for (party, step) in runner.inbox.awaited() {
+            waits.push(format!("{} waits for {party} at step '{step}'", runner.session.me()));
+            awaited.push(party);
+        }
+    }
+    Error::new(ErrorKind::Absent, awaited, format!("deadlock: {}", waits.join("; ")))
+}
+
+struct Woken(AtomicBool);
+
+impl Wake for Woken {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Ordering::SeqCst);
+    }
+}
+
+struct Outbox {
+    from: Party,
+    envelopes: Mutex<Vec<Envelope>>,
+}
+
+impl Outbox {
+    fn drain(&self) -> Vec<Envelope> {
+        take(&mut self.envelopes.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl Transport for Outbox {
+    fn send(&self, to: Party, step: &str, frame: Frame) {
+        let envelope = Envelope { from: self.from, to, step: step.to_owned(), frame };
+        self.envelopes.lock().unwrap_or_else(PoisonError::into_inner).push(envelope);
+    }
+}

@@ -1,0 +1,59 @@
+//! The private operation, from a quorum's partial results.
+
+use biprime_math::{Kernel, Nat, Power};
+use biprime_session::Party;
+
+use crate::{KeyShare, SharedKey};
+
+/// One party's part of a private operation on x: x^(2 share).
+#[derive(Clone, Debug)]
+pub struct Partial {
+    /// Who made it.
+    pub party: Party,
+    /// The power.
+    pub value: Nat,
+}
+
+impl SharedKey {
+    /// The partial result of each of `shares` for `x`.
+    pub fn partials(&self, shares: &[&KeyShare], x: &Nat) -> Vec<Partial> {
+        let modulus = &self.public.modulus;
+        let exponents: Vec<Nat> = shares.iter().map(|share| &share.value << 1).collect();
+        let powers: Vec<_> =
+            exponents.iter().map(|exponent| Power { base: x, exponent, modulus }).collect();
+        let values = Kernel::chosen().powers(&powers, self.share_bits() + 1);
+        shares
+            .iter()
+            .zip(values)
+            .map(|(share, value)| Partial { party: share.party, value })
+            .collect()
+    }
+
+    /// The e-th root of `x` from the partials of distinct parties, if they give it.
+    pub fn combine(&self, x: &Nat, partials: &[Partial]) -> Option<Nat> {
+        let (ring, e) = (self.public.ring(), &self.public.exponent);
+        let half = self.interpolate(partials)?;
+        let w = ring.product(&half, &half);
+
+        // w = x^(4Δ²d). With 4Δ²a - eb = 1, the root is w^a / x^b.
+        let delta = self.committee.delta();
+        let factor = &(&delta * &delta) * 4;
+        let a = factor.invert(e)?;
+        let b = (&factor * &a).div_rem_vartime(e).0;
+        let divisor = ring.pow_vartime(x, &b).invert(ring.modulus())?;
+        let root = ring.product(&ring.pow_vartime(&w, &a), &divisor);
+        (self.public.apply(&root) == *x).then_some(root)
+    }
+
+    /// From y^share of each party to y^(Δ²d).
+    pub(crate) fn interpolate(&self, points: &[Partial]) -> Option<Nat> {
+        let ring = self.public.ring();
+        let members: Vec<Party> = points.iter().map(|point| point.party).collect();
+        let (mut above, mut below) = (Nat::from(1), Nat::from(1));
+        for (point, weight) in points.iter().zip(self.committee.weights(&members)) {
+            let side = if weight.negative { &mut below } else { &mut above };
+            *side = ring.product(side, &ring.pow_vartime(&point.value, &weight.magnitude));
+        }
+        Some(ring.product(&above, &below.invert(ring.modulus())?))
+    }
+}

@@ -1,0 +1,78 @@
+//! Shamir sharing over the integers, since nobody knows the order of the group.
+//!
+//! The private exponent d is shared as Δd with Δ = n!, which makes interpolation integral.
+
+use biprime_math::{Nat, Vector};
+use biprime_session::Party;
+
+use crate::STATISTICAL_BITS;
+
+/// A secret has at most 2^6 pieces, and the private exponent is below that many times N.
+const PIECE_BITS: usize = 6;
+
+/// Who holds a key: any `quorum` of the `parties` can use it.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Committee {
+    /// How many hold a share.
+    pub parties: usize,
+    /// How many it takes. One more than the degree of the polynomial.
+    pub quorum: usize,
+}
+
+/// A Lagrange coefficient times Δ.
+pub(crate) struct Weight {
+    pub magnitude: Nat,
+    pub negative: bool,
+}
+
+impl Committee {
+    /// Δ, the factorial of the number of parties.
+    pub fn delta(self) -> Nat {
+        Nat::factorial(self.parties)
+    }
+
+    /// A mask of this many bits hides the private exponent.
+    pub fn mask_bits(modulus_bits: usize) -> usize {
+        modulus_bits + PIECE_BITS + STATISTICAL_BITS
+    }
+
+    /// Coefficients of this many bits hide a mask from all but a quorum.
+    pub fn coefficient_bits(self, modulus_bits: usize) -> usize {
+        let spread = &self.delta() * self.quorum as u64;
+        Self::mask_bits(modulus_bits) + spread.bits() + STATISTICAL_BITS
+    }
+
+    /// No value of one dealer's polynomial has more bits.
+    pub fn dealt_bits(self, modulus_bits: usize) -> usize {
+        let point_bits = self.parties.ilog2() as usize + 1;
+        self.coefficient_bits(modulus_bits) + (self.quorum - 1) * point_bits + 1
+    }
+
+    /// No share has more bits.
+    pub fn share_bits(self, modulus_bits: usize) -> usize {
+        self.dealt_bits(modulus_bits) + PIECE_BITS
+    }
+
+    /// The value at `party` of the polynomial with `coefficients`, constant term first.
+    pub fn evaluate(coefficients: &Vector, party: Party) -> Nat {
+        let horner =
+            |value: Nat, index| &(&value * party.number() as u64) + &coefficients.get(index);
+        (0..coefficients.len()).rev().fold(Nat::from(0), horner)
+    }
+
+    /// The weight of each member's share in Δ times the constant term. Members are distinct.
+    pub(crate) fn weights(self, members: &[Party]) -> Vec<Weight> {
+        let weight = |&member: &Party| {
+            let (mut numerator, mut denominator, mut negative) =
+                (self.delta(), Nat::from(1), false);
+            for &other in members.iter().filter(|&&other| other != member) {
+                numerator = &numerator * other.number() as u64;
+                denominator = &denominator * other.number().abs_diff(member.number()) as u64;
+                negative ^= other < member;
+            }
+            let quotient = numerator.div_rem_vartime(&denominator.trimmed_vartime()).0;
+            Weight { magnitude: quotient.trimmed_vartime(), negative }
+        };
+        members.iter().map(weight).collect()
+    }
+}

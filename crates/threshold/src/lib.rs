@@ -1,0 +1,18 @@
+//! Shares of a finished key: partial results, combining and padding.
+//! Internal to biprime: no interface here is stable. See `docs/protocols/threshold-rsa.md`.
+
+mod combine;
+mod committee;
+mod hash;
+mod key;
+pub mod pkcs1;
+mod recover;
+
+pub use combine::Partial;
+pub use committee::Committee;
+pub use hash::{Hash, Hasher};
+pub use key::{KeyShare, PublicKey, SharedKey};
+pub use recover::PrivateKey;
+
+/// The statistical security parameter: masks are this many bits longer than what they hide.
+pub const STATISTICAL_BITS: usize = 128;
