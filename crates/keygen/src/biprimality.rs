@@ -58,7 +58,7 @@ impl Test {
         self.run_distributed(session, engine, candidate, iterations).await
     }
 
-    /// The figure alone, with all iterations side by side.
+    /// The figure alone. Iterations run side by side, as far as memory allows in a large group.
     pub async fn run_distributed(
         self,
         session: &Session,
@@ -66,14 +66,18 @@ impl Test {
         candidate: &Candidate,
         iterations: usize,
     ) -> Result<bool> {
-        match self {
-            Self::MillerRabin => {
-                miller_rabin::biprime(session, engine, candidate, iterations).await
-            }
-            Self::BonehFranklin => {
-                boneh_franklin::biprime(session, engine, candidate, iterations).await
+        if self == Self::BonehFranklin {
+            return boneh_franklin::biprime(session, engine, candidate, iterations).await;
+        }
+        // An iteration tests four numbers for membership.
+        let at_once = engine.batch_limit(4 * engine.layout().pieces(), candidate.factor_bits());
+        for done in (0..iterations).step_by(at_once) {
+            let count = at_once.min(iterations - done);
+            if !miller_rabin::biprime(&session.step(done), engine, candidate, count).await? {
+                return Ok(false);
             }
         }
+        Ok(true)
     }
 }
 

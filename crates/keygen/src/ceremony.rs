@@ -55,6 +55,17 @@ impl Ceremony {
         session: &Session,
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Outcome> {
+        let outcome = self.make_key(session, progress).await;
+        // The session's seed would give this party's pieces of p and q again.
+        session.forget_randomness();
+        outcome
+    }
+
+    async fn make_key(
+        self,
+        session: &Session,
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Outcome> {
         let engine = Engine::start(&session.step("seeds"), self.scheme).await?;
         let iterations = self.test.average_case_iterations(self.bits / 2);
 

@@ -17,9 +17,6 @@ const CAP_IN_MEANS: u64 = 28;
 const BATCHES_IN_MEAN: usize = 4;
 const FILTER_BATCHES_IN_MEAN: usize = 40;
 
-/// Roughly the most that all parties together send for one batch.
-const BATCH_BYTES: usize = 256 << 20;
-
 /// How much a search took.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
 pub struct Effort {
@@ -139,10 +136,8 @@ impl<'a> Search<'a> {
     }
 
     fn batch_size(&self) -> usize {
-        let layout = self.engine.layout();
-        let candidate_bytes = layout.fresh_pieces() * layout.pieces().pow(2) * self.bits / 8;
-        (self.sampler.expected_pairs() as usize / BATCHES_IN_MEAN)
-            .min(BATCH_BYTES / candidate_bytes)
+        let limit = self.engine.batch_limit(2 * self.engine.layout().fresh_pieces(), self.bits / 2);
+        limit.min(self.sampler.expected_pairs() as usize / BATCHES_IN_MEAN)
     }
 
     fn filter_batch_size(&self) -> usize {

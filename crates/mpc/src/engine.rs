@@ -11,6 +11,9 @@ use crate::backend::{PairSeeds, replicated, shamir};
 use crate::layout::PieceSet;
 use crate::{Layout, Pieces, Shared};
 
+/// Roughly the most that all parties together send in one round.
+const BATCH_BYTES: usize = 256 << 20;
+
 /// A way to multiply, and the coalitions that it withstands.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Scheme {
@@ -79,6 +82,12 @@ impl Engine {
     /// How many single products have been computed.
     pub fn multiplications(&self) -> u64 {
         self.multiplications.load(Ordering::Relaxed)
+    }
+
+    /// How many items to put in one batch at most, if each takes `factors` numbers of `bits` bits
+    /// into multiplications at once.
+    pub fn batch_limit(&self, factors: usize, bits: usize) -> usize {
+        (BATCH_BYTES / (factors * self.layout.pieces().pow(2) * 8 * bits.div_ceil(64))).max(1)
     }
 
     /// Fresh secrets whose pieces are given: `piece` is asked for each that this party holds.

@@ -20,3 +20,8 @@ pub use party::Party;
 pub use session::{Session, Setup, Traffic};
 pub use simulator::{Envelope, Run, Simulator, Verdict};
 pub use transport::{Frame, Tag, Transport};
+
+/// Locks `mutex`. Nothing that is guarded here is left half changed by a panic.
+pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

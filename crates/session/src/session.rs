@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Display;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use biprime_math::{Rng, Seed};
 
-use crate::{Error, ErrorKind, Frame, Inbox, Message, Party, Payload, Result, Tag, Transport};
+use crate::{
+    Error, ErrorKind, Frame, Inbox, Message, Party, Payload, Result, Tag, Transport, lock,
+};
 
 /// What a back end needs to start a session.
 pub struct Setup {
@@ -45,7 +47,11 @@ pub struct Session {
 }
 
 struct Common {
-    setup: Setup,
+    me: Party,
+    names: Vec<String>,
+    transport: Arc<dyn Transport>,
+    inbox: Arc<Inbox>,
+    seed: Mutex<Seed>,
     ledger: Mutex<Ledger>,
 }
 
@@ -61,8 +67,11 @@ pub(crate) struct Ledger {
 impl Session {
     /// The root step of a new session.
     pub fn new(setup: Setup) -> Self {
-        let key = blake3::derive_key("biprime session, version 1", &setup.id);
-        Self { common: Arc::new(Common { setup, ledger: Mutex::default() }), path: "".into(), key }
+        let Setup { id, me, names, seed, transport, inbox } = setup;
+        let key = blake3::derive_key("biprime session, version 1", &id);
+        let common =
+            Common { me, names, transport, inbox, seed: seed.into(), ledger: Mutex::default() };
+        Self { common: Arc::new(common), path: "".into(), key }
     }
 
     /// The step called `name` within this one.
@@ -75,12 +84,12 @@ impl Session {
 
     /// This party.
     pub fn me(&self) -> Party {
-        self.common.setup.me
+        self.common.me
     }
 
     /// How many parties there are.
     pub fn size(&self) -> usize {
-        self.common.setup.names.len()
+        self.common.names.len()
     }
 
     /// Every party, this one included.
@@ -101,7 +110,14 @@ impl Session {
 
     /// This party's private randomness for this step.
     pub fn rng(&self) -> Rng {
-        self.shared_rng(&self.common.setup.seed)
+        let seed = lock(&self.common.seed).clone();
+        self.shared_rng(&seed)
+    }
+
+    /// Replaces this party's seed by a one-way image, so that no earlier draw can be made again.
+    pub fn forget_randomness(&self) {
+        let mut seed = lock(&self.common.seed);
+        *seed = seed.derive(b"forget");
     }
 
     /// This step's stream of `seed`: the same for all parties that know the seed.
@@ -135,7 +151,7 @@ impl Session {
     /// An error that blames one of `suspects` for `what` happened at this step.
     pub fn blame(&self, suspects: impl IntoIterator<Item = Party>, what: impl Display) -> Error {
         let mut error = Error::new(ErrorKind::Cheated, suspects, "");
-        let names = error.suspects.iter().map(|party| &*self.common.setup.names[party.index()]);
+        let names = error.suspects.iter().map(|party| &*self.common.names[party.index()]);
         let names = names.collect::<Vec<_>>().join(" or ");
         error.message = format!("{names} broke the protocol at step '{}': {what}", self.path);
         error
@@ -149,11 +165,11 @@ impl Session {
         let frame =
             Frame { tag: self.tag(), round: ledger.traffic.rounds.saturating_add(1), payload };
         drop(ledger);
-        self.common.setup.transport.send(to, &self.path, frame);
+        self.common.transport.send(to, &self.path, frame);
     }
 
     pub(crate) async fn receive_payload(&self, from: Party) -> Result<Payload> {
-        let frame = self.common.setup.inbox.take(from, self.tag(), &self.path).await?;
+        let frame = self.common.inbox.take(from, self.tag(), &self.path).await?;
         let traffic = &mut self.ledger().traffic;
         traffic.rounds = traffic.rounds.max(frame.round);
         Ok(frame.payload)
@@ -174,7 +190,7 @@ impl Session {
     }
 
     pub(crate) fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.common.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.common.ledger)
     }
 
     fn domain(&self, purpose: &str) -> blake3::Hasher {

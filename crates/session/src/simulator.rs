@@ -6,7 +6,7 @@
 use std::mem::take;
 use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::{Duration, Instant};
 
@@ -234,13 +234,13 @@ struct Outbox {
 
 impl Outbox {
     fn drain(&self) -> Vec<Envelope> {
-        take(&mut self.envelopes.lock().unwrap_or_else(PoisonError::into_inner))
+        take(&mut crate::lock(&self.envelopes))
     }
 }
 
 impl Transport for Outbox {
     fn send(&self, to: Party, step: &str, frame: Frame) {
         let envelope = Envelope { from: self.from, to, step: step.to_owned(), frame };
-        self.envelopes.lock().unwrap_or_else(PoisonError::into_inner).push(envelope);
+        crate::lock(&self.envelopes).push(envelope);
     }
 }

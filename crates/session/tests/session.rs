@@ -111,3 +111,13 @@ fn a_stream_cannot_be_taken_twice() {
     Simulator::seeded(1, 0)
         .run(|session| async move { Ok([(); 2].map(|()| session.step("mask").rng().word())) });
 }
+
+#[test]
+fn forgotten_randomness_is_not_drawn_again() {
+    let run = Simulator::seeded(1, 0).run(|session| async move {
+        let before = session.rng().word();
+        session.forget_randomness();
+        Ok(before != session.rng().word())
+    });
+    assert_eq!(run.outputs().unwrap(), [true]);
+}

@@ -60,9 +60,13 @@ impl SharedKey {
     }
 
     /// Whether `share` is the one that its holder's check value was made from.
+    ///
+    /// Check values count only up to their sign, here and in [`Self::is_consistent`].
     pub fn matches(&self, share: &KeyShare) -> bool {
-        let power = Kernel::chosen().power(&self.check_base, &share.value, &self.public.modulus);
-        self.check_values.get(share.party.index()) == Some(&power)
+        let ring = self.public.ring();
+        let square = |value: &Nat| ring.product(value, value);
+        let power = Kernel::chosen().power(&self.check_base, &share.value, ring.modulus());
+        self.check_values.get(share.party.index()).map(square) == Some(square(&power))
     }
 
     /// Whether the check values lie on one polynomial that shares the inverse of e.
@@ -72,8 +76,10 @@ impl SharedKey {
         let point = |(party, value): (Party, &Nat)| Partial { party, value: value.clone() };
         let points: Vec<Partial> =
             Party::first(self.committee.parties).zip(&self.check_values).map(point).collect();
-        points.windows(self.committee.quorum).all(|quorum| {
-            self.interpolate(quorum).is_some_and(|power| self.public.apply(&power) == expected)
-        })
+        // A base of small order would fit wrong shares too.
+        !expected.is_one()
+            && points.windows(self.committee.quorum).all(|quorum| {
+                self.interpolate(quorum).is_some_and(|power| self.public.apply(&power) == expected)
+            })
     }
 }

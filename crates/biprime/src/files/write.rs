@@ -38,7 +38,12 @@ impl Output {
     /// A new file for a secret result, which only its owner can read.
     pub fn secret(path: &Path) -> Result<Self> {
         let output = Self { path: path.to_owned(), access: Access::Secret };
-        if output.existing_file().is_some() { Err(output.refusal("exists")) } else { Ok(output) }
+        // Even a pipe or a device: it may be somebody else's.
+        if !is_standard_stream(path) && path.symlink_metadata().is_ok() {
+            Err(output.refusal("exists"))
+        } else {
+            Ok(output)
+        }
     }
 
     /// Writes the whole result.
@@ -50,7 +55,7 @@ impl Output {
         }
         match (self.existing_file(), self.access) {
             // A device or a pipe must be written to, not replaced.
-            (None, _) if self.path.exists() => {
+            (None, Access::Public) if self.path.exists() => {
                 let opening = File::options().write(true).open(&self.path);
                 opening
                     .and_then(|mut file| file.write_all(bytes))

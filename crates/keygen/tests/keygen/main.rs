@@ -1,0 +1,39 @@
+//! Ceremonies in the seeded simulator, opened afterwards and judged by OpenSSL.
+
+#![allow(clippy::unwrap_used)]
+
+mod biprimality;
+mod keys;
+mod leaks;
+
+use biprime_keygen::{Ceremony, Outcome, Test};
+use biprime_math::Nat;
+use biprime_mpc::Scheme;
+use biprime_session::Simulator;
+use biprime_threshold::{KeyShare, PrivateKey};
+use openssl::bn::{BigNum, BigNumContext};
+
+const TESTS: [Test; 2] = [Test::MillerRabin, Test::BonehFranklin];
+
+fn shamir(threshold: usize) -> Scheme {
+    Scheme::Shamir { threshold }
+}
+
+fn big(number: &Nat) -> BigNum {
+    BigNum::from_slice(&number.to_be_bytes_vartime()).unwrap()
+}
+
+fn is_prime(number: &Nat) -> bool {
+    big(number).is_prime_fasttest(20, &mut BigNumContext::new().unwrap(), true).unwrap()
+}
+
+fn make_key(simulator: Simulator, ceremony: Ceremony) -> Vec<Outcome> {
+    simulator.run(|session| async move { ceremony.run(&session, &|_| {}).await }).outputs().unwrap()
+}
+
+fn open_key(outcomes: &[Outcome]) -> PrivateKey {
+    let key = &outcomes[0].key;
+    let shares: Vec<&KeyShare> =
+        outcomes.iter().rev().take(key.committee.quorum).map(|o| &o.share).collect();
+    key.recover(&shares).unwrap()
+}

@@ -1,0 +1,175 @@
+use std::collections::BTreeMap;
+
+use biprime_math::Smooth;
+use biprime_mpc::{SharedFactors, invert, membership, mult_to_add};
+use biprime_session::Verdict;
+
+use super::*;
+
+fn check_products(scheme: Scheme, parties: usize, ring: &Ring) {
+    let [x, y, product, compact, cubic] =
+        agreed(Simulator::seeded(parties, 1), scheme, |session, engine| async move {
+            let [x, y] = ["x", "y"].map(|name| engine.random(&session.step(name), ring, 20));
+            let product = engine.multiply(&session.step("xy"), &x, &y).await?;
+            let cubic = engine.multiply(&session.step("xyx"), &product, &(&x + 1)).await?;
+            let compact = engine.compact(&session.step("compact"), product.clone()).await?;
+            assert_eq!(compact.pieces().count(), engine.layout().fresh_pieces());
+            let mut opened = Vec::new();
+            for (name, secret) in [x, y, product, compact, cubic].iter().enumerate() {
+                opened.push(open(&session, &format!("open {name}"), &engine, secret).await?);
+            }
+            Ok(<[_; 5]>::try_from(opened).unwrap())
+        });
+    let modulus = big(ring.modulus());
+    for index in 0..20 {
+        let expected = &x[index] * &y[index] % &modulus;
+        assert_eq!(cubic[index], &expected * (&x[index] + 1u8) % &modulus);
+        assert_eq!(
+            (&product[index], &compact[index]),
+            (&expected, &expected),
+            "{scheme:?} modulo {modulus}"
+        );
+    }
+}
+
+#[test]
+fn products_are_right_modulo_any_number() {
+    let smooth = Smooth::up_to(&Nat::power_of_two(1018)).ring().clone();
+    let mut rings = [2, 3, 12, 105, 65537, u64::MAX].map(ring).to_vec();
+    rings.extend([
+        Ring::new(&Nat::power_of_two(256)),
+        Ring::new(&(&Nat::power_of_two(2047) + 9)),
+        smooth,
+    ]);
+    for ring in &rings {
+        WORLDS.into_iter().for_each(|(scheme, parties)| check_products(scheme, parties, ring));
+    }
+}
+
+#[test]
+fn thirty_two_parties_multiply_modulo_small_primes_too() {
+    let smooth = Smooth::up_to(&Nat::power_of_two(250));
+    check_products(Scheme::Shamir { threshold: 15 }, 32, smooth.ring());
+    check_products(Scheme::Shamir { threshold: 15 }, 32, &ring(65537));
+}
+
+/// How often each party receives each pair of factors' values modulo 3, when both are `secret`.
+fn views_modulo_3(scheme: Scheme, secret: u64) -> BTreeMap<(usize, usize, String, u8), f64> {
+    let mut counts = BTreeMap::new();
+    let simulator = Simulator::seeded(3, secret).intercept(|envelope| {
+        if envelope.step.starts_with("xy") || envelope.step == "open" {
+            for word in envelope.frame.payload.chunks(8) {
+                let key =
+                    (envelope.from.number(), envelope.to.number(), envelope.step.clone(), word[0]);
+                *counts.entry(key).or_insert(0.0) += 1.0;
+            }
+        }
+        Verdict::Deliver
+    });
+    agreed(simulator, scheme, |session, engine| async move {
+        let x = integers(&engine, &[secret; 9000]).modulo(&ring(3));
+        open(&session, "open", &engine, &engine.multiply(&session.step("xy"), &x, &x).await?).await
+    });
+    counts
+}
+
+/// Plain Shamir sharing would hand party 3 the secret modulo 3.
+#[test]
+fn no_message_depends_on_a_secret_modulo_a_small_prime() {
+    for scheme in [Scheme::Replicated, Scheme::Shamir { threshold: 1 }] {
+        let (one, two) = (views_modulo_3(scheme, 1), views_modulo_3(scheme, 2));
+        assert!(one.keys().eq(two.keys()), "{scheme:?}");
+        for ((key, a), b) in one.iter().zip(two.values()) {
+            assert!((a - b).abs() < 5.0 * (a + b).sqrt(), "{scheme:?} {key:?}: {a} and {b}");
+        }
+    }
+}
+
+#[test]
+fn mult_to_add_gives_the_product_of_the_pieces() {
+    let ring = &ring(3 * 5 * 7 * 11 * 13 * 1009);
+    for (scheme, parties) in WORLDS {
+        let opened = agreed(Simulator::seeded(parties, 2), scheme, |session, engine| async move {
+            let pieces = engine.input(1, |piece| ring.repeat(&Nat::from(100 + piece as u64), 1));
+            let sum = mult_to_add(
+                &session.step("convert"),
+                &engine,
+                &SharedFactors { ring: ring.clone(), pieces },
+            )
+            .await?;
+            open(&session, "open", &engine, &sum).await
+        });
+        let product: BigUint =
+            (0..scheme.layout().fresh_pieces()).map(|piece| BigUint::from(100 + piece)).product();
+        assert_eq!(opened, [product % big(ring.modulus())]);
+    }
+}
+
+#[test]
+fn invert_inverts_and_refuses_zero() {
+    let field = &ring((1 << 61) - 1);
+    for (scheme, parties) in WORLDS {
+        let opened = agreed(Simulator::seeded(parties, 3), scheme, |session, engine| async move {
+            let with_zero = integers(&engine, &[5, 0]).modulo(field);
+            assert!(invert(&session.step("zero"), &engine, &with_zero).await?.is_none());
+            let x = integers(&engine, &[1, 2, 12345]).modulo(field);
+            open(
+                &session,
+                "open",
+                &engine,
+                &invert(&session.step("units"), &engine, &x).await?.unwrap(),
+            )
+            .await
+        });
+        assert_eq!(
+            opened,
+            [1u32, 2, 12345].map(|x| BigUint::from(x).modinv(&big(field.modulus())).unwrap())
+        );
+    }
+}
+
+#[test]
+fn membership_is_zero_exactly_on_the_set() {
+    let values = &(0..31).collect::<Vec<u64>>();
+    for set in [&[4][..], &[1, 2], &[1, 2, 3], &[0, 5, 7, 11, 30]] {
+        for (scheme, parties) in WORLDS {
+            let opened =
+                agreed(Simulator::seeded(parties, 4), scheme, |session, engine| async move {
+                    let x = integers(&engine, values).modulo(&ring(31));
+                    open(
+                        &session,
+                        "open",
+                        &engine,
+                        &membership(&session.step("test"), &engine, set, &x).await?,
+                    )
+                    .await
+                });
+            let zeros: Vec<u64> =
+                (0..31).filter(|&x| opened[x as usize] == BigUint::ZERO).collect();
+            assert_eq!(zeros, set);
+        }
+    }
+}
+
+#[test]
+fn screening_keeps_what_passes_in_order() {
+    for len in [1, 2, 50] {
+        let values = &(0..len).collect::<Vec<u64>>();
+        for (scheme, parties) in WORLDS {
+            let (indices, kept) =
+                agreed(Simulator::seeded(parties, 5), scheme, |session, engine| async move {
+                    let x = integers(&engine, values).modulo(&ring(10007));
+                    let squares = engine.multiply(&session.step("square"), &x, &x).await?;
+                    let is_odd =
+                        |opened: &Vector| opened.iter().map(|number| number.is_odd()).collect();
+                    let screened = engine.screen(&session.step("screen"), &squares, is_odd).await?;
+                    Ok((
+                        screened.indices,
+                        screened.values.rows().map(|row| row[0]).collect::<Vec<_>>(),
+                    ))
+                });
+            assert!(indices.into_iter().eq((1..len as usize).step_by(2)));
+            assert!(kept.into_iter().eq((1..len).step_by(2).map(|x| x * x)));
+        }
+    }
+}

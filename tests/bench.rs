@@ -1,0 +1,21 @@
+//! That the benchmarks run and compare. How fast anything is, is not tested.
+
+use crate::harness::Scratch;
+
+#[test]
+fn each_benchmark_reports_its_figures() {
+    let scratch = Scratch::new();
+    for (benchmark, figures) in [
+        ("modexp", &["/any_base/speedup", "/base_2/speedup", "/openssl/milliseconds"][..]),
+        ("keygen", &["/seconds", "/rounds", "/bytes_sent", "/ratio"]),
+        ("test", &["/party_milliseconds", "/rounds", "/multiplications"]),
+    ] {
+        let report = scratch.json(&format!("biprime bench {benchmark} --bits 1024 --runs 2"));
+        for figure in figures {
+            assert!(
+                report.pointer(figure).and_then(|value| value.as_f64()) > Some(0.0),
+                "{figure} in {report}"
+            );
+        }
+    }
+}

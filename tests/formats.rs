@@ -1,0 +1,66 @@
+//! Stored files: the fixtures, and the ways in which people save them.
+
+use serde_json::{Value, json};
+
+use crate::harness::{QUORUM, Scratch};
+
+/// Changes a document's fields and gives it the checksum that `docs/formats.md` specifies.
+pub fn reseal(document: &str, change: impl FnOnce(&mut Value)) -> String {
+    let mut whole: Value = serde_json::from_str(document).unwrap();
+    change(&mut whole);
+    let mut fields = whole.as_object().unwrap().clone();
+    fields.retain(|name, _| !["format", "version", "checksum"].contains(&&**name));
+    let hash = openssl::sha::sha256(json!(fields).to_string().as_bytes());
+    whole["checksum"] = hash.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into();
+    whole.to_string()
+}
+
+#[test]
+fn the_first_version_of_a_key_opens() {
+    let scratch = Scratch::with_key();
+    let fingerprint = scratch.json("biprime info keys/public.pem")["fingerprint"].clone();
+    for (file, kind) in
+        [("key.json", "key record"), ("party-1.share", "share"), ("party-2.share", "share")]
+    {
+        let report = scratch.json(&format!("biprime info keys/{file} --key keys/key.json"));
+        assert_eq!((&report["kind"], &report["fingerprint"]), (&kind.into(), &fingerprint));
+        assert_eq!(
+            (&report["quorum"], &report["parties"], &report["bits"]),
+            (&2.into(), &3.into(), &2048.into())
+        );
+    }
+    scratch.sign_and_verify(QUORUM, "keys/public.pem");
+
+    let share: Value = serde_json::from_slice(&scratch.read("keys/party-1.share")).unwrap();
+    let shown =
+        scratch.ok("biprime info keys/party-1.share; biprime info keys/party-1.share --json");
+    assert!(!shown.contains(&share["secret"].as_str().unwrap()[100..116]));
+}
+
+#[test]
+fn files_open_however_they_were_saved() {
+    let scratch = Scratch::with_key();
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
+        text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>()
+    };
+    for file in ["party-1.share", "key.json", "public.pem"] {
+        let text = scratch.text(&format!("keys/{file}"));
+        let expected = scratch.json(&format!("biprime info keys/{file}"));
+        for variant in [
+            text.replace('\n', "\r\n").into_bytes(),
+            text.replace('\n', "  \n").into_bytes(),
+            format!("\u{feff}{text}").into_bytes(),
+            format!("\n\n{}", text.trim()).into_bytes(),
+            utf16(&format!("\u{feff}{text}"), u16::to_le_bytes),
+            utf16(&format!("\u{feff}{text}"), u16::to_be_bytes),
+            utf16(&text, u16::to_le_bytes),
+        ] {
+            scratch.write("variant", variant);
+            assert_eq!(scratch.json("biprime info variant"), expected);
+        }
+    }
+    let mut sorted: Value = serde_json::from_slice(&scratch.read("keys/party-1.share")).unwrap();
+    sorted.sort_all_objects();
+    scratch.write("keys/party-1.share", sorted.to_string());
+    scratch.sign_and_verify(QUORUM, "keys/public.pem");
+}
