@@ -8,6 +8,7 @@ fn each_benchmark_reports_its_figures() {
     for (benchmark, figures) in [
         ("modexp", &["/any_base/speedup", "/base_2/speedup", "/openssl/milliseconds"][..]),
         ("keygen", &["/seconds", "/rounds", "/bytes_sent", "/ratio"]),
+        ("keygen --loopback", &["/seconds", "/local/ratio"]),
         ("test", &["/party_milliseconds", "/rounds", "/multiplications"]),
     ] {
         let report = scratch.json(&format!("biprime bench {benchmark} --bits 1024 --runs 2"));

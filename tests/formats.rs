@@ -43,9 +43,18 @@ fn files_open_however_they_were_saved() {
     let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
         text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>()
     };
-    for file in ["party-1.share", "key.json", "public.pem"] {
-        let text = scratch.text(&format!("keys/{file}"));
-        let expected = scratch.json(&format!("biprime info keys/{file}"));
+    scratch.copy_fixture("ceremony-v1", "old");
+    for file in [
+        "keys/party-1.share",
+        "keys/key.json",
+        "keys/public.pem",
+        "old/alice.card",
+        "old/alice.identity",
+        "old/group.toml",
+        "old/ceremony.json",
+    ] {
+        let text = scratch.text(file);
+        let expected = scratch.json(&format!("biprime info {file}"));
         for variant in [
             text.replace('\n', "\r\n").into_bytes(),
             text.replace('\n', "  \n").into_bytes(),
@@ -63,4 +72,27 @@ fn files_open_however_they_were_saved() {
     sorted.sort_all_objects();
     scratch.write("keys/party-1.share", sorted.to_string());
     scratch.sign_and_verify(QUORUM, "keys/public.pem");
+}
+
+#[test]
+fn the_first_version_of_a_ceremony_opens() {
+    let scratch = Scratch::new();
+    scratch.copy_fixture("ceremony-v1", "old");
+    let unlock = "--passphrase-file old/passphrase.txt --age-identity old/age.key";
+    for (file, kind) in [
+        ("alice.card", "card"),
+        ("alice.identity", "identity"),
+        ("bob.identity", "identity"),
+        ("group.toml", "group"),
+        ("ceremony.json --key old/key.json", "ceremony record"),
+    ] {
+        assert_eq!(
+            scratch.json(&format!("biprime info old/{file} --group old/group.toml {unlock}"))["kind"],
+            kind
+        );
+    }
+    scratch.sign_and_verify(
+        &format!("--share old/party-1.share --share old/party-2.share {unlock}"),
+        "old/public.pem",
+    );
 }

@@ -1,11 +1,12 @@
 //! Runs shell commands in a scratch folder, with `biprime` on the path.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use serde_json::Value;
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 
 pub const SMALL: &str = "--bits 1024 --insecure-size";
 
@@ -64,7 +65,7 @@ impl Scratch {
         names
     }
 
-    pub fn command(&self, script: &str) -> Command {
+    fn command(&self, script: &str) -> Command {
         let program = Path::new(env!("CARGO_BIN_EXE_biprime")).parent().unwrap().to_owned();
         let path = env::var_os("PATH").unwrap();
         let path = env::join_paths([program].into_iter().chain(env::split_paths(&path))).unwrap();
@@ -75,9 +76,19 @@ impl Scratch {
     }
 
     pub fn run(&self, script: &str) -> Finished {
-        // So that a hang fails one test, and not the whole run.
-        let mut command = self.command(r#"exec timeout 300 bash -e -o pipefail -c "$0""#);
-        Finished::new(script, &command.arg(script).output().unwrap())
+        self.start(script).finish()
+    }
+
+    /// Starts `script`. A single command replaces the shell, so signals reach it.
+    pub fn start(&self, script: &str) -> Running {
+        let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
+        let mut command = self.command(script);
+        let child = command
+            .stdout(stdout.reopen().unwrap())
+            .stderr(stderr.reopen().unwrap())
+            .spawn()
+            .unwrap();
+        Running { script: script.into(), child, stdout, stderr }
     }
 
     /// Standard output of a script that must succeed.
@@ -105,6 +116,60 @@ impl Scratch {
     }
 }
 
+/// A process, which is killed if a test ends before it.
+pub struct Running {
+    script: String,
+    child: Child,
+    stdout: NamedTempFile,
+    stderr: NamedTempFile,
+}
+
+impl Running {
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.id());
+        assert!(Command::new("bash").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    /// What it has printed so far, on both streams.
+    pub fn printed(&self) -> [String; 2] {
+        [&self.stdout, &self.stderr]
+            .map(|file| String::from_utf8_lossy(&fs::read(file).unwrap()).into())
+    }
+
+    pub fn finish(mut self) -> Finished {
+        wait_until(&self.script.clone(), || self.child.try_wait().unwrap().is_some());
+        let ([stdout, stderr], status) = (self.printed(), self.child.wait().unwrap().code());
+        Finished { script: self.script.clone(), status, stdout, stderr }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        drop(self.child.kill());
+        drop(self.child.wait());
+    }
+}
+
+/// So that a hang fails one test, and not the whole run.
+#[track_caller]
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < Duration::from_secs(180), "still waiting for {what}");
+        std::thread::sleep(Duration::from_millis(3));
+    }
+}
+
+/// Says, past the harness's capture, that a test cannot run here.
+pub fn skipped(what: &str) {
+    std::io::Write::write_all(&mut std::io::stderr(), format!("NOT TESTED: {what}\n").as_bytes())
+        .unwrap();
+}
+
 #[derive(Debug)]
 pub struct Finished {
     pub script: String,
@@ -114,16 +179,6 @@ pub struct Finished {
 }
 
 impl Finished {
-    pub fn new(script: &str, output: &Output) -> Self {
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self {
-            script: script.into(),
-            status: output.status.code(),
-            stdout: text(&output.stdout),
-            stderr: text(&output.stderr),
-        }
-    }
-
     /// The exit status must be `status`, and standard error must hold all of `words`.
     #[track_caller]
     pub fn expect(self, status: i32, words: &[&str]) -> Self {

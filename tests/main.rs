@@ -4,9 +4,13 @@
 
 mod bad_input;
 mod bench;
+mod encryption;
+mod faults;
 mod formats;
+mod group;
 mod harness;
 mod keygen;
 mod manual;
+mod meeting;
 mod sign;
 mod test_biprime;

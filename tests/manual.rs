@@ -1,6 +1,7 @@
 //! The manual's commands, run as they are printed.
 
 use crate::harness::{Scratch, project};
+use crate::meeting::free_port;
 
 /// The `sh` blocks of a page.
 pub fn blocks(page: &str) -> Vec<String> {
@@ -14,4 +15,43 @@ fn the_readmes_first_screen_works() {
     scratch.write("README.md", "something to sign");
     let script = blocks("README.md")[0].replace("cargo run --release --", "biprime");
     assert!(scratch.ok(&script).ends_with("Verified OK\n"));
+}
+
+/// The page shows Alice's commands. Each operator runs them in a folder of their own.
+#[test]
+fn the_ceremony_can_be_followed() {
+    let operators = ["alice", "bob", "carol"];
+    let addresses = operators.map(|_| format!("127.0.0.1:{}", free_port()));
+    let scratch = Scratch::new();
+    let each_runs = |script: &str| {
+        let running = [0, 1, 2].map(|index| {
+            let script = script
+                .replace("alice.example.org:7001", &addresses[index])
+                .replace("--name alice", &format!("--name {}", operators[index]))
+                .replace("--out alice", &format!("--out {}", operators[index]))
+                .replace("alice.identity", &format!("{}.identity", operators[index]))
+                .replace("party-1", &format!("party-{}", index + 1));
+            scratch.start(&format!("mkdir -p {0}; cd {0}\n{script}", operators[index]))
+        });
+        running.map(|operator| operator.finish().expect(0, &[]).stdout)
+    };
+    let [identity, group, keygen, check] = &blocks("docs/ceremony.md")[..] else {
+        panic!("four steps")
+    };
+
+    each_runs(identity);
+    scratch
+        .ok("mkdir post; cp */*.card post; for name in alice bob carol; do cp post/* $name; done");
+    let [shown, others @ ..] = each_runs(group);
+    assert!(shown.contains("fingerprint") && others.iter().all(|other| *other == shown));
+    // In place of the prompts.
+    let passphrase = "export BIPRIME_PASSPHRASE=$PWD";
+    each_runs(&format!("{passphrase}\n{keygen}"));
+    for shown in each_runs(&format!("{passphrase}\n{check}")) {
+        assert!(
+            shown.contains("every party's signature is good")
+                && shown.contains("the share matches")
+        );
+    }
+    scratch.ok("cmp alice/keys/public.pem bob/keys/public.pem; cmp alice/keys/ceremony.json carol/keys/ceremony.json");
 }

@@ -33,7 +33,7 @@ fn signatures_are_those_of_openssl_byte_for_byte() {
 fn a_signature_with_a_leading_zero_keeps_its_length() {
     let scratch = Scratch::with_key();
     let shares = ["keys/party-1.share", "keys/party-2.share"]
-        .map(|name| biprime::Share::load(scratch.path(name)).unwrap());
+        .map(|name| biprime::Share::load(scratch.path(name), &Default::default()).unwrap());
     let quorum = biprime::Quorum::from_shares(shares.into()).unwrap();
     let sign = |message: &String| quorum.sign(biprime::Hash::Sha256, message.as_bytes()).unwrap();
     scratch.write(

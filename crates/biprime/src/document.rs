@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sha2::{Digest, Sha256};
 use zeroize::Zeroizing;
 
+use crate::encryption::is_encrypted;
 use crate::files::text;
 use crate::{Error, Result};
 
@@ -22,7 +23,7 @@ pub trait Document: Serialize + DeserializeOwned {
     const VERSION: u32;
 
     fn to_json(&self) -> Zeroizing<Vec<u8>> {
-        let format = format!("{PREFIX}{}", Self::KIND);
+        let format = format_name(Self::KIND);
         let whole =
             Whole { format, version: Self::VERSION, fields: self, checksum: checksum(self) };
         let mut json =
@@ -40,26 +41,11 @@ pub trait Document: Serialize + DeserializeOwned {
                 false => format!("this {kind} is damaged at line {} or before it", error.line()),
             })
         };
-        match kind_of(&text) {
-            Some(found) if found == kind => {}
-            Some(found) => return Err(Error::input(format!("this is a {found}, not a {kind}"))),
-            None if text.trim().is_empty() => {
-                return Err(Error::input(format!("this is empty, not a {kind}")));
-            }
-            None => return Err(Error::input(format!("this is not a {kind}, or it is damaged"))),
-        }
-        let Versioned { version } = serde_json::from_str(&text).map_err(damaged)?;
-        if version != Self::VERSION {
-            return Err(Error::input(format!(
-                "this {kind} has format version {version}, and this program reads version {}; \
-                 it is damaged, or needs a newer biprime",
-                Self::VERSION
-            )));
-        }
+        let expected = Expected { kind, version: Self::VERSION };
+        expected.check_kind(&text)?;
+        expected.check_version(serde_json::from_str(&text).map_err(damaged)?)?;
         let whole: Whole<Self> = serde_json::from_str(&text).map_err(damaged)?;
-        if whole.checksum != checksum(&whole.fields)
-            || whole.format.strip_prefix(PREFIX) != Some(kind)
-        {
+        if whole.checksum != checksum(&whole.fields) || whole.format != format_name(kind) {
             return Err(Error::input(format!(
                 "this {kind} is damaged: its checksum does not match"
             )));
@@ -77,16 +63,59 @@ struct Whole<T> {
     checksum: String,
 }
 
+/// The one field that every version of every format has.
 #[derive(Deserialize)]
-struct Versioned {
+pub struct Versioned {
     version: u32,
 }
 
-/// The kind of document that `text` says it is. This works on a damaged one too.
+/// What a reader wants a file to be.
+#[derive(Clone, Copy)]
+pub struct Expected {
+    pub kind: &'static str,
+    pub version: u32,
+}
+
+impl Expected {
+    pub fn check_kind(self, text: &str) -> Result<()> {
+        let wanted = with_article(self.kind);
+        Err(Error::input(match kind_of(text) {
+            Some(found) if found == self.kind => return Ok(()),
+            Some(found) => format!("this is {}, not {wanted}", with_article(found)),
+            None if text.trim().is_empty() => format!("this is empty, not {wanted}"),
+            None if is_encrypted(text.as_bytes()) => {
+                format!("this is an encrypted secret, not {wanted}")
+            }
+            None => format!("this is not {wanted}, or it is damaged"),
+        }))
+    }
+
+    pub fn check_version(self, Versioned { version }: Versioned) -> Result<()> {
+        if version == self.version {
+            return Ok(());
+        }
+        Err(Error::input(format!(
+            "this {} has format version {version}, and this program reads version {}; \
+             it is damaged, or needs a newer biprime",
+            self.kind, self.version
+        )))
+    }
+}
+
+fn with_article(noun: &str) -> String {
+    format!("{} {noun}", if noun.starts_with(['a', 'e', 'i', 'o', 'u']) { "an" } else { "a" })
+}
+
+pub fn format_name(kind: &str) -> String {
+    format!("{PREFIX}{kind}")
+}
+
+/// The kind of file that `text` says it is, in JSON or TOML. This works on a damaged one too.
 pub fn kind_of(text: &str) -> Option<&str> {
-    text.trim_start().strip_prefix('{')?.split("\"format\"").skip(1).find_map(|rest| {
-        let value = rest.trim_start().strip_prefix(':')?.trim_start().strip_prefix('"')?;
-        let (kind, _) = value.strip_prefix(PREFIX)?.split_once('"')?;
+    text.split("format").skip(1).find_map(|rest| {
+        let rest = rest.trim_start_matches('"').trim_start().strip_prefix([':', '='])?;
+        let value = rest.trim_start().strip_prefix(['"', '\''])?.strip_prefix(PREFIX)?;
+        let (kind, _) = value.split_once(['"', '\''])?;
         (kind.len() < 32).then_some(kind)
     })
 }
@@ -108,6 +137,10 @@ impl Hex {
     /// A public number, without leading zeros.
     pub fn public(number: &Nat) -> Self {
         Self(number.to_be_bytes_vartime())
+    }
+
+    pub fn bytes(bytes: &[u8]) -> Self {
+        Self(bytes.to_vec().into())
     }
 
     pub fn number(&self) -> Nat {

@@ -18,12 +18,14 @@ pub struct Error {
 pub enum ErrorKind {
     /// The answer is no, as for a bad signature.
     Rejected,
-    /// An option or a file is wrong, or a file cannot be written.
+    /// An option or a file is wrong, a file cannot be written, or parties have different options.
     Input,
     /// A party is late or gone.
     Absent,
-    /// A party broke the protocol.
+    /// A party broke the protocol, or a signed record is false.
     Cheated,
+    /// The run was stopped by an [`Interrupt`](crate::Interrupt).
+    Interrupted,
 }
 
 impl Error {
@@ -51,6 +53,11 @@ impl Error {
         Self { message: format!("{subject}: {}", self.message), ..self }
     }
 
+    /// This error, and another sentence.
+    pub(crate) fn and(self, sentence: impl Display) -> Self {
+        Self { message: format!("{}. {sentence}", self.message), ..self }
+    }
+
     pub(crate) fn no_randomness(cause: std::io::Error) -> Self {
         Self::input(format!("the operating system gives no randomness: {cause}"))
     }
@@ -59,6 +66,10 @@ impl Error {
         let kind = match error.kind {
             biprime_session::ErrorKind::Absent => ErrorKind::Absent,
             biprime_session::ErrorKind::Cheated => ErrorKind::Cheated,
+            biprime_session::ErrorKind::Interrupted => ErrorKind::Interrupted,
+            biprime_session::ErrorKind::Disagreed | biprime_session::ErrorKind::Unable => {
+                ErrorKind::Input
+            }
         };
         let suspects = error.suspects.iter().map(|party| party.number()).collect();
         Self { kind, message: error.message, suspects }

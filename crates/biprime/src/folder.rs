@@ -3,16 +3,28 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::encryption::Sealer;
 use crate::files::{Access, Staged};
-use crate::{Error, NewKey, Result};
+use crate::{Error, NewKey, Protection, Result};
 
 const PUBLIC_KEY: &str = "public.pem";
 const RECORD: &str = "key.json";
+const CEREMONY: &str = "ceremony.json";
+
+/// More than one party's files take, in the largest group with the longest key.
+const ROOM: usize = 192 << 10;
 
 /// A folder that can be written to and holds no key yet.
 #[derive(Debug)]
 pub struct KeyFolder {
     path: PathBuf,
+    protection: Protection,
+}
+
+/// A folder, with the slow part of encrypting its shares done.
+pub(crate) struct ReadyFolder {
+    path: PathBuf,
+    sealers: Vec<Sealer>,
 }
 
 impl KeyFolder {
@@ -30,36 +42,55 @@ impl KeyFolder {
         fs::create_dir_all(path).map_err(unusable)?;
         for entry in fs::read_dir(path).map_err(unusable)? {
             let file = entry.map_err(unusable)?.path();
-            if file.extension() == Some("share".as_ref())
-                || file.ends_with(PUBLIC_KEY)
-                || file.ends_with(RECORD)
-            {
+            let is_public_part =
+                [PUBLIC_KEY, RECORD, CEREMONY].iter().any(|name| file.ends_with(name));
+            if is_public_part || file.extension() == Some("share".as_ref()) {
                 let file = file.display();
                 return Err(Error::input(format!(
                     "{file} exists, and no key is ever overwritten; choose another folder"
                 )));
             }
         }
-        Staged::new(&path.join(RECORD), &[0; 1 << 16], Access::Secret)?;
-        Ok(Self { path: path.to_owned() })
+        Staged::rehearse(path, ROOM)?;
+        Ok(Self { path: path.to_owned(), protection: Protection::none() })
     }
 
-    /// Writes `public.pem`, `key.json` and each `party-K.share`: all of them, or none.
-    /// Returns their paths.
+    /// How the shares are stored. By default they are not encrypted.
+    pub fn protection(self, protection: Protection) -> Self {
+        Self { protection, ..self }
+    }
+
+    /// Writes each `party-K.share`, `public.pem`, `key.json` and, after a ceremony in a group,
+    /// `ceremony.json`: all of them, or none. Returns their paths.
     pub fn save(self, key: &NewKey) -> Result<Vec<PathBuf>> {
+        Staged::create_all(self.ready_for(key.shares.len())?.stage(key)?)
+    }
+
+    pub(crate) fn ready_for(self, shares: usize) -> Result<ReadyFolder> {
+        let sealers = (0..shares).map(|_| self.protection.sealer()).collect::<Result<_>>()?;
+        Ok(ReadyFolder { path: self.path, sealers })
+    }
+}
+
+impl ReadyFolder {
+    /// Shares come first: they hold the key record too, so they are what must outlive a crash.
+    pub fn stage(self, key: &NewKey) -> Result<Vec<Staged>> {
+        assert_eq!(self.sealers.len(), key.shares.len());
         let stage =
             |name: &str, bytes: &[u8], access| Staged::new(&self.path.join(name), bytes, access);
-        let mut files = vec![
-            stage(PUBLIC_KEY, key.record.public_key().to_pem().as_bytes(), Access::Public)?,
-            stage(RECORD, &key.record.to_bytes(), Access::Public)?,
-        ];
-        for share in &key.shares {
+        let mut files = Vec::new();
+        for (share, sealer) in key.shares.iter().zip(self.sealers) {
             files.push(stage(
                 &format!("party-{}.share", share.party()),
-                &share.to_bytes(),
+                &sealer.seal(share.to_bytes()),
                 Access::Secret,
             )?);
         }
-        Staged::create_all(files)
+        files.push(stage(PUBLIC_KEY, key.record.public_key().to_pem().as_bytes(), Access::Public)?);
+        files.push(stage(RECORD, &key.record.to_bytes(), Access::Public)?);
+        if let Some(ceremony) = &key.ceremony {
+            files.push(stage(CEREMONY, &ceremony.to_bytes(), Access::Public)?);
+        }
+        Ok(files)
     }
 }

@@ -2,10 +2,15 @@
 
 use std::path::Path;
 
+use crate::ceremony_record::CeremonyFields;
 use crate::document::{Document, kind_of};
-use crate::files::{self, text};
+use crate::files::text;
+use crate::identity::{CardFields, IdentityFields};
 use crate::share::ShareFields;
-use crate::{Error, KeyRecord, PublicKey, Result, Share};
+use crate::{
+    Card, CeremonyRecord, Error, Group, Identity, KeyRecord, Keyring, PublicKey, Result, Share,
+    group,
+};
 
 /// The contents of one of biprime's files.
 #[derive(Debug)]
@@ -17,29 +22,78 @@ pub enum Inspected {
     KeyRecord(KeyRecord),
     /// A public key.
     PublicKey(PublicKey),
+    /// A ceremony record that all its parties have signed.
+    CeremonyRecord(CeremonyRecord),
+    /// A party's secret identity, of which only the public part is given.
+    Identity(Card),
+    /// A party's card.
+    Card(Card),
+    /// A group.
+    Group(Group),
 }
 
-/// Reads any of biprime's files and checks it as far as it can be checked offline. If `record` is
-/// given, the file must also belong to it.
-pub fn inspect(path: impl AsRef<Path>, record: Option<&KeyRecord>) -> Result<Inspected> {
-    let foreign =
-        |what: &str| Err(Error::input(format!("this is not the given key record's {what}")));
-    files::parse(path.as_ref(), |bytes| match kind_of(&text::decode(bytes)) {
-        Some(ShareFields::KIND) => {
-            let share = Share::from_bytes(bytes)?;
-            share.check(record.unwrap_or(share.record()))?;
-            Ok(Inspected::Share(share))
-        }
-        Some(_) => match KeyRecord::from_bytes(bytes)? {
-            found if record.is_some_and(|record| *record != found) => foreign("copy"),
-            found => found.check().map(|()| Inspected::KeyRecord(found)),
-        },
-        None => match PublicKey::from_bytes(bytes) {
-            Ok(key) if record.is_some_and(|record| record.public_key() != key) => {
-                foreign("public key")
+/// What a file must belong to.
+#[derive(Clone, Copy, Default, Debug)]
+pub struct Trusted<'a> {
+    /// The key of a share, key record, public key or ceremony record.
+    pub record: Option<&'a KeyRecord>,
+    /// The group of a ceremony record, identity, card or group.
+    pub group: Option<&'a Group>,
+}
+
+/// Reads any of biprime's files, and checks it as far as it can be checked offline.
+pub fn inspect(path: impl AsRef<Path>, keyring: &Keyring, trusted: Trusted) -> Result<Inspected> {
+    keyring.parse(path.as_ref(), |bytes| {
+        let found = match kind_of(&text::decode(bytes)) {
+            Some(ShareFields::KIND) => Inspected::Share(Share::from_bytes(bytes)?),
+            Some(CeremonyFields::KIND) => {
+                Inspected::CeremonyRecord(CeremonyRecord::from_bytes(bytes)?)
             }
-            Ok(key) => Ok(Inspected::PublicKey(key)),
-            Err(error) => Err(error.about("not one of biprime's files")),
-        },
+            Some(IdentityFields::KIND) => {
+                Inspected::Identity(Identity::from_bytes(bytes)?.card().clone())
+            }
+            Some(CardFields::KIND) => Inspected::Card(Card::from_bytes(bytes)?),
+            Some(group::KIND) => Inspected::Group(Group::from_bytes(bytes)?),
+            Some(_) => Inspected::KeyRecord(KeyRecord::from_bytes(bytes)?),
+            None => Inspected::PublicKey(
+                PublicKey::from_bytes(bytes).map_err(|e| e.about("not one of biprime's files"))?,
+            ),
+        };
+        found.check_key(trusted.record)?;
+        trusted.group.map(|group| found.check_group(group)).transpose()?;
+        Ok(found)
     })
+}
+
+impl Inspected {
+    fn check_key(&self, trusted: Option<&KeyRecord>) -> Result<()> {
+        let foreign = || Err(Error::input("this does not belong to the given key record"));
+        let own = match self {
+            Self::Share(share) => return share.check(trusted.unwrap_or(share.record())),
+            Self::KeyRecord(record) => record,
+            Self::CeremonyRecord(ceremony) => ceremony.key(),
+            Self::PublicKey(key) if trusted.is_some_and(|record| record.public_key() == *key) => {
+                return Ok(());
+            }
+            _ => return if trusted.is_some() { foreign() } else { Ok(()) },
+        };
+        if trusted.is_some_and(|record| record != own) { foreign() } else { own.check() }
+    }
+
+    fn check_group(&self, trusted: &Group) -> Result<()> {
+        let belongs = match self {
+            Self::CeremonyRecord(ceremony) => ceremony.group_fingerprint() == trusted.fingerprint(),
+            Self::Group(group) => group.fingerprint() == trusted.fingerprint(),
+            Self::Identity(card) | Self::Card(card) => trusted
+                .cards()
+                .iter()
+                .any(|member| member.without_address() == card.without_address()),
+            _ => {
+                return Err(Error::input(
+                    "this names no group; check the key's ceremony record against the group",
+                ));
+            }
+        };
+        belongs.then_some(()).ok_or_else(|| Error::input("this does not belong to the given group"))
+    }
 }

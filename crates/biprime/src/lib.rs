@@ -13,12 +13,19 @@
 //! # Ok::<(), biprime::Error>(())
 //! ```
 
+mod ceremony_record;
+mod chosen;
 mod document;
+mod encryption;
 mod error;
 pub mod files;
 mod folder;
+mod group;
+mod identity;
 mod inspect;
+mod interrupt;
 mod local;
+mod member;
 mod names;
 mod options;
 mod private_key;
@@ -28,10 +35,17 @@ mod record;
 mod report;
 mod share;
 
+pub use ceremony_record::CeremonyRecord;
+pub use chosen::BiprimeTest;
+pub use encryption::{Keyring, Passphrase, Protection};
 pub use error::{Error, ErrorKind, Result};
 pub use folder::KeyFolder;
-pub use inspect::{Inspected, inspect};
+pub use group::Group;
+pub use identity::{Card, Identity};
+pub use inspect::{Inspected, Trusted, inspect};
+pub use interrupt::Interrupt;
 pub use local::Local;
+pub use member::Member;
 pub use names::{Hash, Protocol, Security, Test, Usage};
 pub use options::{KeyOptions, Method};
 pub use public_key::PublicKey;

@@ -5,12 +5,19 @@ use std::time::Duration;
 use biprime_keygen::Effort;
 use biprime_session::Traffic;
 
-use crate::{KeyRecord, Method, Share};
+use crate::{CeremonyRecord, KeyRecord, Method, Share};
 
 /// Where a ceremony stands.
 #[derive(Clone, PartialEq, Eq, Debug)]
 #[non_exhaustive]
 pub enum Progress {
+    /// Waiting for the other parties of a group.
+    Waiting {
+        /// Each party that is not connected, with its address and the cause.
+        missing: Vec<String>,
+        /// How those who have come differ from this party. The run will be refused.
+        differences: Vec<String>,
+    },
     /// Looking for a modulus. Each candidate has the same small chance, so there is no fixed end.
     Searching {
         /// How many have been tried.
@@ -22,6 +29,10 @@ pub enum Progress {
     Testing,
     /// Sharing the private exponent.
     Sharing,
+    /// Writing this party's files.
+    Saving,
+    /// Waiting for every party's word that its share is on disk.
+    Confirming,
 }
 
 /// What a run of a protocol cost.
@@ -56,6 +67,8 @@ pub struct NewKey {
     pub record: KeyRecord,
     /// The shares of the parties that ran in this process, in order.
     pub shares: Vec<Share>,
+    /// What the parties signed, if they ran as a group.
+    pub ceremony: Option<CeremonyRecord>,
     /// What it took.
     pub report: Report,
 }
@@ -72,8 +85,8 @@ pub struct TestReport {
     pub iterations: usize,
     /// Products of two secret numbers.
     pub multiplications: u64,
-    /// The longest that one party computed. On one thread this is its processor time.
-    pub busiest: Duration,
+    /// In a local run, the longest that one party computed: on one thread, its processor time.
+    pub busiest: Option<Duration>,
     /// Time and traffic.
     pub cost: Cost,
 }

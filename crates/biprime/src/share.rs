@@ -9,7 +9,7 @@ use zeroize::Zeroizing;
 
 use crate::document::{Document, Hex};
 use crate::record::RecordFields;
-use crate::{Error, KeyRecord, Result, files};
+use crate::{Error, KeyRecord, Keyring, Result, files};
 
 /// One party's secret share of a key, with a copy of the key record. Wiped on drop.
 #[derive(Clone, Debug)]
@@ -33,13 +33,13 @@ impl Document for ShareFields {
 }
 
 impl Share {
-    /// Reads a share's file.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let share = files::parse(path.as_ref(), Self::from_bytes)?;
+    /// Reads a share's file, which may be encrypted.
+    pub fn load(path: impl AsRef<Path>, keyring: &Keyring) -> Result<Self> {
+        let share = keyring.parse(path.as_ref(), Self::from_bytes)?;
         Ok(Self { name: files::name(path.as_ref()), ..share })
     }
 
-    /// Reads the contents of a share's file.
+    /// Reads the plain contents of a share's file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let fields = ShareFields::from_json(bytes)?;
         let (record, value) = (KeyRecord::from_fields(fields.key)?, fields.secret.number());
@@ -56,7 +56,7 @@ impl Share {
         Ok(Self::new(record, secret))
     }
 
-    /// The contents of this share's file. They are secret.
+    /// The plain contents of this share's file. They are secret.
     pub fn to_bytes(&self) -> Zeroizing<Vec<u8>> {
         let secret = Hex(self.secret.value.to_be_bytes(self.record.key().share_bits().div_ceil(8)));
         ShareFields { party: self.party(), key: self.record.fields(), secret }.to_json()

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 use std::str::FromStr;
-use std::time::Duration;
 
-use biprime::{Error, Hash, KeyOptions, Local, Protocol, Quorum, Result, Security, Share, Test};
+use biprime::{Error, Hash, KeyOptions, Protocol, Quorum, Result, Security, Share, Test};
+use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, value_parser};
 
 use crate::console::usage;
+use crate::secrets::Unlock;
 
 /// Parses one of `names`, and lists them in the help.
 pub fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
@@ -18,30 +18,9 @@ where
     PossibleValuesParser::new(names).try_map(|name| name.parse())
 }
 
-/// The parties of a run in this process.
-#[derive(Args)]
-pub struct LocalParties {
-    /// How many parties take part [default: 3]
-    #[arg(long, value_name = "N")]
-    pub parties: Option<usize>,
-
-    /// Delay each message by this many milliseconds, one way
-    #[arg(long, value_name = "MS", value_parser = value_parser!(u64).range(..=10_000))]
-    pub latency: Option<u64>,
-}
-
-impl LocalParties {
-    pub fn count(&self) -> usize {
-        self.parties.unwrap_or(3)
-    }
-
-    pub fn local(&self) -> Local {
-        Local::new(self.count()).latency(Duration::from_millis(self.latency.unwrap_or(0)))
-    }
-}
-
 /// How the parties compute.
 #[derive(Args)]
+#[command(next_help_heading = "Method")]
 pub struct Method {
     /// How many parties it takes to use the key; one fewer learn nothing [default: half, rounded up]
     #[arg(long, value_name = "T")]
@@ -76,17 +55,24 @@ impl Method {
 pub struct Holders {
     /// A share's file; repeat for as many as the quorum
     #[arg(long = "share", value_name = "FILE", required = true)]
-    pub shares: Vec<PathBuf>,
+    shares: Vec<PathBuf>,
+
+    #[command(flatten)]
+    unlock: Unlock,
 }
 
 impl Holders {
     pub fn quorum(&self) -> Result<Quorum> {
-        Quorum::from_shares(self.shares.iter().map(Share::load).collect::<Result<_>>()?)
+        let keyring = self.unlock.keyring()?;
+        Quorum::from_shares(
+            self.shares.iter().map(|path| Share::load(path, &keyring)).collect::<Result<_>>()?,
+        )
     }
 }
 
 /// The kind of signature.
 #[derive(Args)]
+#[command(next_help_heading = "Signature")]
 pub struct Scheme {
     /// The padding
     #[arg(long, default_value = "pkcs1", value_parser = ["pkcs1"])]

@@ -66,7 +66,7 @@ impl Console {
                 tell("error", &error);
                 let status = match error.kind() {
                     ErrorKind::Rejected => 1,
-                    ErrorKind::Absent => 3,
+                    ErrorKind::Absent | ErrorKind::Interrupted => 3,
                     ErrorKind::Cheated => 4,
                     _ => 2,
                 };

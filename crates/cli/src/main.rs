@@ -3,7 +3,9 @@
 mod arguments;
 mod commands;
 mod console;
+mod parties;
 mod progress;
+mod secrets;
 
 use std::alloc::System;
 use std::process::ExitCode;
@@ -12,7 +14,9 @@ use biprime::{Error, ErrorKind, Result};
 use clap::{Parser, Subcommand};
 use zeroizing_alloc::ZeroAlloc;
 
-use crate::commands::{bench, export_private, info, keygen, sign, test_biprime, verify};
+use crate::commands::{
+    bench, export_private, group, identity, info, keygen, sign, test_biprime, verify,
+};
 use crate::console::{Answer, Console};
 
 /// Our own types wipe their secrets. This also wipes the copies that libraries make.
@@ -41,6 +45,12 @@ const EXIT_STATUS: &str = "Exit status: 0 done; 1 the answer is no; 2 wrong usag
 
 #[derive(Subcommand)]
 enum Command {
+    /// Make a party's identity and card
+    #[command(subcommand)]
+    Identity(identity::Command),
+    /// Make a group of parties
+    #[command(subcommand)]
+    Group(group::Command),
     /// Make a key together
     Keygen(keygen::Arguments),
     /// Sign a file with a quorum of shares
@@ -72,6 +82,8 @@ fn run(cli: Cli, console: &Console) -> Result<Answer> {
     })?;
 
     match cli.command {
+        Command::Identity(command) => identity::run(&command),
+        Command::Group(command) => group::run(&command, console),
         Command::Keygen(arguments) => keygen::run(&arguments),
         Command::Sign(arguments) => sign::run(&arguments, console),
         Command::Verify(arguments) => verify::run(&arguments),

@@ -16,12 +16,18 @@ pub struct Error {
 }
 
 /// The sorts of failure.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, serde::Serialize, serde::Deserialize)]
 pub enum ErrorKind {
     /// A party is late or gone.
     Absent,
     /// A party broke the protocol.
     Cheated,
+    /// The parties want different things.
+    Disagreed,
+    /// This party was told to stop.
+    Interrupted,
+    /// This party cannot go on, for a reason of its own such as a full disk.
+    Unable,
 }
 
 impl Error {
@@ -40,8 +46,12 @@ impl Error {
     /// This error as others see it when `reporter` stops with it. They have only the reporter's
     /// word, so an accusation of cheating makes the reporter a suspect too.
     pub fn reported_by(&self, reporter: Party, name: &str) -> Self {
-        let accuser = (self.kind == ErrorKind::Cheated).then_some(reporter);
-        let suspects = self.suspects.iter().copied().chain(accuser);
-        Self::new(self.kind, suspects, format!("{name} stopped and reports: {self}"))
+        let (kind, suspect) = match self.kind {
+            ErrorKind::Cheated => (ErrorKind::Cheated, Some(reporter)),
+            ErrorKind::Interrupted | ErrorKind::Unable => (ErrorKind::Absent, Some(reporter)),
+            kind => (kind, None),
+        };
+        let suspects = self.suspects.iter().copied().chain(suspect);
+        Self::new(kind, suspects, format!("{name} stopped and reports: {self}"))
     }
 }

@@ -16,14 +16,19 @@ struct State {
     arrived: HashMap<(Party, Tag), Frame>,
     awaited: BTreeMap<(Party, Tag), (Arc<str>, Waker)>,
     closed: HashMap<Party, Error>,
+    backlog: HashMap<Party, usize>,
 }
 
 impl Inbox {
-    /// Stores `frame`. If one with its tag is waiting already, the first stands.
+    /// Stores `frame`, unless one with its tag is waiting already or its sender is closed.
     pub fn deliver(&self, from: Party, frame: Frame) {
         let key = (from, frame.tag);
         let mut state = self.state();
-        state.arrived.entry(key).or_insert(frame);
+        if state.closed.contains_key(&from) || state.arrived.contains_key(&key) {
+            return;
+        }
+        *state.backlog.entry(from).or_default() += footprint(&frame);
+        state.arrived.insert(key, frame);
         if let Some((_, waker)) = state.awaited.remove(&key) {
             waker.wake();
         }
@@ -37,6 +42,11 @@ impl Inbox {
         waiting.for_each(|(_, (_, waker))| waker.wake());
     }
 
+    /// About how many bytes of memory the waiting frames of `party` take.
+    pub fn backlog(&self, party: Party) -> usize {
+        self.state().backlog.get(&party).copied().unwrap_or(0)
+    }
+
     /// Whom the session is waiting for, each with one of the steps.
     pub fn awaited(&self) -> BTreeMap<Party, Arc<str>> {
         self.state().awaited.iter().map(|(&(party, _), (step, _))| (party, step.clone())).collect()
@@ -46,6 +56,7 @@ impl Inbox {
         poll_fn(|context| {
             let mut state = self.state();
             if let Some(frame) = state.arrived.remove(&(from, tag)) {
+                *state.backlog.entry(from).or_default() -= footprint(&frame);
                 return Poll::Ready(Ok(frame));
             }
             if let Some(error) = state.closed.get(&from) {
@@ -60,4 +71,9 @@ impl Inbox {
     fn state(&self) -> MutexGuard<'_, State> {
         crate::lock(&self.0)
     }
+}
+
+/// Empty frames take room in the table too.
+fn footprint(frame: &Frame) -> usize {
+    frame.payload.len() + 256
 }

@@ -7,17 +7,21 @@
 mod agreement;
 mod error;
 mod inbox;
+mod interrupt;
 mod message;
 mod party;
 mod session;
+mod signing;
 mod simulator;
 mod transport;
 
 pub use error::{Error, ErrorKind, Result};
 pub use inbox::Inbox;
+pub use interrupt::Interrupt;
 pub use message::{Message, Numbers, Payload};
 pub use party::Party;
 pub use session::{Session, Setup, Traffic};
+pub use signing::{Signature, SigningKey, VerifyingKey};
 pub use simulator::{Envelope, Run, Simulator, Verdict};
 pub use transport::{Frame, Tag, Transport};
 

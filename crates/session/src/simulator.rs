@@ -13,7 +13,9 @@ use std::time::{Duration, Instant};
 use biprime_math::Seed;
 use rayon::prelude::*;
 
-use crate::{Error, ErrorKind, Frame, Inbox, Party, Result, Session, Setup, Traffic, Transport};
+use crate::{
+    Error, ErrorKind, Frame, Inbox, Interrupt, Party, Result, Session, Setup, Traffic, Transport,
+};
 
 /// A message between two simulated parties.
 pub struct Envelope {
@@ -43,6 +45,7 @@ pub struct Simulator<'a> {
     id: Seed,
     seeds: Vec<Seed>,
     latency: Duration,
+    interrupt: Interrupt,
     interceptor: Interceptor<'a>,
 }
 
@@ -79,12 +82,18 @@ impl<'a> Simulator<'a> {
     }
 
     fn with_seeds(id: Seed, seeds: Vec<Seed>) -> Self {
-        Self { id, seeds, latency: Duration::ZERO, interceptor: Box::new(|_| Verdict::Deliver) }
+        let (latency, interrupt) = Default::default();
+        Self { id, seeds, latency, interrupt, interceptor: Box::new(|_| Verdict::Deliver) }
     }
 
     /// Delays every message by `latency`.
     pub fn latency(self, latency: Duration) -> Self {
         Self { latency, ..self }
+    }
+
+    /// Ends the run soon after `interrupt` is raised.
+    pub fn interrupt(self, interrupt: Interrupt) -> Self {
+        Self { interrupt, ..self }
     }
 
     /// Shows every message to `interceptor`, which may read, change or hold it.
@@ -148,6 +157,10 @@ impl<'a> Simulator<'a> {
         let mut first_failure = None;
         let mut in_flight = Vec::new();
         while runners.iter().any(Runner::can_move) {
+            if let Err(error) = self.interrupt.check() {
+                runners.iter_mut().for_each(|runner| runner.result = Some(Err(error.clone())));
+                return Some(error);
+            }
             let failures: Vec<(Party, Error)> =
                 runners.par_iter_mut().with_max_len(1).filter_map(Runner::advance).collect();
 

@@ -1,6 +1,6 @@
 //! Files that appear whole or not at all.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -17,61 +17,132 @@ pub enum Access {
     Secret,
 }
 
-/// A file that is on the disk under a temporary name, beside its target. Removed if dropped.
+/// A file that is on the disk beside its target, but does not have that name yet. Gone if dropped.
 pub struct Staged {
-    temporary: NamedTempFile,
+    temporary: Temporary,
     target: PathBuf,
+    /// The contents, unless they are secret.
+    public: Option<Vec<u8>>,
+}
+
+enum Temporary {
+    /// Even a killed process leaves nothing of it.
+    #[cfg(target_os = "linux")]
+    Nameless(File),
+    Hidden(NamedTempFile),
 }
 
 impl Staged {
     pub fn new(target: &Path, bytes: &[u8], access: Access) -> Result<Self> {
-        let write = || {
-            let mut temporary = tempfile::Builder::new()
-                .prefix(".biprime-")
-                .make_in(folder_of(target), |path| open_options(access).open(path))?;
-            temporary.as_file_mut().write_all(bytes)?;
-            temporary.as_file().sync_all()?;
-            Ok(Self { temporary, target: target.to_owned() })
-        };
-        write().map_err(|cause| unwritable(target, cause))
+        let temporary = Temporary::new(folder_of(target), bytes, access)
+            .map_err(|cause| unwritable(target, cause))?;
+        Ok(Self {
+            temporary,
+            target: target.to_owned(),
+            public: (access == Access::Public).then(|| bytes.to_vec()),
+        })
     }
 
-    /// Takes the target's place, whatever is there.
-    pub fn replace(self) -> Result<()> {
-        self.temporary
-            .persist(&self.target)
-            .map_err(|failure| unwritable(&self.target, failure.error))?;
-        sync_folder(&self.target);
-        Ok(())
+    /// Goes through all steps of saving `size` bytes in `folder`, and leaves nothing.
+    pub fn rehearse(folder: &Path, size: usize) -> Result<()> {
+        let save = |path: &Path| Temporary::new(folder, &vec![0; size], Access::Secret)?.name(path);
+        hidden().make_in(folder, save).map(drop).map_err(|cause| unwritable(folder, cause))
+    }
+
+    /// Puts a public file in the place of whatever is at `target`.
+    pub fn replace(target: &Path, bytes: &[u8]) -> Result<()> {
+        let save =
+            |path: &Path| Temporary::new(folder_of(target), bytes, Access::Public)?.name(path);
+        let replace = || {
+            hidden()
+                .make_in(folder_of(target), save)?
+                .persist(target)
+                .map_err(|failure| failure.error)
+        };
+        replace().and_then(|()| sync_folder(target)).map_err(|cause| unwritable(target, cause))
     }
 
     /// Gives each file its name. If one is taken, none is kept.
+    ///
+    /// A public file may be there already with the same contents, as when parties share a folder.
     pub fn create_all(files: Vec<Self>) -> Result<Vec<PathBuf>> {
-        let mut created: Vec<PathBuf> = Vec::new();
-        for Self { temporary, target } in files {
-            if let Err(failure) = temporary.persist_noclobber(&target) {
-                created.iter().for_each(|path| drop(fs::remove_file(path)));
-                return Err(unwritable(&target, failure.error));
+        let targets: Vec<PathBuf> = files.iter().map(|file| file.target.clone()).collect();
+        let mut created = Vec::new();
+        let create = |Self { temporary, target, public }| {
+            match temporary.name(&target) {
+                Ok(()) => created.push(target.clone()),
+                Err(_)
+                    if public.is_some()
+                        && super::read(&target).ok().as_deref() == public.as_ref() => {}
+                Err(cause) => return Err(unwritable(&target, cause)),
             }
-            created.push(target);
+            sync_folder(&target).map_err(|cause| unwritable(&target, cause))
+        };
+        let outcome = files.into_iter().try_for_each(create);
+        if outcome.is_err() {
+            created.iter().for_each(|path| drop(fs::remove_file(path)));
         }
-        created.last().inspect(|path| sync_folder(path));
-        Ok(created)
+        outcome.map(|()| targets)
     }
+}
+
+impl Temporary {
+    fn new(folder: &Path, bytes: &[u8], access: Access) -> io::Result<Self> {
+        let mut options = File::options();
+        options.write(true);
+        #[cfg(unix)]
+        if access == Access::Secret {
+            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        }
+        let fill = |mut file: &File| file.write_all(bytes).and_then(|()| file.sync_all());
+
+        #[cfg(target_os = "linux")]
+        if Path::new(DESCRIPTORS).is_dir() {
+            let flag = rustix::fs::OFlags::TMPFILE.bits() as i32;
+            // Not every file system can do this.
+            if let Ok(file) =
+                std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options.clone(), flag)
+                    .open(folder)
+            {
+                return fill(&file).map(|()| Self::Nameless(file));
+            }
+        }
+        let file = hidden().make_in(folder, |path| options.create_new(true).open(path))?;
+        fill(file.as_file()).map(|()| Self::Hidden(file))
+    }
+
+    /// Fails if the name is taken.
+    fn name(self, path: &Path) -> io::Result<()> {
+        match self {
+            #[cfg(target_os = "linux")]
+            Self::Nameless(file) => {
+                use rustix::fs::{AtFlags, CWD, linkat};
+                let source = format!("{DESCRIPTORS}/{}", std::os::fd::AsRawFd::as_raw_fd(&file));
+                Ok(linkat(CWD, source, CWD, path, AtFlags::SYMLINK_FOLLOW)?)
+            }
+            Self::Hidden(file) => {
+                file.persist_noclobber(path).map(drop).map_err(|failure| failure.error)
+            }
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+const DESCRIPTORS: &str = "/proc/self/fd";
+
+fn hidden() -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".biprime-");
+    builder
 }
 
 pub fn unwritable(path: &Path, cause: io::Error) -> Error {
-    Error::input(format!("{}: cannot write it: {cause}", path.display()))
-}
-
-fn open_options(access: Access) -> fs::OpenOptions {
-    let mut options = fs::OpenOptions::new();
-    options.write(true).create_new(true);
-    #[cfg(unix)]
-    if access == Access::Secret {
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    }
-    options
+    Error::input(match cause.kind() {
+        io::ErrorKind::AlreadyExists => {
+            format!("{} exists, and is not overwritten; choose another name", path.display())
+        }
+        _ => format!("{}: cannot write it: {cause}", path.display()),
+    })
 }
 
 fn folder_of(file: &Path) -> &Path {
@@ -79,6 +150,14 @@ fn folder_of(file: &Path) -> &Path {
 }
 
 /// Makes a new name last through a power cut, where the system can sync a folder.
-fn sync_folder(file: &Path) {
-    drop(fs::File::open(folder_of(file)).and_then(|folder| folder.sync_all()));
+fn sync_folder(file: &Path) -> io::Result<()> {
+    let Ok(folder) = File::open(folder_of(file)) else { return Ok(()) };
+    match folder.sync_all() {
+        Err(cause)
+            if matches!(cause.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) =>
+        {
+            Ok(())
+        }
+        outcome => outcome,
+    }
 }

@@ -7,7 +7,11 @@ use zeroize::Zeroizing;
 use super::staged::unwritable;
 use super::{Access, Staged, is_standard_stream, text};
 use crate::document::{SIZE_LIMIT, kind_of};
+use crate::encryption::is_encrypted;
 use crate::{Error, Result};
+
+/// What keys in PEM, and those of age, have in them.
+const KEY_MARKS: [&str; 2] = [" KEY-----", "AGE-SECRET-KEY-"];
 
 /// Where a command's result goes.
 #[derive(Debug)]
@@ -29,7 +33,7 @@ impl Output {
                 return Err(output.refusal("is also an input"));
             }
             if holds_a_key(&existing).map_err(|cause| unwritable(path, cause))? {
-                return Err(output.refusal("holds a share or a key"));
+                return Err(output.refusal("holds a share, a key or a record"));
             }
         }
         Ok(output)
@@ -61,9 +65,7 @@ impl Output {
                     .and_then(|mut file| file.write_all(bytes))
                     .map_err(|cause| unwritable(&self.path, cause))
             }
-            (existing, Access::Public) => {
-                Staged::new(&existing.unwrap_or(self.path), bytes, self.access)?.replace()
-            }
+            (existing, Access::Public) => Staged::replace(&existing.unwrap_or(self.path), bytes),
             (_, Access::Secret) => {
                 Staged::create_all(vec![Staged::new(&self.path, bytes, self.access)?]).map(drop)
             }
@@ -93,5 +95,7 @@ fn holds_a_key(path: &Path) -> io::Result<bool> {
     let mut start = Zeroizing::new(Vec::new());
     File::open(path)?.take(SIZE_LIMIT).read_to_end(&mut start)?;
     let text = text::decode(&start);
-    Ok(kind_of(&text).is_some() || text.contains(" KEY-----"))
+    Ok(kind_of(&text).is_some()
+        || is_encrypted(&start)
+        || KEY_MARKS.iter().any(|mark| text.contains(mark)))
 }

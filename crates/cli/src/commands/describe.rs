@@ -1,8 +1,8 @@
 //! Parts of answers that several commands give.
 
-use biprime::{Cost, KeyRecord, Method, PublicKey, Security};
+use biprime::{Card, Cost, Group, KeyRecord, Method, Protection, PublicKey, Security};
 use indicatif::DecimalBytes;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::console::Answer;
 
@@ -32,6 +32,32 @@ impl Answer {
             .fields(json!(method))
     }
 
+    pub fn card(self, card: &Card) -> Self {
+        self.row("name", card.name())
+            .row("address", card.address().unwrap_or("none"))
+            .row("public key", card.public_key())
+            .fields(card_fields(card))
+    }
+
+    pub fn group(self, group: &Group) -> Self {
+        let row = |answer: Self, (card, number): (&Card, usize)| {
+            answer.row(
+                &format!("party {number}"),
+                format!("{} at {}", card.name(), card.address().unwrap_or_default()),
+            )
+        };
+        let members: Vec<Value> = group.cards().iter().map(card_fields).collect();
+        let answer = self.row("fingerprint", group.fingerprint());
+        (group.cards().iter().zip(1..).fold(answer, row))
+            .fields(json!({ "fingerprint": group.fingerprint(), "parties": members.len(), "members": members }))
+    }
+
+    pub fn protection(self, what: &str, protection: &Protection) -> Self {
+        let encrypted = protection.is_encrypted();
+        self.row(what, if encrypted { "encrypted, in the age format" } else { "not encrypted" })
+            .fields(json!({ "encrypted": encrypted }))
+    }
+
     pub fn cost(self, cost: Cost) -> Self {
         let (seconds, rounds, bytes) = (cost.time.as_secs_f64(), cost.rounds, cost.bytes_sent);
         let sent = DecimalBytes(bytes);
@@ -41,4 +67,8 @@ impl Answer {
         )
         .fields(json!({ "seconds": seconds, "rounds": rounds, "bytes_sent": bytes }))
     }
+}
+
+fn card_fields(card: &Card) -> Value {
+    json!({ "name": card.name(), "address": card.address(), "public_key": card.public_key() })
 }

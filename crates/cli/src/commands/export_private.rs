@@ -8,12 +8,12 @@ use crate::console::{Answer, Console, warn};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    #[command(flatten)]
-    holders: Holders,
-
     /// A new file for the private key: PKCS #8 in PEM, not encrypted
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
+
+    #[command(flatten)]
+    holders: Holders,
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {

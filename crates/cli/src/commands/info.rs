@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 
-use biprime::{Inspected, KeyRecord, Result, inspect};
+use biprime::{CeremonyRecord, Group, Inspected, KeyRecord, Result, Trusted, inspect};
 use serde_json::json;
 
 use crate::console::Answer;
+use crate::secrets::Unlock;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -13,16 +14,25 @@ pub struct Arguments {
     /// Also check that the file belongs to this key record
     #[arg(long, value_name = "FILE")]
     key: Option<PathBuf>,
+
+    /// Also check that the file belongs to this group
+    #[arg(long, value_name = "FILE")]
+    group: Option<PathBuf>,
+
+    #[command(flatten)]
+    unlock: Unlock,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Answer> {
     let record = arguments.key.as_ref().map(KeyRecord::load).transpose()?;
+    let group = arguments.group.as_ref().map(Group::load).transpose()?;
+    let trusted = Trusted { record: record.as_ref(), group: group.as_ref() };
     let heading = |kind: &str, what: &str| {
         Answer::default()
             .line(format!("{}: {what}", arguments.file.display()))
             .fields(json!({ "kind": kind }))
     };
-    Ok(match inspect(&arguments.file, record.as_ref())? {
+    Ok(match inspect(&arguments.file, &arguments.unlock.keyring()?, trusted)? {
         Inspected::Share(share) => {
             heading("share", &format!("the secret share of party {}", share.party()))
                 .fields(json!({ "party": share.party(), "valid": true }))
@@ -34,6 +44,26 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
             .record(&record)
             .row("check", "the check values fit the public key"),
         Inspected::PublicKey(key) => heading("public key", "a public key").public_key(&key),
+        Inspected::CeremonyRecord(ceremony) => {
+            signers(heading("ceremony record", "a ceremony record, which is public"), &ceremony)
+                .record(ceremony.key())
+                .row("check", "every party's signature is good")
+        }
+        Inspected::Identity(card) => heading("identity", "a secret identity").card(&card),
+        Inspected::Card(card) => heading("card", "a party's card, which is public").card(&card),
+        Inspected::Group(group) => heading("group", "a group, which is public").group(&group),
         _ => heading("other", "one of biprime's files"),
     })
+}
+
+fn signers(answer: Answer, ceremony: &CeremonyRecord) -> Answer {
+    let mut answer = answer.row("group", ceremony.group_fingerprint());
+    let mut members = Vec::new();
+    for ((card, time), number) in ceremony.parties().zip(1..) {
+        answer = answer
+            .row(&format!("party {number}"), format!("{}, who signed at {time}", card.name()));
+        members.push(json!({ "name": card.name(), "public_key": card.public_key(), "time": time }));
+    }
+    answer
+        .fields(json!({ "valid": true, "group": ceremony.group_fingerprint(), "members": members }))
 }

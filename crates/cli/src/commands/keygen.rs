@@ -1,21 +1,16 @@
 use std::path::PathBuf;
 
-use biprime::{KeyFolder, Result, Usage};
+use biprime::{Interrupt, KeyFolder, Progress, Result, Usage};
 use serde_json::json;
 
-use crate::arguments::{LocalParties, Method, one_of};
+use crate::arguments::{Method, one_of};
 use crate::console::{Answer, warn};
+use crate::parties::{Parties, Way, catch_signals};
 use crate::progress::Status;
+use crate::secrets::Lock;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Run every party in this process, for trials: this machine sees all shares
-    #[arg(long, required = true)]
-    local: bool,
-
-    #[command(flatten)]
-    parties: LocalParties,
-
     /// The modulus's length: 2048, 3072 or 4096
     #[arg(long, default_value_t = 3072)]
     bits: usize,
@@ -28,43 +23,79 @@ pub struct Arguments {
     #[arg(long, default_value_t, value_parser = one_of::<Usage>(Usage::NAMES))]
     usage: Usage,
 
-    #[command(flatten)]
-    method: Method,
-
     /// The folder for public.pem, key.json and the shares
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+
+    #[command(flatten)]
+    parties: Parties,
+
+    #[command(flatten)]
+    method: Method,
+
+    #[command(flatten)]
+    lock: Lock,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Answer> {
     let options = arguments.method.options().bits(arguments.bits);
     let options = options.insecure_size(arguments.insecure_size).usage(arguments.usage);
-    // Before the folder is made.
-    options.method(arguments.parties.count())?;
+    let interrupt = Interrupt::default();
+
+    // All that can be refused is refused before the other parties are troubled.
+    let (way, parties) = arguments.parties.open(&arguments.lock.unlock, &interrupt)?;
+    options.method(parties)?;
     let folder = KeyFolder::prepare(&arguments.out)?;
+    let protection = arguments.lock.protection("the share", matches!(way, Way::Group(_)))?;
+    let folder = folder.protection(protection.clone());
+    catch_signals(interrupt)?;
 
     let status = Status::new();
-    let key = arguments.parties.local().generate(&options, |progress| status.show(progress))?;
+    let mut answer = Answer::default().line(format!("Made a key in {}", arguments.out.display()));
+    let (key, files) = match way {
+        Way::Local(local) => {
+            let key = local.generate(&options, |progress| status.show(progress))?;
+            status.show(Progress::Saving);
+            let files = folder.save(&key)?;
+            (key, files)
+        }
+        Way::Group(member) => {
+            member.generate(&options, folder, |progress| status.show(progress))?
+        }
+    };
     drop(status);
-    let files = folder.save(&key)?;
 
-    warn(
-        "every party ran on this machine, which saw all the shares; use such a key for trials only",
-    );
+    match &key.ceremony {
+        Some(ceremony) => {
+            let (group, party) = (ceremony.group_fingerprint(), key.shares[0].party());
+            answer = answer
+                .row("group", &group)
+                .row(
+                    "saved",
+                    format!(
+                        "we are party {party}, and every party has said that its share is on disk"
+                    ),
+                )
+                .fields(json!({ "group": group, "party": party }));
+        }
+        None => warn(
+            "every party ran on this machine, which saw all the shares; use such a key for trials only",
+        ),
+    }
     if arguments.bits < 2048 {
         warn(format!("a key of {} bits is too short to be safe", arguments.bits));
     }
     let names: Vec<_> =
         files.iter().filter_map(|file| Some(file.file_name()?.to_string_lossy())).collect();
     let (candidates, tested) = (key.report.candidates, key.report.tested);
-    Ok(Answer::default()
-        .line(format!("Made a key in {}", arguments.out.display()))
+    Ok(answer
         .record(&key.record)
         .row(
             "search",
             format!("{candidates} candidates, of which {tested} reached an exponentiation"),
         )
         .cost(key.report.cost)
+        .protection("shares", &protection)
         .row("files", names.join(", "))
         .fields(json!({ "candidates": candidates, "tested": tested, "files": names }))
         .fields(json!({ "peak_memory_bytes": peak_memory() })))

@@ -3,6 +3,8 @@
 pub mod bench;
 mod describe;
 pub mod export_private;
+pub mod group;
+pub mod identity;
 pub mod info;
 pub mod keygen;
 pub mod sign;

@@ -9,9 +9,6 @@ use crate::console::{Answer, Console};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    #[command(flatten)]
-    holders: Holders,
-
     /// The file to sign, of any size
     #[arg(long = "in", value_name = "FILE")]
     input: PathBuf,
@@ -19,6 +16,9 @@ pub struct Arguments {
     /// Where the signature goes, as raw bytes
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
+
+    #[command(flatten)]
+    holders: Holders,
 
     #[command(flatten)]
     scheme: Scheme,

@@ -1,18 +1,14 @@
-use biprime::Result;
+use biprime::{BiprimeTest, Interrupt, Result};
 use serde_json::json;
 
-use crate::arguments::{LocalParties, Method};
+use crate::arguments::Method;
 use crate::console::Answer;
+use crate::parties::{Parties, Way, catch_signals};
+use crate::progress::Status;
+use crate::secrets::Unlock;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Run every party in this process
-    #[arg(long, required = true)]
-    local: bool,
-
-    #[command(flatten)]
-    parties: LocalParties,
-
     /// The first factor: 3 modulo 4, of at most 4096 bits
     #[arg(long, value_name = "DECIMAL")]
     p: String,
@@ -27,11 +23,27 @@ pub struct Arguments {
 
     #[command(flatten)]
     method: Method,
+
+    #[command(flatten)]
+    parties: Parties,
+
+    #[command(flatten)]
+    unlock: Unlock,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Answer> {
-    let (local, options) = (arguments.parties.local(), arguments.method.options());
-    let report = local.test_biprime(&arguments.p, &arguments.q, &options, arguments.iterations)?;
+    let test = BiprimeTest::new(&arguments.p, &arguments.q, arguments.method.options())?;
+    let test = arguments.iterations.into_iter().fold(test, BiprimeTest::iterations);
+    let interrupt = Interrupt::default();
+    let (way, _) = arguments.parties.open(&arguments.unlock, &interrupt)?;
+    catch_signals(interrupt)?;
+    let report = match way {
+        Way::Local(local) => local.test_biprime(&test)?,
+        Way::Group(member) => {
+            let status = Status::new();
+            member.test_biprime(&test, |progress| status.show(progress))?
+        }
+    };
     let (biprime, iterations, multiplications) =
         (report.biprime, report.iterations, report.multiplications);
     Ok(Answer::default()

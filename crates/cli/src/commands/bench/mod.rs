@@ -2,6 +2,7 @@
 
 mod keygen;
 mod modexp;
+mod runs;
 mod sample;
 mod test;
 
@@ -13,7 +14,7 @@ use crate::console::Answer;
 pub enum Benchmark {
     /// One constant-time exponentiation on one core, beside OpenSSL's
     Modexp(modexp::Arguments),
-    /// The whole `keygen --local` command, beside `openssl genrsa`
+    /// The whole `keygen` command, beside `openssl genrsa`
     Keygen(keygen::Arguments),
     /// The biprimality test of one good modulus, on one core
     Test(test::Arguments),

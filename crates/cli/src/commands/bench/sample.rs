@@ -29,6 +29,15 @@ impl Sample {
         (squares / (count - 1.0).max(1.0) / count).sqrt()
     }
 
+    /// The value at `x` of the least-squares line of these values over `xs`.
+    pub fn at(&self, xs: &Self, x: f64) -> f64 {
+        let (mean_x, mean_y) = (xs.mean(), self.mean());
+        let covariance: f64 =
+            xs.0.iter().zip(&self.0).map(|(x, y)| (x - mean_x) * (y - mean_y)).sum();
+        let variance: f64 = xs.0.iter().map(|x| (x - mean_x).powi(2)).sum();
+        if variance > 0.0 { mean_y + (x - mean_x) * covariance / variance } else { mean_y }
+    }
+
     pub fn median(&self) -> f64 {
         let mut sorted = self.0.clone();
         sorted.sort_by(f64::total_cmp);

@@ -1,10 +1,11 @@
-use biprime::{Error, ErrorKind, Result, Test};
+use biprime::{BiprimeTest, Error, ErrorKind, Result, Test};
 use biprime_math::{Kernel, Nat, Rng, Seed, TRIAL_DIVISION_LIMIT, Vector};
 use serde_json::json;
 
 use super::sample::Sample;
-use crate::arguments::{LocalParties, Method};
+use crate::arguments::Method;
 use crate::console::{Answer, usage};
+use crate::parties::LocalParties;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -38,7 +39,8 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     let mut rng = Rng::new(Seed::from_os().map_err(usage)?);
     let [p, q] = [(); 2].map(|()| probable_prime(&mut rng, bits / 2).to_decimal_vartime());
 
-    let test_once = || arguments.parties.local().test_biprime(&p, &q, &options, Some(iterations));
+    let request = BiprimeTest::new(&p, &q, options)?.iterations(iterations);
+    let test_once = || arguments.parties.local().test_biprime(&request);
     // This one also builds the table of primes, as the search does before any test.
     let report = test_once()?;
     if !report.biprime {
@@ -46,7 +48,7 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     }
     let mut busiest = Sample::default();
     for _ in 0..runs {
-        busiest.push(1e3 * test_once()?.busiest.as_secs_f64());
+        busiest.push(1e3 * test_once()?.busiest.unwrap_or_default().as_secs_f64());
     }
     let (milliseconds, rounds, bytes) =
         (busiest.median(), report.cost.rounds, report.cost.bytes_sent);

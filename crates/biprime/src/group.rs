@@ -1,0 +1,137 @@
+//! The parties of a ceremony, `group.toml`.
+
+use std::net::SocketAddr;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::document::{self, Expected};
+use crate::files::{self, text};
+use crate::identity::CardFields;
+use crate::{Card, Error, Result};
+
+pub(crate) const KIND: &str = "group";
+const VERSION: u32 = 1;
+const MAX_MEMBERS: usize = 4096;
+
+/// Crockford's base 32, which has no letters that are mistaken for others.
+const ALPHABET: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
+
+const HEADING: &str =
+    "# A party's address may be edited. The fingerprint covers names, keys and their order.\n";
+
+/// The cards of some parties. Their order gives the parties' numbers.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Group {
+    cards: Vec<Card>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct GroupFields {
+    format: String,
+    version: u32,
+    fingerprint: String,
+    party: Vec<CardFields>,
+}
+
+impl Group {
+    /// A group of parties with different names and keys, each with an address of its own.
+    pub fn new(cards: Vec<Card>) -> Result<Self> {
+        if !(2..=MAX_MEMBERS).contains(&cards.len()) {
+            return Err(Error::input(format!(
+                "a group has 2 to {MAX_MEMBERS} parties, not {}",
+                cards.len()
+            )));
+        }
+        let names: Vec<String> = cards.iter().map(|card| card.name().to_lowercase()).collect();
+        for (index, card) in cards.iter().enumerate() {
+            let (number, name) = (index + 1, card.name());
+            let address = card
+                .address()
+                .ok_or_else(|| Error::input(format!("the card of {name} has no address")))?;
+            if address.parse::<SocketAddr>().is_ok_and(|address| address.ip().is_unspecified()) {
+                return Err(Error::input(format!(
+                    "nobody can reach {name} at {address}; that address is for --listen"
+                )));
+            }
+            for (earlier, other) in cards[..index].iter().enumerate() {
+                let shared = [
+                    (other.key == card.key, "key"),
+                    (names[earlier] == names[index], "name"),
+                    (other.address() == card.address(), "address"),
+                ];
+                if let Some((_, what)) = shared.iter().find(|(is_shared, _)| *is_shared) {
+                    let both = format!(
+                        "{} (party {}) and {name} (party {number})",
+                        other.name(),
+                        earlier + 1
+                    );
+                    return Err(Error::input(format!("{both} have the same {what}")));
+                }
+            }
+        }
+        Ok(Self { cards })
+    }
+
+    /// Reads a group's file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        files::parse(path.as_ref(), Self::from_bytes)
+    }
+
+    /// Reads the contents of a group's file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let (text, expected) = (text::decode(bytes), Expected { kind: KIND, version: VERSION });
+        expected.check_kind(&text)?;
+        let damaged = |error: toml::de::Error| {
+            let line = text.as_bytes()[..error.span().map_or(0, |span| span.start)]
+                .split(|&c| c == b'\n')
+                .count();
+            Error::input(format!("this group is damaged at line {line}: {:.200}", error.message()))
+        };
+        expected.check_version(toml::from_str(&text).map_err(damaged)?)?;
+        let fields: GroupFields = toml::from_str(&text).map_err(damaged)?;
+        let group =
+            Self::new(fields.party.into_iter().map(Card::from_fields).collect::<Result<_>>()?)?;
+        if group.fingerprint() != fields.fingerprint {
+            return Err(Error::input(
+                "this group is damaged: a name, a key or their order was changed",
+            ));
+        }
+        Ok(group)
+    }
+
+    /// The contents of this group's file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let (format, party) =
+            (document::format_name(KIND), self.cards.iter().map(Card::fields).collect());
+        let fields =
+            GroupFields { format, version: VERSION, fingerprint: self.fingerprint(), party };
+        (HEADING.to_owned() + &toml::to_string(&fields).expect("the fields are plain data"))
+            .into_bytes()
+    }
+
+    /// The parties in order.
+    pub fn cards(&self) -> &[Card] {
+        &self.cards
+    }
+
+    /// 160 bits that stand for the names, the keys and their order, for operators to read aloud.
+    pub fn fingerprint(&self) -> String {
+        fingerprint(&self.cards)
+    }
+}
+
+pub(crate) fn fingerprint(cards: &[Card]) -> String {
+    let mut hasher = Sha256::new_with_prefix("biprime group, version 1\n");
+    for card in cards {
+        hasher.update(format!("{} {}\n", card.public_key(), card.name()));
+    }
+    let digest = hasher.finalize();
+    let bit = |index: usize| usize::from(digest[index / 8] >> (7 - index % 8) & 1);
+    let letter = |index: usize| {
+        char::from(ALPHABET[(0..5).fold(0, |value, i| 2 * value + bit(5 * index + i))])
+    };
+    let word = |index: usize| (4 * index..4 * index + 4).map(letter).collect::<String>();
+    (0..8).map(word).collect::<Vec<_>>().join("-")
+}

@@ -1,0 +1,116 @@
+//! The two ways to run a protocol: every party in this process, or one party of a group.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use biprime::{Group, Identity, Interrupt, Local, Member, Result};
+use clap::{ArgGroup, Args, value_parser};
+
+use crate::console::usage;
+use crate::secrets::Unlock;
+
+/// The parties of a run in this process.
+#[derive(Args)]
+pub struct LocalParties {
+    /// How many parties take part [default: 3, or those of the group]
+    #[arg(long, value_name = "N")]
+    pub parties: Option<usize>,
+
+    /// In a local run, delay each message by this many milliseconds, one way
+    #[arg(long, value_name = "MS", value_parser = value_parser!(u64).range(..=10_000))]
+    pub latency: Option<u64>,
+}
+
+impl LocalParties {
+    pub fn count(&self) -> usize {
+        self.parties.unwrap_or(3)
+    }
+
+    pub fn local(&self) -> Local {
+        Local::new(self.count()).latency(Duration::from_millis(self.latency.unwrap_or(0)))
+    }
+}
+
+/// Who takes part.
+#[derive(Args)]
+#[command(next_help_heading = "Parties", group = ArgGroup::new("way").required(true))]
+pub struct Parties {
+    /// Run every party in this process, for trials: this machine sees all secrets
+    #[arg(long, group = "way")]
+    local: bool,
+
+    #[command(flatten)]
+    local_parties: LocalParties,
+
+    /// Run as one party of this group
+    #[arg(
+        long,
+        group = "way",
+        value_name = "FILE",
+        requires = "identity",
+        conflicts_with = "latency"
+    )]
+    group: Option<PathBuf>,
+
+    /// This party's secret identity
+    #[arg(long, value_name = "FILE", conflicts_with = "local")]
+    identity: Option<PathBuf>,
+
+    /// Give a party up that is late or silent for this many seconds [default: 300]
+    #[arg(long, value_name = "S", conflicts_with = "local", value_parser = value_parser!(u64).range(1..=604_800))]
+    timeout: Option<u64>,
+
+    /// Listen here, and not at this party's address in the group, as is needed behind NAT
+    #[arg(long, value_name = "ADDRESS", conflicts_with = "local")]
+    listen: Option<String>,
+}
+
+/// Parties that are ready to run.
+pub enum Way {
+    Local(Local),
+    Group(Box<Member>),
+}
+
+impl Parties {
+    /// Returns the way to run, and the number of parties.
+    pub fn open(&self, unlock: &Unlock, interrupt: &Interrupt) -> Result<(Way, usize)> {
+        let Some((group_file, identity_file)) = self.group.as_ref().zip(self.identity.as_ref())
+        else {
+            return Ok((
+                Way::Local(self.local_parties.local().interrupt(interrupt)),
+                self.local_parties.count(),
+            ));
+        };
+        let group = Group::load(group_file)?;
+        let count = group.cards().len();
+        if let Some(asked) = self.local_parties.parties.filter(|&asked| asked != count) {
+            return Err(usage(format!(
+                "--parties is {asked}, but {} has {count}",
+                group_file.display()
+            )));
+        }
+        let member = Member::new(group, Identity::load(identity_file, &unlock.keyring()?)?)
+            .map_err(|error| {
+                usage(format!("{}: {error} {}", identity_file.display(), group_file.display()))
+            })?;
+        let member =
+            member.timeout(self.timeout.map_or(Member::DEFAULT_TIMEOUT, Duration::from_secs));
+        let member =
+            self.listen.iter().try_fold(member, |member, address| member.listen(address))?;
+        Ok((Way::Group(Box::new(member.interrupt(interrupt))), count))
+    }
+}
+
+/// From now on Ctrl-C and its kin raise `interrupt`, so that a run ends in good order. A second
+/// one ends the process.
+pub fn catch_signals(interrupt: Interrupt) -> Result<()> {
+    let has_come = AtomicBool::new(false);
+    let handler = move || {
+        if has_come.swap(true, Ordering::Relaxed) {
+            std::process::exit(3);
+        }
+        interrupt.raise();
+    };
+    ctrlc::set_handler(handler).map_err(|cause| usage(format!("cannot catch Ctrl-C: {cause}")))
+}

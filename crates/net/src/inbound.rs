@@ -1,0 +1,128 @@
+//! The connections that others dial. Nothing a stranger does here reaches the session.
+
+use std::collections::VecDeque;
+use std::io;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use biprime_session::{Error, ErrorKind, Party};
+use tokio::io::AsyncWriteExt;
+use tokio::net::{TcpListener, TcpStream, lookup_host};
+use tokio::task::JoinHandle;
+use tokio::time::{sleep, timeout};
+use tokio_rustls::TlsAcceptor;
+use tokio_rustls::server::TlsStream;
+
+use crate::peers::Peers;
+use crate::wire::{self, Record};
+use crate::{Config, tls};
+
+/// The time that a caller has to prove who it is.
+pub const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
+
+/// Callers that have yet to prove it. The oldest makes room, so idle ones keep nobody out.
+const MAX_HANDSHAKES: usize = 128;
+
+/// The most memory that one party's messages may take before their steps want them.
+pub const MAX_BACKLOG: usize = 256 << 20;
+
+/// Listens at every address that this party's host has here.
+pub async fn listen(config: &Config) -> Result<Vec<TcpListener>, Error> {
+    let address = config.listen.as_ref().unwrap_or(&config.member(config.me).address);
+    let failed = |cause: io::Error| {
+        let advice = match cause.kind() {
+            io::ErrorKind::AddrInUse => "is this party running already?",
+            _ => "behind NAT, give a local address with --listen, such as 0.0.0.0 and the port",
+        };
+        Error::new(ErrorKind::Unable, [], format!("cannot listen at {address}: {cause}; {advice}"))
+    };
+    let mut addresses: Vec<_> = lookup_host(address).await.map_err(failed)?.collect();
+    addresses.sort();
+    addresses.dedup();
+    let (mut listeners, mut cause) = (Vec::new(), io::ErrorKind::AddrNotAvailable.into());
+    for address in addresses {
+        match TcpListener::bind(address).await {
+            Ok(listener) => listeners.push(listener),
+            Err(error) if error.kind() == io::ErrorKind::AddrInUse => return Err(failed(error)),
+            Err(error) => cause = error,
+        }
+    }
+    if listeners.is_empty() { Err(failed(cause)) } else { Ok(listeners) }
+}
+
+/// Takes calls for as long as the runtime lives.
+pub async fn accept(listener: TcpListener, peers: Arc<Peers>) {
+    let acceptor = tls::acceptor(&peers.config);
+    let mut handshakes: VecDeque<JoinHandle<()>> = VecDeque::new();
+    loop {
+        let Ok((socket, _)) = listener.accept().await else {
+            // Out of descriptors, most likely; handshakes that time out will free some.
+            sleep(Duration::from_millis(50)).await;
+            continue;
+        };
+        handshakes.retain(|handshake| !handshake.is_finished());
+        if handshakes.len() >= MAX_HANDSHAKES {
+            handshakes.pop_front().inspect(JoinHandle::abort);
+        }
+        let (acceptor, peers) = (acceptor.clone(), peers.clone());
+        handshakes.push_back(tokio::spawn(async move {
+            if let Ok(Some((party, stream))) =
+                timeout(HANDSHAKE_TIME, admit(acceptor, socket, &peers)).await
+            {
+                tokio::spawn(receive(party, stream, peers));
+            }
+        }));
+    }
+}
+
+/// Seats the caller if it is a member whose seat is free.
+async fn admit(
+    acceptor: TlsAcceptor,
+    socket: TcpStream,
+    peers: &Peers,
+) -> Option<(Party, TlsStream<TcpStream>)> {
+    socket.set_nodelay(true).ok()?;
+    let mut stream = acceptor.accept(socket).await.ok()?;
+    let party = tls::caller(&peers.config, stream.get_ref().1)?;
+    let is_free = peers.with(party, |peer| peer.terms.is_none());
+    stream.write_u8(if is_free { wire::WELCOME } else { wire::SEAT_TAKEN }).await.ok()?;
+    stream.flush().await.ok()?;
+    if !is_free {
+        return None;
+    }
+
+    // The seat is taken only now, so a caller that gave up before the welcome may try again.
+    let terms = wire::read_hello(&mut stream).await?;
+    let seated = peers.with(party, |peer| {
+        peer.terms.is_none().then(|| (peer.terms, peer.last_heard) = (Some(terms), Instant::now()))
+    });
+    peers.came[party.index()].notify_one();
+    peers.changed.notify_one();
+    seated.map(|()| (party, stream))
+}
+
+/// Reads whatever the session is doing, so a sender is never held up.
+async fn receive(party: Party, mut stream: TlsStream<TcpStream>, peers: Arc<Peers>) {
+    let heard = || peers.with(party, |peer| peer.last_heard = Instant::now());
+    loop {
+        match wire::read(&mut stream, peers.config.members.len(), heard).await {
+            Ok(Some(Record::Frame(_))) if peers.inbox.backlog(party) > MAX_BACKLOG => {
+                return peers.blame(
+                    party,
+                    ErrorKind::Cheated,
+                    "sends far more than the protocol asks for",
+                );
+            }
+            Ok(Some(Record::Frame(frame))) => peers.inbox.deliver(party, frame),
+            Ok(Some(Record::Pulse { waiting })) => peers.with(party, |peer| peer.waiting = waiting),
+            Ok(Some(Record::Stop(error))) => {
+                return peers
+                    .end(party, error.reported_by(party, &peers.config.member(party).name));
+            }
+            Ok(Some(Record::Hello(_)) | None) => {}
+            Err(_) => {
+                return peers.blame(party, ErrorKind::Absent, "is gone: the connection was lost");
+            }
+        }
+    }
+}

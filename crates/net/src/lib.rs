@@ -1,0 +1,21 @@
+//! Sessions between machines, over mutual TLS. Internal to biprime: no interface here is stable.
+//!
+//! Every party dials every other, and sends only on the connections that it dialled. So no rule is
+//! needed for who calls whom, and neither direction can hold up the other. See
+//! `docs/protocols/network.md`.
+
+mod config;
+mod inbound;
+mod mesh;
+mod outbound;
+mod peers;
+mod terms;
+#[cfg(test)]
+mod tests;
+mod tls;
+mod watchdog;
+mod wire;
+
+pub use config::{Config, Member};
+pub use mesh::{Waiting, run};
+pub use terms::Terms;

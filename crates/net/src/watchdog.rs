@@ -1,0 +1,47 @@
+//! Puts a bound on every wait of a running session.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use biprime_session::ErrorKind;
+
+use crate::peers::Peers;
+
+pub const TICK: Duration = Duration::from_millis(50);
+
+/// Runs for as long as the runtime lives.
+pub async fn watch(peers: Arc<Peers>) {
+    let config = &peers.config;
+    let mut waits = BTreeMap::new();
+    loop {
+        tokio::time::sleep(TICK).await;
+        let awaited = peers.inbox.awaited();
+        waits.retain(|party, (step, _)| awaited.get(party) == Some(step));
+        for (party, step) in awaited {
+            waits.entry(party).or_insert((step, Instant::now()));
+        }
+
+        for party in config.others() {
+            let (silence, is_waiting) =
+                peers.with(party, |peer| (peer.last_heard.elapsed(), peer.waiting));
+            // A party that waits itself is given longer, so that the blame reaches the first cause.
+            let patience = config.timeout * if is_waiting { 3 } else { 2 };
+            if let Err(error) = config.interrupt.check() {
+                peers.end(party, error);
+            } else if silence > config.timeout {
+                peers.blame(
+                    party,
+                    ErrorKind::Absent,
+                    &format!("has been silent for {:?}", config.timeout),
+                );
+            } else if let Some((step, _)) =
+                waits.get(&party).filter(|(_, since)| since.elapsed() > patience)
+            {
+                let did =
+                    format!("is connected, but sent nothing for step '{step}' in {patience:?}");
+                peers.blame(party, ErrorKind::Absent, &did);
+            }
+        }
+    }
+}
