@@ -122,6 +122,8 @@ fn useless_passphrases_and_recipients_are_refused() {
         &["BIPRIME_PASSPHRASE is set, but empty"],
     );
     scratch.refused(&format!("{keygen} --encrypt"), &["there is no passphrase"]);
+    let zero = "age1qqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqq5cu47z";
+    scratch.refused(&format!("{keygen} --recipient {zero}"), &["starts with age1"]);
     let refusal = scratch
         .run(&format!("{keygen} --recipient AGE-SECRET-KEY-1OOPS"))
         .expect(2, &["starts with age1"]);

@@ -1,6 +1,8 @@
 //! Bob fails, and Alice must end in good order. Both are real processes. Carol runs in the test,
 //! where holding her at a stage holds the whole ceremony there.
 
+use std::io::{Read, Write};
+use std::net::TcpStream;
 use std::sync::Once;
 use std::time::Duration;
 
@@ -97,6 +99,10 @@ fn suffer(fault: Fault) {
             "{fault:?} {stage:?}: {error}"
         );
         let alice = alice.finish().expect(3, &["bob"]);
+        assert_eq!(
+            alice.stderr.contains("bob stopped and reports: interrupted"),
+            fault == Fault::CtrlC
+        );
         assert!(stage == Stage::Saving || !alice.stderr.contains(ADVICE));
         check_folder(scratch, "alice", &alice.stderr);
         check_folder(scratch, "carol", &error.to_string());
@@ -203,4 +209,29 @@ fn ctrl_c_ends_a_local_run_and_leaves_no_file() {
     run.signal("INT");
     run.finish().expect(3, &["interrupted"]);
     check_folder(&scratch, "keys", "");
+}
+
+#[test]
+fn strangers_in_the_middle_and_while_saving_disturb_nothing() {
+    for stage in [Progress::Testing, Progress::Saving, Progress::Confirming] {
+        let meeting = Meeting::new(3);
+        let (wire, target) = (meeting.wire(1), &meeting.addresses[0]);
+        let others = ["alice", "bob"].map(|name| meeting.start(name, ""));
+        let pester = || {
+            let (_, replay) = wire
+                .recordings()
+                .into_iter()
+                .find(|(to, sent)| to == target && sent.len() > 5000)
+                .unwrap();
+            let idle: Vec<_> = (0..200).map(|_| TcpStream::connect(target).unwrap()).collect();
+            for (mut socket, bytes) in
+                idle.iter().rev().zip([&replay[..], &[255; 100_000], b"GET /\r\n"])
+            {
+                drop(socket.write_all(bytes));
+                drop(socket.read_to_end(&mut Vec::new()));
+            }
+        };
+        carol(&meeting.scratch, |progress| *progress == stage, pester).unwrap();
+        others.into_iter().for_each(|party| _ = party.finish().expect(0, &[]));
+    }
 }

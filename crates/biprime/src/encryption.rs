@@ -123,8 +123,12 @@ impl fmt::Debug for Protection {
 
 #[expect(deprecated, reason = "X25519 keys are what most users of age have")]
 fn recipient(text: &str) -> Option<Recipient> {
-    let classic = text.parse::<x25519::Recipient>().map(|key| Arc::new(key) as Recipient);
-    classic.ok().or_else(|| Some(Arc::new(text.parse::<pq::Recipient>().ok()?)))
+    let Ok(classic) = text.parse::<x25519::Recipient>() else {
+        return Some(Arc::new(text.parse::<pq::Recipient>().ok()?));
+    };
+    // The library panics on a point of small order.
+    let point = bech32::decode(text).ok()?.1.try_into().ok()?;
+    (x25519_dalek::x25519([1; 32], point) != [0; 32]).then(|| Arc::new(classic) as Recipient)
 }
 
 /// The means to store one secret file.

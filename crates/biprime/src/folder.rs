@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::encryption::Sealer;
-use crate::files::{Access, Staged};
+use crate::files::{Access, Staged, sync_folder};
 use crate::{Error, NewKey, Protection, Result};
 
 const PUBLIC_KEY: &str = "public.pem";
@@ -39,7 +39,10 @@ impl KeyFolder {
                 "a key is several files, so it needs a folder and not standard output",
             ));
         }
-        fs::create_dir_all(path).map_err(unusable)?;
+        let new: Vec<&Path> = path.ancestors().take_while(|folder| !folder.exists()).collect();
+        fs::create_dir_all(path)
+            .and_then(|()| new.into_iter().try_for_each(sync_folder))
+            .map_err(unusable)?;
         for entry in fs::read_dir(path).map_err(unusable)? {
             let file = entry.map_err(unusable)?.path();
             let is_public_part =

@@ -142,6 +142,7 @@ impl Member {
             progress(Progress::Testing);
             let verdict = plan.run(session.clone()).await?;
             let (cost, _) = take_stock(&session.step("stock"), start).await?;
+            session.step("confirm").confirm_broadcasts().await?;
             Ok(plan.report(verdict, cost))
         })
     }

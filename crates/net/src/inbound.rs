@@ -2,13 +2,14 @@
 
 use std::collections::VecDeque;
 use std::io;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use biprime_session::{Error, ErrorKind, Party};
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream, lookup_host};
-use tokio::task::JoinHandle;
+use tokio::task::{AbortHandle, JoinHandle};
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::server::TlsStream;
@@ -36,7 +37,13 @@ pub async fn listen(config: &Config) -> Result<Vec<TcpListener>, Error> {
         };
         Error::new(ErrorKind::Unable, [], format!("cannot listen at {address}: {cause}; {advice}"))
     };
-    let mut addresses: Vec<_> = lookup_host(address).await.map_err(failed)?.collect();
+    let mut addresses: Vec<SocketAddr> = lookup_host(address).await.map_err(failed)?.collect();
+    // Debian gives the machine's own name a loopback address, where nobody else could call.
+    let is_public_name =
+        address.parse::<SocketAddr>().is_err() && !address.starts_with("localhost");
+    if is_public_name && config.listen.is_none() && addresses.iter().all(|a| a.ip().is_loopback()) {
+        addresses.iter_mut().for_each(|address| address.set_ip(Ipv4Addr::UNSPECIFIED.into()));
+    }
     addresses.sort();
     addresses.dedup();
     let (mut listeners, mut cause) = (Vec::new(), io::ErrorKind::AddrNotAvailable.into());
@@ -67,23 +74,32 @@ pub async fn accept(listener: TcpListener, peers: Arc<Peers>) {
         let (acceptor, peers) = (acceptor.clone(), peers.clone());
         handshakes.push_back(tokio::spawn(async move {
             if let Ok(Some((party, stream))) =
-                timeout(HANDSHAKE_TIME, admit(acceptor, socket, &peers)).await
+                timeout(HANDSHAKE_TIME, identify(acceptor, socket, &peers)).await
             {
-                tokio::spawn(receive(party, stream, peers));
+                // From here on only the same member's next call can push it out.
+                let seating =
+                    tokio::spawn(timeout(HANDSHAKE_TIME, seat(party, stream, peers.clone())));
+                peers
+                    .with(party, |peer| peer.seating.replace(seating.abort_handle()))
+                    .inspect(AbortHandle::abort);
             }
         }));
     }
 }
 
-/// Seats the caller if it is a member whose seat is free.
-async fn admit(
+/// The member that is calling, if it is one.
+async fn identify(
     acceptor: TlsAcceptor,
     socket: TcpStream,
     peers: &Peers,
 ) -> Option<(Party, TlsStream<TcpStream>)> {
     socket.set_nodelay(true).ok()?;
-    let mut stream = acceptor.accept(socket).await.ok()?;
-    let party = tls::caller(&peers.config, stream.get_ref().1)?;
+    let stream = acceptor.accept(socket).await.ok()?;
+    Some((tls::caller(&peers.config, stream.get_ref().1)?, stream))
+}
+
+/// Seats a member whose seat is free.
+async fn seat(party: Party, mut stream: TlsStream<TcpStream>, peers: Arc<Peers>) -> Option<()> {
     let is_free = peers.with(party, |peer| peer.terms.is_none());
     stream.write_u8(if is_free { wire::WELCOME } else { wire::SEAT_TAKEN }).await.ok()?;
     stream.flush().await.ok()?;
@@ -98,7 +114,7 @@ async fn admit(
     });
     peers.came[party.index()].notify_one();
     peers.changed.notify_one();
-    seated.map(|()| (party, stream))
+    seated.map(|()| drop(tokio::spawn(receive(party, stream, peers))))
 }
 
 /// Reads whatever the session is doing, so a sender is never held up.
@@ -106,7 +122,9 @@ async fn receive(party: Party, mut stream: TlsStream<TcpStream>, peers: Arc<Peer
     let heard = || peers.with(party, |peer| peer.last_heard = Instant::now());
     loop {
         match wire::read(&mut stream, peers.config.members.len(), heard).await {
-            Ok(Some(Record::Frame(_))) if peers.inbox.backlog(party) > MAX_BACKLOG => {
+            Ok(Some(Record::Frame(frame)))
+                if peers.inbox.backlog(party) + frame.payload.len() > MAX_BACKLOG =>
+            {
                 return peers.blame(
                     party,
                     ErrorKind::Cheated,
@@ -118,6 +136,10 @@ async fn receive(party: Party, mut stream: TlsStream<TcpStream>, peers: Arc<Peer
             Ok(Some(Record::Stop(error))) => {
                 return peers
                     .end(party, error.reported_by(party, &peers.config.member(party).name));
+            }
+            Ok(Some(Record::Done)) => {
+                let message = format!("{} finished early", peers.config.member(party).name);
+                return peers.end(party, Error::new(ErrorKind::Absent, [party], message));
             }
             Ok(Some(Record::Hello(_)) | None) => {}
             Err(_) => {

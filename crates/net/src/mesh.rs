@@ -1,6 +1,7 @@
 //! One run among all members: gather, agree, run, leave.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use biprime_math::Seed;
@@ -43,8 +44,11 @@ pub fn run<T>(
         let result = async {
             mesh.gather(on_waiting).await?;
             tokio::spawn(watchdog::watch(mesh.peers.clone()));
-            let id = mesh.agree_on_id().await?;
-            protocol(mesh.session(id)?, id).await
+            let running = async {
+                let id = mesh.agree_on_id().await?;
+                protocol(mesh.session(id)?, id).await
+            };
+            running.await.map_err(|error| mesh.peers.explain(error))
         };
         let result = result.await;
         mesh.leave(result.as_ref().err()).await;
@@ -96,12 +100,14 @@ impl Mesh {
                 drop(timeout(TICK, self.peers.changed.notified()).await);
             } else if !differing.is_empty() {
                 return Err(Error::new(ErrorKind::Disagreed, differing, differences.join("; ")));
-            } else if let Some(error) = lost {
+            } else if let Some(error) =
+                lost.filter(|error| !missing.iter().any(|party| error.suspects.contains(party)))
+            {
                 return Err(error);
             } else if !missing.is_empty() {
                 let message = format!(
-                    "after {:?}, still waiting for {}",
-                    config.timeout,
+                    "after {:.0?}, still waiting for {}",
+                    start.elapsed(),
                     missing_lines.join(", and ")
                 );
                 return Err(Error::new(ErrorKind::Absent, missing, message));
@@ -167,11 +173,11 @@ impl Mesh {
     /// Lets what is queued go out, with the reason if the run failed.
     async fn leave(self, failure: Option<&Error>) {
         let patience = if failure.is_some() { PARTING_TIME } else { self.peers.config.timeout };
+        self.peers.has_failed.store(failure.is_some(), Ordering::Relaxed);
         let deadline = tokio::time::Instant::now() + patience;
         for &(party, _) in &self.senders {
-            failure.inspect(|&error| {
-                self.queues.push(party, Order::Send(Record::Stop(error.clone())))
-            });
+            self.queues
+                .push(party, Order::Send(failure.cloned().map_or(Record::Done, Record::Stop)));
             self.queues.push(party, Order::Close);
         }
         for (party, sender) in self.senders {

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use biprime_session::{Frame, Party, Transport};
@@ -107,6 +108,11 @@ async fn send(
 ) -> io::Result<()> {
     loop {
         let record = match timeout(PULSE, orders.recv()).await {
+            Ok(Some(Order::Send(Record::Frame(frame))))
+                if frame.payload.len() > 1024 && peers.has_failed.load(Relaxed) =>
+            {
+                continue;
+            }
             Ok(Some(Order::Send(record))) => record,
             Ok(Some(Order::Close) | None) => return stream.shutdown().await,
             Err(_) => Record::Pulse { waiting: !peers.inbox.awaited().is_empty() },

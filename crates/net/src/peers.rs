@@ -1,10 +1,12 @@
 //! What this party knows of each other party. All of the mesh's tasks share it.
 
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use biprime_session::{Error, ErrorKind, Inbox, Party, lock};
 use tokio::sync::Notify;
+use tokio::task::AbortHandle;
 
 use crate::{Config, Terms};
 
@@ -15,6 +17,10 @@ pub struct Peers {
     pub changed: Notify,
     /// For each party: it has just dialled us, so it is worth dialling at once.
     pub came: Vec<Notify>,
+    /// This party has failed, and only its reason is still worth sending.
+    pub has_failed: AtomicBool,
+    /// The first fault that this party saw for itself.
+    first_finding: OnceLock<Error>,
     states: Vec<Mutex<Peer>>,
 }
 
@@ -25,6 +31,8 @@ pub struct Peer {
     pub dialled: Result<(), String>,
     /// Why nothing more will come from it.
     pub end: Option<Error>,
+    /// Its latest call, while that is being seated.
+    pub seating: Option<AbortHandle>,
     pub last_heard: Instant,
     /// Whether it last said that it is waiting for a message.
     pub waiting: bool,
@@ -36,12 +44,15 @@ impl Peers {
             terms: None,
             dialled: Err("no answer".into()),
             end: None,
+            seating: None,
             last_heard: Instant::now(),
             waiting: false,
         };
         Self {
             inbox: Arc::default(),
             changed: Notify::new(),
+            has_failed: AtomicBool::new(false),
+            first_finding: OnceLock::new(),
             came: config.members.iter().map(|_| Notify::new()).collect(),
             states: config.members.iter().map(peer).map(Mutex::new).collect(),
             config,
@@ -63,9 +74,35 @@ impl Peers {
     /// Gives `party` up, because it `did` something.
     pub fn blame(&self, party: Party, kind: ErrorKind, did: &str) {
         let member = self.config.member(party);
-        self.end(
-            party,
-            Error::new(kind, [party], format!("{} at {} {did}", member.name, member.address)),
-        );
+        let error =
+            Error::new(kind, [party], format!("{} at {} {did}", member.name, member.address));
+        if self.with(party, |peer| peer.end.is_none()) {
+            self.first_finding.get_or_init(|| error.clone());
+        }
+        self.end(party, error);
+    }
+
+    /// The best account of why a session ended with `error`. One party's loss makes others leave,
+    /// and the session may have run into any of them first.
+    pub fn explain(&self, error: Error) -> Error {
+        let mut ends =
+            self.config.others().filter_map(|party| self.with(party, |peer| peer.end.clone()));
+        match (error.kind, self.first_finding.get()) {
+            // All terms were equal here, so somebody showed different ones to different parties.
+            (ErrorKind::Disagreed, _) => Error { kind: ErrorKind::Cheated, ..error },
+            (ErrorKind::Absent, _)
+                if let Some(cheat) = ends.find(|end| end.kind == ErrorKind::Cheated) =>
+            {
+                cheat
+            }
+            (ErrorKind::Absent, Some(first)) if error.suspects.contains(&first.suspects[0]) => {
+                first.clone()
+            }
+            (ErrorKind::Absent, Some(first)) => {
+                let suspects = first.suspects.iter().chain(&error.suspects).copied();
+                Error::new(ErrorKind::Absent, suspects, format!("{first}; and {error}"))
+            }
+            _ => error,
+        }
     }
 }

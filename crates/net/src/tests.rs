@@ -192,11 +192,26 @@ fn blame_for_a_stall_reaches_its_first_cause() {
     for party in [alice, bob].map(|config| start(config, wait_for_next)) {
         let error = party.join().unwrap().unwrap_err();
         assert_eq!(
-            (error.kind, &error.suspects[..]),
-            (ErrorKind::Absent, &[Party::at(2)][..]),
+            (error.kind, error.suspects.last()),
+            (ErrorKind::Absent, Some(&Party::at(2))),
             "{error}"
         );
     }
     drop(release);
     carol.join().unwrap().unwrap();
+}
+
+#[test]
+fn a_members_oversized_frame_does_not_disturb_the_run() {
+    let protocol = async |session: Session, id| {
+        if session.me() == Party::at(1) {
+            session
+                .step("oversized")
+                .send(Party::at(0), &Vector::zeros(1, wire::MAX_PAYLOAD / 8 + 1));
+        }
+        meet(session, id).await
+    };
+    let [alice, bob] =
+        configs().map(|config| start(config, protocol)).map(|party| party.join().unwrap());
+    assert_eq!(alice.unwrap(), bob.unwrap());
 }

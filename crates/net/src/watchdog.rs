@@ -28,7 +28,7 @@ pub async fn watch(peers: Arc<Peers>) {
             // A party that waits itself is given longer, so that the blame reaches the first cause.
             let patience = config.timeout * if is_waiting { 3 } else { 2 };
             if let Err(error) = config.interrupt.check() {
-                peers.end(party, error);
+                peers.inbox.close(party, error);
             } else if silence > config.timeout {
                 peers.blame(
                     party,

@@ -23,6 +23,7 @@ pub const HELLO: u8 = 1;
 pub const FRAME: u8 = 2;
 const PULSE: u8 = 3;
 const STOP: u8 = 4;
+const DONE: u8 = 5;
 
 /// The one byte that the dialled side ever sends.
 pub const WELCOME: u8 = 1;
@@ -38,6 +39,8 @@ pub enum Record {
     },
     /// The sender gives up.
     Stop(Error),
+    /// The sender has finished.
+    Done,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,6 +57,7 @@ pub async fn write(stream: &mut (impl AsyncWrite + Unpin), record: &Record) -> i
             (FRAME, [&frame.tag[..], &frame.round.to_be_bytes()].concat(), &frame.payload)
         }
         Record::Pulse { waiting } => (PULSE, vec![u8::from(*waiting)], &[]),
+        Record::Done => (DONE, Vec::new(), &[]),
         Record::Stop(error) => {
             let suspects = error.suspects.iter().map(|party| party.index()).collect();
             let reason = error.message.chars().take(MAX_REASON).collect();
@@ -93,6 +97,7 @@ pub async fn read(
     stream.read_exact(&mut body).await?;
     Ok(match kind {
         PULSE => Some(Record::Pulse { waiting: body == [1] }),
+        DONE => Some(Record::Done),
         STOP => serde_json::from_slice(&body).ok().map(|notice: Notice| {
             let suspects =
                 notice.suspects.into_iter().filter(|&index| index < parties).map(Party::at);

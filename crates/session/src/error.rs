@@ -44,14 +44,13 @@ impl Error {
     }
 
     /// This error as others see it when `reporter` stops with it. They have only the reporter's
-    /// word, so an accusation of cheating makes the reporter a suspect too.
+    /// word, so the reporter is a suspect too.
     pub fn reported_by(&self, reporter: Party, name: &str) -> Self {
-        let (kind, suspect) = match self.kind {
-            ErrorKind::Cheated => (ErrorKind::Cheated, Some(reporter)),
-            ErrorKind::Interrupted | ErrorKind::Unable => (ErrorKind::Absent, Some(reporter)),
-            kind => (kind, None),
+        let kind = match self.kind {
+            ErrorKind::Interrupted | ErrorKind::Unable => ErrorKind::Absent,
+            kind => kind,
         };
-        let suspects = self.suspects.iter().copied().chain(suspect);
+        let suspects = self.suspects.iter().copied().chain([reporter]);
         Self::new(kind, suspects, format!("{name} stopped and reports: {self}"))
     }
 }

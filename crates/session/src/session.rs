@@ -169,7 +169,12 @@ impl Session {
     }
 
     pub(crate) async fn receive_payload(&self, from: Party) -> Result<Payload> {
-        let frame = self.common.inbox.take(from, self.tag(), &self.path).await?;
+        let frame =
+            self.common.inbox.take(from, self.tag(), &self.path).await.map_err(|mut error| {
+                // Another party's report may accuse this one, which knows better.
+                error.suspects.retain(|&party| party != self.common.me);
+                error
+            })?;
         let traffic = &mut self.ledger().traffic;
         traffic.rounds = traffic.rounds.max(frame.round);
         Ok(frame.payload)

@@ -9,7 +9,7 @@ mod write;
 
 pub(crate) use read::{name, parse};
 pub use read::{open, read};
-pub(crate) use staged::{Access, Staged};
+pub(crate) use staged::{Access, Staged, sync_folder};
 pub use write::Output;
 
 fn is_standard_stream(path: &std::path::Path) -> bool {

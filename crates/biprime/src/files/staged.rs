@@ -118,7 +118,9 @@ impl Temporary {
             Self::Nameless(file) => {
                 use rustix::fs::{AtFlags, CWD, linkat};
                 let source = format!("{DESCRIPTORS}/{}", std::os::fd::AsRawFd::as_raw_fd(&file));
-                Ok(linkat(CWD, source, CWD, path, AtFlags::SYMLINK_FOLLOW)?)
+                linkat(CWD, source, CWD, path, AtFlags::SYMLINK_FOLLOW)?;
+                // Its count of names has changed.
+                file.sync_all().inspect_err(|_| drop(fs::remove_file(path)))
             }
             Self::Hidden(file) => {
                 file.persist_noclobber(path).map(drop).map_err(|failure| failure.error)
@@ -150,12 +152,10 @@ fn folder_of(file: &Path) -> &Path {
 }
 
 /// Makes a new name last through a power cut, where the system can sync a folder.
-fn sync_folder(file: &Path) -> io::Result<()> {
-    let Ok(folder) = File::open(folder_of(file)) else { return Ok(()) };
-    match folder.sync_all() {
-        Err(cause)
-            if matches!(cause.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) =>
-        {
+pub fn sync_folder(file: &Path) -> io::Result<()> {
+    use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
+    match File::open(folder_of(file)).and_then(|folder| folder.sync_all()) {
+        Err(cause) if matches!(cause.kind(), InvalidInput | PermissionDenied | Unsupported) => {
             Ok(())
         }
         outcome => outcome,
