@@ -7,7 +7,7 @@ fn each_benchmark_reports_its_figures() {
     let scratch = Scratch::new();
     for (benchmark, figures) in [
         ("modexp", &["/any_base/speedup", "/base_2/speedup", "/openssl/milliseconds"][..]),
-        ("keygen", &["/seconds", "/rounds", "/bytes_sent", "/ratio"]),
+        ("keygen", &["/seconds", "/rounds", "/bytes_sent", "/ratio", "/passive/ratio"]),
         ("keygen --loopback", &["/seconds", "/local/ratio"]),
         ("test", &["/party_milliseconds", "/rounds", "/multiplications"]),
     ] {

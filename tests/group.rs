@@ -64,7 +64,8 @@ fn every_protocol_and_test_runs_in_a_group() {
     for (parties, quorum, options) in [
         (5, 3, "--bits 2048"),
         (5, 2, "--quorum 2 --test boneh-franklin"),
-        (3, 2, "--protocol shamir"),
+        (3, 2, "--security passive"),
+        (5, 3, "--protocol shamir --security passive"),
     ] {
         let meeting = Meeting::new(parties);
         let running: Vec<_> =

@@ -8,7 +8,7 @@ fn the_default_key_has_3072_bits_and_the_report_says_how_it_was_made() {
     let report = finished.json();
     let expected = serde_json::json!({
         "bits": 3072, "parties": 3, "quorum": 2,
-        "protocol": "replicated", "security": "passive", "test": "miller-rabin",
+        "protocol": "replicated", "security": "active", "test": "miller-rabin",
     });
     expected
         .as_object()
@@ -40,10 +40,13 @@ fn the_default_key_has_3072_bits_and_the_report_says_how_it_was_made() {
 #[test]
 fn every_method_gives_a_key_that_openssl_accepts_whole() {
     for (options, protocol, quorum) in [
-        ("--parties 4", "shamir", 2),
-        ("--parties 5 --test boneh-franklin", "shamir", 3),
-        ("--parties 7 --quorum 2 --threads 1", "shamir", 2),
-        ("--protocol shamir --latency 2", "shamir", 2),
+        ("--parties 4", "replicated", 2),
+        ("--parties 5", "replicated", 3),
+        ("--parties 7 --test boneh-franklin", "replicated", 4),
+        ("--security passive", "replicated", 2),
+        ("--security passive --parties 9 --test boneh-franklin", "shamir", 5),
+        ("--security passive --parties 7 --quorum 2 --threads 1", "shamir", 2),
+        ("--security passive --protocol shamir --latency 2", "shamir", 2),
     ] {
         let scratch = Scratch::new();
         let report = scratch.json(&format!("biprime keygen --local {SMALL} {options} --out keys"));
@@ -72,7 +75,7 @@ fn the_portable_path_makes_keys_and_signs_alike() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_terminal_shows_candidates_tried_against_those_expected() {
-    let keygen = "biprime keygen --local --bits 2048 --latency 20 --out keys";
+    let keygen = "biprime keygen --local --bits 2048 --security passive --latency 20 --out keys";
     let screen = Scratch::new()
         .ok(&format!("TERM=xterm script -qec 'stty cols 100 rows 24; {keygen}' /dev/null"));
     assert!(screen.contains("candidates tried, about 3,600 expected"), "{screen}");

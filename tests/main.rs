@@ -4,6 +4,7 @@
 
 mod bad_input;
 mod bench;
+mod cheater;
 mod encryption;
 mod faults;
 mod formats;

@@ -16,9 +16,13 @@ fn prime(bits: i32, residue: u64) -> BigNum {
 fn the_status_and_the_report_give_the_answer() {
     let scratch = Scratch::new();
     let (p, q, composite) = (prime(1024, 3), prime(1024, 3), &prime(512, 3) * &prime(512, 1));
-    for (options, iterations) in
-        [("", 64), ("--iterations 7 --parties 5", 7), ("--test boneh-franklin", 128)]
-    {
+    for (options, iterations) in [
+        ("", 64),
+        ("--iterations 7 --parties 5", 7),
+        ("--test boneh-franklin", 128),
+        ("--security passive --form constant-round", 64),
+        ("--parties 4 --security robust --iterations 7", 7),
+    ] {
         let test = format!("biprime test-biprime --local --json {options} --p {p} --q");
         let report = scratch.run(&format!("{test} {q}")).expect(0, &[]).json();
         assert_eq!((&report["biprime"], &report["iterations"]), (&true.into(), &iterations.into()));
@@ -46,7 +50,36 @@ fn unfit_factors_are_refused() {
         (&format!("--p 19 --q {}", "9".repeat(100_000)), "the limit is 4096"),
         ("--p 19 --q 23 --iterations 0", "from 1 to 1024"),
         ("--p 19 --q 23 --parties 2", "parties"),
+        ("--p 19 --q 23 --security robust", "takes 4 parties"),
+        ("--p 19 --q 23 --form preprocessed", "--security passive"),
+        ("--p 19 --q 23 --form tree --test boneh-franklin", "miller-rabin test only"),
     ] {
         scratch.refused(&format!("biprime test-biprime --local {options}"), &[cause]);
+    }
+}
+
+#[test]
+fn each_form_gives_its_counts_beside_the_papers() {
+    let (scratch, p, q) = (Scratch::new(), prime(256, 3), prime(256, 3));
+    let test = format!(
+        "biprime test-biprime --local --json --p {p} --q {q} --iterations 1 --security passive"
+    );
+    for (options, ours, paper) in [
+        ("--form tree", [8, 24], [10, 27]),
+        ("--form tree --parties 5", [9, 34], [12, 39]),
+        ("--form constant-round", [10, 56], [14, 67]),
+        ("--form constant-round --parties 5", [10, 86], [14, 119]),
+    ] {
+        let report = scratch.run(&format!("{test} {options}")).expect(0, &[]).json();
+        let counts = |report: &serde_json::Value| {
+            ["rounds", "multiplications"].map(|field| report[field].as_u64().unwrap())
+        };
+        assert_eq!([counts(&report), counts(&report["paper"])], [ours, paper]);
+    }
+    for parties in [3, 9] {
+        let finished = scratch.run(&format!("{test} --form preprocessed --parties {parties}"));
+        let report = finished.json();
+        assert_eq!(finished.status, Some(if report["biprime"] == true { 0 } else { 1 }));
+        assert_eq!(report["online"], serde_json::json!({ "rounds": 4, "multiplications": 8 }));
     }
 }

@@ -1,12 +1,12 @@
 //! A biprimality test on chosen factors, however the parties run.
 
-use biprime_keygen::{ChosenFactors, Input};
+use biprime_keygen::{ChosenFactors, Input, Preprocessed, RobustTest};
 use biprime_math::{Nat, Rng, Seed};
 use biprime_mpc::Engine;
 use biprime_session::Session;
 
 use crate::options::Plan;
-use crate::{Cost, Error, KeyOptions, Result, TestReport};
+use crate::{Cost, Error, Form, KeyOptions, Phase, Result, Security, Test, TestReport};
 
 const MAX_ITERATIONS: usize = 1024;
 
@@ -19,12 +19,14 @@ pub struct BiprimeTest {
     factors: [Nat; 2],
     iterations: Option<usize>,
     options: KeyOptions,
+    form: Form,
 }
 
 /// A test that is known to be possible.
 pub(crate) struct TestPlan {
     pub plan: Plan,
     pub iterations: usize,
+    pub form: Form,
     /// What each party is told.
     inputs: Vec<Input>,
 }
@@ -33,13 +35,23 @@ impl BiprimeTest {
     /// For the decimal numbers `p` and `q`, which must be equally long and 3 modulo 4.
     /// Of `options`, the quorum and the method count.
     pub fn new(p: &str, q: &str, options: KeyOptions) -> Result<Self> {
-        Ok(Self { factors: [decimal("p", p)?, decimal("q", q)?], iterations: None, options })
+        Ok(Self {
+            factors: [decimal("p", p)?, decimal("q", q)?],
+            iterations: None,
+            options,
+            form: Form::Auto,
+        })
     }
 
     /// How many iterations. Chosen numbers are not random ones, so the default is enough for an
-    /// error of 2^-128 in the worst case.
+    /// error of 2^-128 in the worst case; for the preprocessed form it is 1.
     pub fn iterations(self, iterations: usize) -> Self {
         Self { iterations: Some(iterations), ..self }
+    }
+
+    /// Which form of the Miller-Rabin test.
+    pub fn form(self, form: Form) -> Self {
+        Self { form, ..self }
     }
 
     /// Stands for the factors.
@@ -50,8 +62,20 @@ impl BiprimeTest {
 
     /// Checks the request, and splits the factors as `seed` says.
     pub(crate) fn plan(&self, parties: usize, seed: Seed) -> Result<TestPlan> {
-        let plan = self.options.plan(parties)?;
-        let iterations = self.iterations.unwrap_or(plan.ceremony.test.worst_case_iterations());
+        let (plan, form) = (self.protocol(parties)?, self.form);
+        if form != Form::Auto && plan.method.test != Test::MillerRabin {
+            return Err(Error::input(format!(
+                "--form {form} is a form of the miller-rabin test only"
+            )));
+        }
+        if form == Form::Preprocessed && plan.method.security != Security::Passive {
+            return Err(Error::input(
+                "no active protocol covers the preprocessed form; ask for --security passive",
+            ));
+        }
+        let default =
+            if form == Form::Preprocessed { 1 } else { plan.ceremony.test.worst_case_iterations() };
+        let iterations = self.iterations.unwrap_or(default);
         if !(1..=MAX_ITERATIONS).contains(&iterations) {
             return Err(Error::input(format!(
                 "the iterations must be from 1 to {MAX_ITERATIONS}, not {iterations}"
@@ -59,25 +83,106 @@ impl BiprimeTest {
         }
         let factors =
             ChosenFactors::new(&self.factors[0], &self.factors[1]).map_err(Error::input)?;
-        let inputs = factors.deal(&plan.ceremony.scheme.layout(), parties, &mut Rng::new(seed));
-        Ok(TestPlan { plan, iterations, inputs })
+        let layout = if self.options.is_robust() {
+            RobustTest::layout()
+        } else {
+            plan.ceremony.scheme.layout()
+        };
+        Ok(TestPlan {
+            plan,
+            iterations,
+            form,
+            inputs: factors.deal(&layout, parties, &mut Rng::new(seed)),
+        })
+    }
+
+    fn protocol(&self, parties: usize) -> Result<Plan> {
+        if !self.options.is_robust() {
+            return self.options.plan(parties);
+        }
+        if parties != RobustTest::PARTIES {
+            return Err(Error::input(format!(
+                "--security robust takes {} parties, not {parties}",
+                RobustTest::PARTIES
+            )));
+        }
+        let mut plan = self.options.clone().security(Security::Active).plan(parties)?;
+        plan.method.security = Security::Robust;
+        Ok(plan)
     }
 }
 
+/// What one party learns from a test.
+#[derive(Clone, Copy)]
+pub(crate) struct Finding {
+    biprime: bool,
+    multiplications: u64,
+    online: Option<Phase>,
+}
+
 impl TestPlan {
-    /// One party's part. Returns the verdict and the number of multiplications.
-    pub async fn run(&self, session: Session) -> biprime_session::Result<(bool, u64)> {
-        let ceremony = self.plan.ceremony;
-        let engine = Engine::start(&session.step("seeds"), ceremony.scheme).await?;
-        let candidate = self.inputs[session.me().index()].candidate(&engine);
-        let biprime =
-            ceremony.test.run(&session.step("test"), &engine, &candidate, self.iterations).await?;
-        Ok((biprime, engine.multiplications()))
+    /// One party's part.
+    pub async fn run(&self, session: Session) -> biprime_session::Result<Finding> {
+        let (test, iterations, input) =
+            (self.plan.ceremony.test, self.iterations, &self.inputs[session.me().index()]);
+        let form = match self.form {
+            Form::Tree => Some(biprime_mpc::Form::Tree),
+            Form::ConstantRound => Some(biprime_mpc::Form::ConstantRound),
+            Form::Auto | Form::Preprocessed => None,
+        };
+        if self.plan.method.security == Security::Robust {
+            let (biprime, multiplications) =
+                RobustTest { test, iterations, form }.run(&session, input).await?;
+            return Ok(Finding { biprime, multiplications, online: None });
+        }
+
+        let engine =
+            Engine::start(&session.step("seeds"), self.plan.ceremony.scheme).await?.with_form(form);
+        let (session, candidate) = (session.step("test"), input.candidate(&engine));
+        if self.form != Form::Preprocessed {
+            let biprime = test.run(&session, &engine, &candidate, iterations).await?;
+            return Ok(Finding {
+                biprime,
+                multiplications: engine.multiplications(),
+                online: None,
+            });
+        }
+
+        let (mut biprime, mut online) = (candidate.passes_public_checks(), Phase::default());
+        for iteration in 0..iterations {
+            if !biprime {
+                break;
+            }
+            let session = session.step(iteration);
+            let material =
+                Preprocessed::new(&session.step("offline"), &engine, candidate.factor_bits())
+                    .await?;
+            // So that all parties count the online rounds from the same one.
+            session.step("ready").barrier().await?;
+            let (rounds, multiplications) = (session.traffic().rounds, engine.multiplications());
+            biprime = material.test(&session.step("online"), &engine, &candidate).await?;
+            online.rounds += session.traffic().rounds - rounds;
+            online.multiplications += engine.multiplications() - multiplications;
+        }
+        Ok(Finding { biprime, multiplications: engine.multiplications(), online: Some(online) })
     }
 
-    pub fn report(&self, (biprime, multiplications): (bool, u64), cost: Cost) -> TestReport {
-        let (method, iterations) = (self.plan.method, self.iterations);
-        TestReport { biprime, method, iterations, multiplications, busiest: None, cost }
+    pub fn report(
+        &self,
+        Finding { biprime, multiplications, online }: Finding,
+        cost: Cost,
+    ) -> TestReport {
+        let (method, iterations, form) = (self.plan.method, self.iterations, self.form);
+        TestReport {
+            biprime,
+            method,
+            iterations,
+            multiplications,
+            form,
+            online,
+            busiest: None,
+            cost,
+        }
     }
 }
 

@@ -13,7 +13,7 @@ use crate::identity::check_address;
 use crate::options::Plan;
 use crate::{
     BiprimeTest, CeremonyRecord, Cost, Error, Group, Identity, Interrupt, KeyFolder, KeyOptions,
-    KeyRecord, NewKey, Progress, Report, Result, Share, TestReport,
+    KeyRecord, NewKey, Progress, Report, Result, Security, Share, TestReport,
 };
 
 type Step<T> = biprime_session::Result<T>;
@@ -134,7 +134,15 @@ impl Member {
     ) -> Result<TestReport> {
         // All know the factors, and must split them alike.
         let plan = test.plan(self.group.cards().len(), Seed::from_bytes(test.digest()))?;
-        let terms = self.terms("test-biprime", &plan.plan).and("--iterations", plan.iterations);
+        if plan.plan.method.security == Security::Robust {
+            return Err(Error::input(
+                "--security robust is for local runs: in a group, any party can stop the opening",
+            ));
+        }
+        let terms = self
+            .terms("test-biprime", &plan.plan)
+            .and("--iterations", plan.iterations)
+            .and("--form", plan.form);
         let terms =
             terms.and("factors with the hash", base16ct::lower::encode_string(&test.digest()));
         self.run(terms, &progress, async |session, _| {

@@ -46,9 +46,9 @@ named! {
         /// The fastest that withstands one party fewer than the quorum.
         #[default]
         Auto = "auto",
-        /// Replicated sharing: three parties and a quorum of two.
+        /// Replicated sharing: a quorum of 2 to 4 against cheaters, and 2 of 3 against curious parties.
         Replicated = "replicated",
-        /// Shamir sharing: 3 to 32 parties and a quorum of at most half, rounded up.
+        /// Shamir sharing, against curious parties only: 3 to 32 parties and a quorum of at most half, rounded up.
         Shamir = "shamir",
     }
 }
@@ -56,11 +56,13 @@ named! {
 named! {
     /// What a corrupt party is assumed to do.
     Security {
-        /// It may send anything.
+        /// It may send anything. The others then stop, or get a right result.
+        #[default]
         Active = "active",
         /// It follows the protocol, and tries to learn from what it sees.
-        #[default]
         Passive = "passive",
+        /// One of four may send anything, and cannot even stop the others. For tests of chosen factors only.
+        Robust = "robust",
     }
 }
 
@@ -74,6 +76,22 @@ named! {
         MillerRabin = "miller-rabin",
         /// The test of Boneh and Franklin.
         BonehFranklin = "boneh-franklin",
+    }
+}
+
+named! {
+    /// A form of the Miller-Rabin test.
+    Form {
+        /// For each long product the faster of the next two, by the parties and their latency.
+        #[default]
+        Auto = "auto",
+        /// Long products as trees: the fewest multiplications.
+        Tree = "tree",
+        /// Long products in three rounds, however many parties there are.
+        ConstantRound = "constant-round",
+        /// A constant number of multiplications once the modulus is known. Each iteration rejects
+        /// three biprimes in four, and reveals the factors of what it rejects. Passive only.
+        Preprocessed = "preprocessed",
     }
 }
 

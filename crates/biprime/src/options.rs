@@ -87,6 +87,10 @@ impl KeyOptions {
         self.plan(parties).map(|plan| plan.method)
     }
 
+    pub(crate) fn is_robust(&self) -> bool {
+        self.method.security == Security::Robust
+    }
+
     pub(crate) fn plan(&self, parties: usize) -> Result<Plan> {
         self.check_bits()?;
         let (protocol, scheme) = self.scheme(parties)?;
@@ -141,22 +145,41 @@ impl KeyOptions {
                 2 * quorum - 1,
             ));
         }
-        if self.method.security == Security::Active {
-            return refuse(
-                "no active protocol covers this group; if every party can be trusted to follow the \
-                 protocol, ask for --security passive"
-                    .into(),
-            );
+        let (threshold, uncovered) = (quorum - 1, |limit: &str| {
+            refuse(format!(
+                "no active protocol covers this group: {limit}. If every party can be trusted to \
+                 follow the protocol, ask for --security passive"
+            ))
+        });
+        match (self.method.security, self.method.protocol) {
+            (Security::Passive, _) => {}
+            (Security::Robust, _) => {
+                return refuse(
+                    "--security robust is for test-biprime only; no key is made with it".into(),
+                );
+            }
+            (Security::Active, Protocol::Shamir) => {
+                return uncovered("the shamir protocol is passive");
+            }
+            (Security::Active, _) if threshold > Scheme::MAX_CHEATERS => {
+                return uncovered(&format!(
+                    "its quorum is {quorum}, and the most is {}",
+                    Scheme::MAX_CHEATERS + 1
+                ));
+            }
+            (Security::Active, _) => {
+                return Ok((Protocol::Replicated, Scheme::Verified { threshold }));
+            }
         }
         match (self.method.protocol, parties) {
             (Protocol::Auto | Protocol::Replicated, 3) => {
                 Ok((Protocol::Replicated, Scheme::Replicated))
             }
             (Protocol::Replicated, _) => refuse(format!(
-                "the replicated protocol takes 3 parties, not {parties}; use --protocol shamir"
+                "the passive replicated protocol takes 3 parties, not {parties}; use --protocol shamir"
             )),
             (Protocol::Auto | Protocol::Shamir, _) => {
-                Ok((Protocol::Shamir, Scheme::Shamir { threshold: quorum - 1 }))
+                Ok((Protocol::Shamir, Scheme::Shamir { threshold }))
             }
         }
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use biprime_keygen::Effort;
 use biprime_session::Traffic;
 
-use crate::{CeremonyRecord, KeyRecord, Method, Share};
+use crate::{CeremonyRecord, Form, KeyRecord, Method, Share};
 
 /// Where a ceremony stands.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -85,10 +85,24 @@ pub struct TestReport {
     pub iterations: usize,
     /// Products of two secret numbers.
     pub multiplications: u64,
+    /// The form of the Miller-Rabin test that was asked for.
+    pub form: Form,
+    /// In the preprocessed form, the part that needs the modulus.
+    pub online: Option<Phase>,
     /// In a local run, the longest that one party computed: on one thread, its processor time.
     pub busiest: Option<Duration>,
     /// Time and traffic.
     pub cost: Cost,
+}
+
+/// What a part of a test took.
+#[derive(Clone, Copy, Default, Debug)]
+#[non_exhaustive]
+pub struct Phase {
+    /// Its longest chain of messages.
+    pub rounds: u32,
+    /// Products of two secret numbers.
+    pub multiplications: u64,
 }
 
 impl Progress {

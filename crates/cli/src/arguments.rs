@@ -30,7 +30,7 @@ pub struct Method {
     #[arg(long, default_value_t, value_parser = one_of::<Protocol>(Protocol::NAMES))]
     pub protocol: Protocol,
 
-    /// Whether a corrupt party may send anything (active), or follows the protocol (passive)
+    /// Whether a corrupt party may send anything (active), or follows the protocol (passive); robust is for test-biprime
     #[arg(long, default_value_t, value_parser = one_of::<Security>(Security::NAMES))]
     pub security: Security,
 

@@ -1,6 +1,6 @@
 //! The choice of test, and how often to repeat it.
 
-use biprime_math::{Kernel, Nat, TRIAL_DIVISION_LIMIT, Vector};
+use biprime_math::Nat;
 use biprime_mpc::Engine;
 use biprime_session::{Result, Session};
 
@@ -47,15 +47,8 @@ impl Test {
         candidate: &Candidate,
         iterations: usize,
     ) -> Result<bool> {
-        let modulus = &candidate.modulus;
-        // Tiny factors would find themselves.
-        let bound = TRIAL_DIVISION_LIMIT.min(1 << (candidate.factor_bits() - 1).min(63));
-        let small_factor =
-            Kernel::chosen().small_factors_vartime(&Vector::repeat(modulus, 1), bound)[0];
-        if small_factor.is_some() || is_square(modulus) {
-            return Ok(false);
-        }
-        self.run_distributed(session, engine, candidate, iterations).await
+        Ok(candidate.passes_public_checks()
+            && self.run_distributed(session, engine, candidate, iterations).await?)
     }
 
     /// The figure alone. Iterations run side by side, as far as memory allows in a large group.
@@ -69,8 +62,10 @@ impl Test {
         if self == Self::BonehFranklin {
             return boneh_franklin::biprime(session, engine, candidate, iterations).await;
         }
-        // An iteration tests four numbers for membership.
-        let at_once = engine.batch_limit(4 * engine.layout().pieces(), candidate.factor_bits());
+        // An iteration tests four numbers for membership. Verifying takes many copies of each.
+        let copies = if engine.layout().is_replicated() { 32 } else { 1 };
+        let at_once =
+            engine.batch_limit(4 * copies * engine.layout().pieces(), candidate.factor_bits());
         for done in (0..iterations).step_by(at_once) {
             let count = at_once.min(iterations - done);
             if !miller_rabin::biprime(&session.step(done), engine, candidate, count).await? {
@@ -79,12 +74,6 @@ impl Test {
         }
         Ok(true)
     }
-}
-
-/// Miller-Rabin tests p and q apart, and would not notice that they are equal.
-fn is_square(modulus: &Nat) -> bool {
-    let root = modulus.sqrt_vartime();
-    &root * &root == *modulus
 }
 
 /// `count` public numbers, uniform among those below `modulus` whose Jacobi symbol is `wanted`.

@@ -1,4 +1,4 @@
-use biprime_math::{Nat, Ring};
+use biprime_math::{Kernel, Nat, Ring, TRIAL_DIVISION_LIMIT, Vector};
 use biprime_mpc::{Shared, SharedIntegers};
 
 /// A public modulus, and its two secret factors.
@@ -16,6 +16,17 @@ impl Candidate {
     /// The length of p and of q.
     pub fn factor_bits(&self) -> usize {
         self.modulus.bits().div_ceil(2)
+    }
+
+    /// Whether the modulus has no small factor and is no square. Miller-Rabin tests p and q apart,
+    /// and would not notice that they are equal.
+    pub fn passes_public_checks(&self) -> bool {
+        // Tiny factors would find themselves.
+        let bound = TRIAL_DIVISION_LIMIT.min(1 << (self.factor_bits() - 1).min(63));
+        let small_factor =
+            Kernel::chosen().small_factors_vartime(&Vector::repeat(&self.modulus, 1), bound)[0];
+        let root = self.modulus.sqrt_vartime();
+        small_factor.is_none() && &root * &root != self.modulus
     }
 
     /// p + q in `ring`.

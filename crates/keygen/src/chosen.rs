@@ -74,6 +74,27 @@ fn split(factor: &Nat, count: usize, rng: &mut Rng) -> Vec<Nat> {
 }
 
 impl Input {
+    /// These pieces of the layout `from`, as pieces of the layout `to` among `members` alone.
+    pub(crate) fn among(&self, members: &[Party], from: &Layout, to: &Layout) -> Self {
+        let (one, width) = (Nat::from(1), self.modulus.width());
+        // The first piece is 3 modulo 4, and it may not stay the first.
+        let three = Vector::repeat(&Nat::from(3).resized(width), 2);
+        let mut pieces: BTreeMap<usize, Vector> =
+            (1..to.pieces()).map(|piece| (piece, Vector::zeros(width, 2))).collect();
+        pieces.insert(0, three);
+        for (&piece, pair) in &self.pieces {
+            let multiples_of_4: Vec<Nat> = pair.iter().map(|number| &(&number >> 2) << 2).collect();
+            let fits = |&target: &usize| {
+                to.holders(target).iter().all(|h| from.holders(piece).contains(&members[h.index()]))
+            };
+            let target = (0..to.pieces()).find(fits).expect("enough of its holders are members");
+            pieces
+                .entry(target)
+                .and_modify(|sum| sum.add_scaled(&Vector::from_nats(width, &multiples_of_4), &one));
+        }
+        Self { modulus: self.modulus.clone(), pieces }
+    }
+
     /// This party's view of the candidate.
     pub fn candidate(&self, engine: &Engine) -> Candidate {
         let factors = SharedIntegers(engine.input(2, |piece| self.pieces[&piece].clone()));

@@ -13,6 +13,8 @@ mod deal;
 mod exponent;
 mod filter;
 mod miller_rabin;
+mod preprocessed;
+mod robust;
 mod sample;
 mod search;
 
@@ -20,6 +22,8 @@ pub use biprimality::Test;
 pub use candidate::Candidate;
 pub use ceremony::{Ceremony, Outcome, Progress};
 pub use chosen::{ChosenFactors, Input};
+pub use preprocessed::Preprocessed;
+pub use robust::RobustTest;
 pub use sample::Sampler;
 pub use search::Effort;
 

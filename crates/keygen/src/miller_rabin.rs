@@ -18,7 +18,12 @@ pub async fn biprime(
     let fields = Fields::new(engine.layout(), candidate.factor_bits());
     // Divisible's inverses do not depend on the base, so they are computed once, and meanwhile.
     let (gamma, divisors) = try_join(
-        half_order_powers(session, engine, candidate, iterations),
+        async {
+            let gamma = half_order_powers(session, engine, candidate, iterations).await?;
+            // Step 1c.
+            let form = engine.form(session, &gamma.ring, gamma.pieces.count(), gamma.pieces.len());
+            mult_to_add(&session.step("gamma"), engine, &gamma, form).await
+        },
         Divisors::new(&session.step("invert"), engine, &fields, &candidate.factors),
     )
     .await?;
@@ -37,13 +42,13 @@ pub async fn biprime(
     Ok(y.is_zero())
 }
 
-/// Steps 1a to 1c: gamma = v^((f - 1) / 2) modulo N.
-async fn half_order_powers(
+/// Steps 1a and 1b: gamma = v^((f - 1) / 2) modulo N, as a product of pieces.
+pub async fn half_order_powers(
     session: &Session,
     engine: &Engine,
     candidate: &Candidate,
     iterations: usize,
-) -> Result<Shared> {
+) -> Result<SharedFactors> {
     let modulus = &candidate.modulus;
 
     // Step 1a, with a base that no single party picks.
@@ -60,7 +65,5 @@ async fn half_order_powers(
             &Kernel::chosen().powers(&powers, candidate.factor_bits() - 1),
         )
     });
-
-    // Step 1c.
-    mult_to_add(&session.step("gamma"), engine, &SharedFactors { ring, pieces }).await
+    Ok(SharedFactors { ring, pieces })
 }

@@ -3,7 +3,7 @@
 use std::f64::consts::LN_2;
 
 use biprime_math::{Nat, Smooth, Vector};
-use biprime_mpc::{Engine, Layout, SharedFactors, SharedIntegers, mult_to_add};
+use biprime_mpc::{Engine, Form, Layout, SharedFactors, SharedIntegers, mult_to_add};
 use biprime_session::{Result, Session};
 
 /// The public numbers for sampling factors of one length.
@@ -55,7 +55,7 @@ impl Sampler {
                 self.smooth.random_units(rng, count)
             }),
         };
-        let residues = mult_to_add(&session.step("multiply"), engine, &units).await?;
+        let residues = mult_to_add(&session.step("multiply"), engine, &units, Form::Tree).await?;
         let residues = engine.compact(&session.step("compact"), residues).await?;
 
         let steps = engine

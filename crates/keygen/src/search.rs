@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use biprime_math::{Kernel, Nat, Ring, Vector, prime_rings_above};
-use biprime_mpc::{Engine, SharedIntegers};
+use biprime_math::{Kernel, Nat, Ring, prime_rings_above};
+use biprime_mpc::{Engine, Shared, SharedIntegers};
 use biprime_session::{Result, Session};
 
 use crate::filter::filter;
@@ -37,16 +37,20 @@ pub struct Search<'a> {
     /// Holds every modulus without wrapping around.
     field: Ring,
     effort: Effort,
-    /// Survivors of trial division, in batches for the filter.
-    unfiltered: VecDeque<Survivors>,
-    found: VecDeque<(u64, Candidate)>,
+    batch: Option<Batch>,
 }
 
-struct Survivors {
-    positions: Vec<u64>,
-    moduli: Vec<Nat>,
+/// Candidates that were opened together. Their multiplications are not verified.
+struct Batch {
+    session: Session,
+    /// How many candidates came before.
+    start: u64,
     /// Every p, then every q.
-    factors: SharedIntegers,
+    factors: Shared,
+    products: Shared,
+    /// Survivors of trial division that have yet to be filtered, by their index.
+    unfiltered: VecDeque<(usize, Nat)>,
+    filtered: VecDeque<(usize, Nat)>,
 }
 
 impl<'a> Search<'a> {
@@ -56,83 +60,94 @@ impl<'a> Search<'a> {
             Nat::power_of_two(bits / 2).checked_sub(&Nat::from(1)).expect("it is positive");
         let [field, _] = prime_rings_above(&(&largest_factor * &largest_factor));
         let sampler = Sampler::new(bits / 2, engine.layout());
-        let (effort, unfiltered, found) = Default::default();
-        Self { session, engine, bits, sampler, field, effort, unfiltered, found }
+        Self { session, engine, bits, sampler, field, effort: Effort::default(), batch: None }
     }
 
     pub fn effort(&self) -> Effort {
         self.effort
     }
 
-    /// The next modulus that passes the filter. No factor of it is part of any other candidate.
+    /// The next modulus that passes the filter, with every multiplication behind it verified. No
+    /// factor of it is part of any other candidate.
     pub async fn next(&mut self, progress: &(dyn Fn(Progress) + Sync)) -> Result<Candidate> {
         let expected = self.sampler.expected_pairs();
         loop {
-            if let Some((position, candidate)) = self.found.pop_front() {
-                self.effort.position = position;
-                return Ok(candidate);
+            let mut batch = match self.batch.take() {
+                Some(batch) => batch,
+                None if self.effort.candidates < CAP_IN_MEANS * expected => {
+                    progress(Progress::Searching { candidates: self.effort.candidates, expected });
+                    self.open_batch().await?
+                }
+                None => {
+                    let what = format!(
+                        "{} candidates gave no key, where {expected} are usual",
+                        self.effort.candidates
+                    );
+                    return Err(self.session.blame(self.session.others(), what));
+                }
+            };
+            while let (None, Some(&(index, _))) = (batch.filtered.front(), batch.unfiltered.front())
+            {
+                progress(Progress::Searching { candidates: batch.start + index as u64, expected });
+                self.filter(&mut batch).await?;
             }
-            if let Some(survivors) = self.unfiltered.pop_front() {
-                progress(Progress::Searching { candidates: survivors.positions[0], expected });
-                self.filter(survivors).await?;
-            } else if self.effort.candidates < CAP_IN_MEANS * expected {
-                progress(Progress::Searching { candidates: self.effort.candidates, expected });
-                self.open_batch().await?;
-            } else {
-                let count = self.effort.candidates;
-                let what = format!("{count} candidates gave no key, where {expected} are usual");
-                return Err(self.session.blame(self.session.others(), what));
+            if let Some((index, modulus)) = batch.filtered.pop_front() {
+                self.effort.position = batch.start + index as u64 + 1;
+                let factors = self.verify(&batch, index).await?;
+                self.batch = Some(batch);
+                return Ok(Candidate { modulus, factors });
             }
         }
     }
 
-    async fn open_batch(&mut self) -> Result<()> {
-        let (engine, count, first) = (self.engine, self.batch_size(), self.effort.candidates + 1);
-        let session = self.session.step(format!("batch {first}"));
-        let factors = self.sampler.sample(&session.step("sieve"), engine, 2 * count).await?;
-        let (p, q) = factors.modulo(&self.field).halves();
-        let moduli = engine.multiply(&session.step("modulus"), &p, &q).await?;
-
-        let bound = trial_bound(self.bits);
-        let has_no_small_factor = |moduli: &Vector| {
-            Kernel::chosen()
-                .small_factors_vartime(moduli, bound)
-                .iter()
-                .map(Option::is_none)
-                .collect()
-        };
-        let screened = engine.screen(&session.step("screen"), &moduli, has_no_small_factor).await?;
+    async fn open_batch(&mut self) -> Result<Batch> {
+        let (engine, count, start) = (self.engine, self.batch_size(), self.effort.candidates);
+        let session = self.session.step(format!("batch {start}"));
+        let factors = self
+            .sampler
+            .sample(&session.step("sieve"), engine, 2 * count)
+            .await?
+            .modulo(&self.field);
+        let (p, q) = factors.halves();
+        let products = engine.multiply(&session.step("modulus"), &p, &q).await?;
+        let screened =
+            engine.screen(&session.step("screen"), &products, trial_bound(self.bits)).await?;
         self.effort.candidates += count as u64;
 
-        let moduli: Vec<Nat> = screened.values.iter().map(|n| n.trimmed_vartime()).collect();
-        if moduli.iter().any(|modulus| modulus.bits() != self.bits || modulus.words()[0] % 4 != 1) {
+        let moduli = screened.values.iter().map(|modulus| modulus.trimmed_vartime());
+        let unfiltered: VecDeque<_> = screened.indices.into_iter().zip(moduli).collect();
+        if unfiltered
+            .iter()
+            .any(|(_, modulus)| modulus.bits() != self.bits || modulus.words()[0] % 4 != 1)
+        {
             return Err(session.blame(session.others(), "a modulus has the wrong form"));
         }
-        let size = self.filter_batch_size();
-        for (indices, moduli) in screened.indices.chunks(size).zip(moduli.chunks(size)) {
-            let both: Vec<usize> =
-                indices.iter().copied().chain(indices.iter().map(|i| count + i)).collect();
-            self.unfiltered.push_back(Survivors {
-                positions: indices.iter().map(|&index| first + index as u64).collect(),
-                moduli: moduli.to_vec(),
-                factors: factors.select(&both),
-            });
-        }
+        Ok(Batch { session, start, factors, products, unfiltered, filtered: VecDeque::new() })
+    }
+
+    /// Filters some of the batch's survivors.
+    async fn filter(&mut self, batch: &mut Batch) -> Result<()> {
+        let size = self.filter_batch_size().min(batch.unfiltered.len());
+        let (indices, moduli): (Vec<usize>, Vec<Nat>) = batch.unfiltered.drain(..size).unzip();
+        let of_q = indices.iter().map(|index| batch.products.len() + index);
+        let factors =
+            batch.factors.select(&indices.iter().copied().chain(of_q).collect::<Vec<_>>()).lift();
+
+        let session = batch.session.step(format!("filter {}", indices[0]));
+        let passed = filter(&session, self.engine, self.bits, &moduli, &factors).await?;
+        batch.filtered.extend(passed.into_iter().map(|at| (indices[at], moduli[at].clone())));
+        self.effort.tested += size as u64;
         Ok(())
     }
 
-    async fn filter(&mut self, survivors: Survivors) -> Result<()> {
-        let Survivors { positions, moduli, factors } = survivors;
-        let session = self.session.step(format!("filter {}", positions[0]));
-        for index in filter(&session, self.engine, self.bits, &moduli, &factors).await? {
-            let factors = factors.select(&[index, moduli.len() + index]);
-            self.found.push_back((
-                positions[index],
-                Candidate { modulus: moduli[index].clone(), factors },
-            ));
-        }
-        self.effort.tested += moduli.len() as u64;
-        Ok(())
+    /// The factors of one candidate. Its sieve is verified too: a cheater who steered that would
+    /// know nearly all of p, and N would still be a biprime.
+    async fn verify(&self, batch: &Batch, index: usize) -> Result<SharedIntegers> {
+        let [factors, product] =
+            [&batch.factors, &batch.products].map(|all| all.column(index, batch.products.len()));
+        let session = batch.session.step(format!("verify {index}"));
+        let verified = self.engine.verify(&session, &Shared::concat(&[&factors, &product])).await?;
+        Ok(verified.into_secrets().slice(0..2).lift())
     }
 
     fn batch_size(&self) -> usize {

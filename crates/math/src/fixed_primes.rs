@@ -91,5 +91,5 @@ pub fn prime_rings_above(bound: &Nat) -> [Ring; 2] {
         .map(|width| [prime(width, OFFSETS[width - 1][1]), prime(width, OFFSETS[width - 1][0])])
         .find(|[smaller, _]| smaller > bound)
         .expect("the table of primes is long enough")
-        .map(|prime| Ring::new(&prime))
+        .map(|prime| Ring::with_primality(&prime, true))
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::reduce::Reduction;
-use crate::{Nat, Rng, Vector, words};
+use crate::{Kernel, Nat, Rng, TRIAL_DIVISION_LIMIT, Vector, words};
 
 /// The integers modulo a public number. Cheap to clone.
 ///
@@ -14,6 +14,7 @@ pub struct Ring(Arc<Parts>);
 struct Parts {
     modulus: Nat,
     reduction: Reduction,
+    is_known_prime: bool,
 }
 
 impl Ring {
@@ -22,8 +23,25 @@ impl Ring {
     /// # Panics
     /// If `modulus` is zero.
     pub fn new(modulus: &Nat) -> Self {
+        Self::with_primality(modulus, false)
+    }
+
+    pub(crate) fn with_primality(modulus: &Nat, is_known_prime: bool) -> Self {
         let modulus = modulus.trimmed_vartime();
-        Self(Arc::new(Parts { reduction: Reduction::new(&modulus), modulus }))
+        Self(Arc::new(Parts { reduction: Reduction::new(&modulus), modulus, is_known_prime }))
+    }
+
+    /// No prime factor of the modulus is smaller than this.
+    pub fn least_factor_bound_vartime(&self) -> Nat {
+        let modulus = self.modulus();
+        if self.0.is_known_prime {
+            return modulus.clone();
+        }
+        let odd = || {
+            Kernel::chosen()
+                .small_factors_vartime(&Vector::repeat(modulus, 1), TRIAL_DIVISION_LIMIT)[0]
+        };
+        Nat::from(if modulus.is_odd() { odd().unwrap_or(TRIAL_DIVISION_LIMIT) } else { 2 })
     }
 
     /// The modulus, in the fewest words.

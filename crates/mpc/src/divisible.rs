@@ -59,6 +59,31 @@ impl Divisors {
         engine: &Engine,
         delta: &Shared,
     ) -> Result<Shared> {
+        let z = self.difference(session, engine, delta).await?;
+
+        // Step 11. The number that is tested is never zero.
+        let (p, q) = (self.inverse_mod_p.ring(), self.inverse_mod_q.ring());
+        let p_inverse =
+            q.invert_vartime(&q.repeat(p.modulus(), 1)).expect("P and Q are distinct primes");
+        let set: Vec<u64> = (1..=engine.layout().pieces() as u64).collect();
+        let form = engine.form(session, q, set.len(), z.len());
+        membership(
+            &session.step("membership"),
+            engine,
+            &set,
+            &(&z.scale(&p_inverse.get(0)) + 1),
+            form,
+        )
+        .await
+    }
+
+    /// Steps 1 to 10: z modulo Q. If f divides `delta`, z is c P for a c below the number of pieces.
+    pub async fn difference(
+        &self,
+        session: &Session,
+        engine: &Engine,
+        delta: &Shared,
+    ) -> Result<Shared> {
         let (p, q) = (self.inverse_mod_p.ring(), self.inverse_mod_q.ring());
         let turns: Vec<usize> = (0..delta.len()).map(|i| i % self.inverse_mod_p.len()).collect();
 
@@ -77,14 +102,7 @@ impl Divisors {
         )
         .await?;
 
-        // Steps 9 and 10. Then z is c P, for a c below the number of pieces.
-        let z = &a.larger_domain(q) - &b;
-
-        // Step 11.
-        let p_inverse =
-            q.invert_vartime(&q.repeat(p.modulus(), 1)).expect("P and Q are distinct primes");
-        let set: Vec<u64> = (1..=a.pieces().count() as u64).collect();
-        membership(&session.step("membership"), engine, &set, &(&z.scale(&p_inverse.get(0)) + 1))
-            .await
+        // Steps 9 and 10.
+        Ok(&a.larger_domain(q) - &b)
     }
 }

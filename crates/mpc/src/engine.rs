@@ -7,11 +7,11 @@ use biprime_math::{Ring, Rng, Seed, Vector};
 use biprime_session::{Numbers, Party, Result, Session};
 use futures_util::future::try_join;
 
-use crate::backend::{PairSeeds, replicated, shamir};
+use crate::backend::{PairSeeds, replicated, shamir, verified};
 use crate::layout::PieceSet;
-use crate::{Layout, Pieces, Shared};
+use crate::{Form, Layout, Pieces, Shared};
 
-/// Roughly the most that all parties together send in one round.
+/// Roughly the most that all parties together send or keep for one batch.
 const BATCH_BYTES: usize = 256 << 20;
 
 /// A way to multiply, and the coalitions that it withstands.
@@ -24,20 +24,31 @@ pub enum Scheme {
         /// How many may be curious together.
         threshold: usize,
     },
+    /// Replicated sharing with verified products, among more than twice as many parties as may cheat.
+    Verified {
+        /// How many may cheat together: at most [`Scheme::MAX_CHEATERS`].
+        threshold: usize,
+    },
 }
 
 impl Scheme {
+    /// One more would take 126 pieces.
+    pub const MAX_CHEATERS: usize = 3;
+
     /// The size of the largest coalition that learns nothing.
     pub fn threshold(self) -> usize {
         match self {
             Self::Replicated => 1,
-            Self::Shamir { threshold } => threshold,
+            Self::Shamir { threshold } | Self::Verified { threshold } => threshold,
         }
     }
 
     /// Who holds which piece.
     pub fn layout(self) -> Layout {
-        Layout::one_holder_each(self.threshold())
+        match self {
+            Self::Verified { threshold } => Layout::replicated(2 * threshold + 1, threshold),
+            _ => Layout::one_holder_each(self.threshold()),
+        }
     }
 }
 
@@ -49,12 +60,15 @@ pub struct Engine {
     /// All randomness of a piece comes from its seed, so all its holders draw alike.
     piece_seeds: BTreeMap<usize, Seed>,
     pair_seeds: PairSeeds,
-    public_seed: Seed,
+    /// Where public coins come from, unless they must be tossed each time.
+    public_seed: Option<Seed>,
+    coins_drawn: AtomicU64,
     multiplications: AtomicU64,
+    pub(crate) form: Option<Form>,
 }
 
 impl Engine {
-    /// Agrees on seeds, in one round.
+    /// Agrees on seeds: in one round, or in two against cheaters.
     ///
     /// # Panics
     /// If the session has too few parties for `scheme`.
@@ -62,16 +76,41 @@ impl Engine {
         assert!(session.size() > 2 * scheme.threshold(), "there is no honest majority");
         let layout = scheme.layout();
         let mine = layout.held_by(session.me());
-        let everyone: Vec<Party> = session.parties().collect();
-        let (public_seed, pair_seeds) = try_join(
-            session.step("public").agree_on_seed(&everyone),
-            PairSeeds::agree(&session.step("pairs"), layout.pieces()),
-        )
-        .await?;
-        let piece_seeds =
-            mine.iter().map(|piece| (piece, session.step(piece).rng().seed())).collect();
-        let multiplications = AtomicU64::new(0);
-        Ok(Self { scheme, layout, mine, piece_seeds, pair_seeds, public_seed, multiplications })
+        let (piece_seeds, pair_seeds, public_seed) = if layout.is_replicated() {
+            (verified::agree_on_seeds(session, &layout).await?, PairSeeds::default(), None)
+        } else {
+            let everyone: Vec<Party> = session.parties().collect();
+            let (public_seed, pair_seeds) = try_join(
+                session.step("public").agree_on_seed(&everyone),
+                PairSeeds::agree(&session.step("pairs"), layout.pieces()),
+            )
+            .await?;
+            let own = mine.iter().map(|piece| (piece, session.step(piece).rng().seed()));
+            (own.collect(), pair_seeds, Some(public_seed))
+        };
+        let (coins_drawn, multiplications, form) = Default::default();
+        Ok(Self {
+            scheme,
+            layout,
+            mine,
+            piece_seeds,
+            pair_seeds,
+            public_seed,
+            coins_drawn,
+            multiplications,
+            form,
+        })
+    }
+
+    /// Takes [`Self::coins`] from `seed`, which must be drawn after all secrets are fixed.
+    /// Verification still tosses its own.
+    pub fn with_coins(self, seed: Seed) -> Self {
+        Self { public_seed: Some(seed), ..self }
+    }
+
+    /// Uses this form of long products, and not the one that is faster.
+    pub fn with_form(self, form: Option<Form>) -> Self {
+        Self { form, ..self }
     }
 
     /// Who holds which piece.
@@ -87,7 +126,11 @@ impl Engine {
     /// How many items to put in one batch at most, if each takes `factors` numbers of `bits` bits
     /// into multiplications at once.
     pub fn batch_limit(&self, factors: usize, bits: usize) -> usize {
-        (BATCH_BYTES / (factors * self.layout.pieces().pow(2) * 8 * bits.div_ceil(64))).max(1)
+        let copies = match self.scheme {
+            Scheme::Verified { threshold } => self.layout.pieces() * (threshold + 1),
+            _ => self.layout.pieces().pow(2),
+        };
+        (BATCH_BYTES / (factors * copies * 8 * bits.div_ceil(64))).max(1)
     }
 
     /// Fresh secrets whose pieces are given: `piece` is asked for each that this party holds.
@@ -110,9 +153,15 @@ impl Engine {
         Shared::new(ring, self.sample(session, len, |_, rng| ring.random(rng, len)))
     }
 
-    /// Public randomness that no party chose and that no secret depends on.
+    /// Public randomness that no party chose, and that no secret made so far depends on.
+    /// Two steps must not ask for it side by side.
     pub async fn coins(&self, session: &Session) -> Result<Rng> {
-        Ok(session.shared_rng(&self.public_seed))
+        match &self.public_seed {
+            Some(seed) => Ok(Rng::new(
+                seed.derive(&self.coins_drawn.fetch_add(1, Ordering::Relaxed).to_le_bytes()),
+            )),
+            None => self.toss(session).await,
+        }
     }
 
     /// Mult, Figure 4.1: fresh random pieces of the products, modulo any number.
@@ -120,6 +169,9 @@ impl Engine {
         assert!(x.ring() == y.ring() && x.len() == y.len(), "the batches differ");
         self.multiplications.fetch_add(x.len() as u64, Ordering::Relaxed);
         let mut piece = match self.scheme {
+            Scheme::Verified { .. } => {
+                return verified::multiply(session, &self.layout, &self.piece_seeds, x, y).await;
+            }
             _ if self.mine.len() == 0 => None,
             Scheme::Replicated => {
                 Some(replicated::multiply(session, &self.pair_seeds, x, y).await?)
@@ -133,12 +185,15 @@ impl Engine {
         Ok(Shared::new(x.ring(), Pieces::new(x.len(), all, self.mine, own)))
     }
 
-    /// Moves a product into as few pieces as a fresh secret has, in at most one round.
+    /// Gives a product exactly the pieces of a fresh secret, in at most one round.
     ///
     /// Each surplus piece is added to a fresh one. A coalition still misses some fresh piece of
     /// the product, and that is uniform.
     pub async fn compact(&self, session: &Session, product: Shared) -> Result<Shared> {
         let (ring, len, fresh) = (product.ring(), product.len(), self.layout.fresh_pieces());
+        if fresh == self.layout.pieces() {
+            return Ok(&product + &Shared::new(ring, self.input(len, |_| ring.zeros(len))));
+        }
         let me = session.me().index();
         let mut piece = product.piece_or_zero(me);
         if me < fresh && product.pieces().support().contains(me + fresh) {
@@ -148,20 +203,5 @@ impl Engine {
             session.send(Party::at(me - fresh), &piece);
         }
         Ok(Shared::new(ring, self.input(len, |_| piece.clone())))
-    }
-
-    /// The token that opening demands. The passive back ends trust their parties, and give it
-    /// without a message.
-    pub(crate) async fn verify<'a>(&self, _: &Session, x: &'a Shared) -> Result<Verified<'a>> {
-        Ok(Verified(x))
-    }
-}
-
-/// Secrets whose every multiplication the back end vouches for.
-pub(crate) struct Verified<'a>(&'a Shared);
-
-impl Verified<'_> {
-    pub fn secrets(&self) -> &Shared {
-        self.0
     }
 }

@@ -50,6 +50,8 @@ impl FromIterator<usize> for PieceSet {
 pub struct Layout {
     holders: Vec<Vec<Party>>,
     fresh: usize,
+    /// For each party that holds anything, its own piece.
+    own: Vec<usize>,
 }
 
 impl Layout {
@@ -59,7 +61,31 @@ impl Layout {
     /// Party i alone holds piece i. Products need 2t + 1 pieces, fresh secrets t + 1.
     pub(crate) fn one_holder_each(threshold: usize) -> Self {
         let holders = Party::first(2 * threshold + 1).map(|party| vec![party]).collect();
-        Self { holders, fresh: threshold + 1 }
+        Self { holders, fresh: threshold + 1, own: (0..2 * threshold + 1).collect() }
+    }
+
+    /// One piece for each set of `threshold` parties, held by all others of the first `parties`.
+    pub fn replicated(parties: usize, threshold: usize) -> Self {
+        let outside = |set: u32| {
+            Party::first(parties).filter(|party| set >> party.index() & 1 == 0).collect()
+        };
+        let sets = (0..1 << parties).filter(|set: &u32| set.count_ones() as usize == threshold);
+        let holders: Vec<Vec<Party>> = sets.map(outside).collect();
+        assert!(holders.len() <= Self::MAX_PIECES, "there are too many pieces");
+        let own = |party: usize| {
+            let follows =
+                |holder: &Party| (holder.index() + parties - party) % parties < parties - threshold;
+            holders
+                .iter()
+                .position(|holders| holders.iter().all(follows))
+                .expect("every set has a piece")
+        };
+        Self { fresh: holders.len(), own: (0..parties).map(own).collect(), holders }
+    }
+
+    /// Whether each piece has several holders, who check each other.
+    pub fn is_replicated(&self) -> bool {
+        self.holders[0].len() > 1
     }
 
     /// How many pieces there are.
@@ -75,6 +101,21 @@ impl Layout {
     /// Who holds `piece`, in order.
     pub fn holders(&self, piece: usize) -> &[Party] {
         &self.holders[piece]
+    }
+
+    /// The holder that sends `piece` when it is shown.
+    pub(crate) fn speaker(&self, piece: usize) -> Party {
+        self.holders(piece)[piece % self.holders(piece).len()]
+    }
+
+    /// The parties that hold anything.
+    pub(crate) fn holding_parties(&self) -> impl Iterator<Item = Party> + use<> {
+        Party::first(self.own.len())
+    }
+
+    /// The piece that is held by `party` and those right after it, in a circle.
+    pub(crate) fn own_piece(&self, party: Party) -> usize {
+        self.own[party.index()]
     }
 
     pub(crate) fn held_by(&self, party: Party) -> PieceSet {

@@ -10,20 +10,24 @@
 mod backend;
 mod divisible;
 mod engine;
+mod history;
 mod invert;
 mod layout;
 mod membership;
 mod open;
 mod pieces;
 mod product;
+mod screen;
 mod shared;
+mod verify;
 
 pub use divisible::{Divisors, Fields};
 pub use engine::{Engine, Scheme};
 pub use invert::invert;
 pub use layout::Layout;
 pub use membership::membership;
-pub use open::Screened;
 pub use pieces::Pieces;
-pub use product::{mult_to_add, product};
+pub use product::{Form, mult_to_add};
+pub use screen::Screened;
 pub use shared::{Shared, SharedFactors, SharedIntegers};
+pub use verify::Verified;

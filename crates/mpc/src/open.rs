@@ -1,20 +1,9 @@
 //! Every way in which pieces leave their holders.
 
-use std::ops::Range;
-
 use biprime_math::{Nat, Ring, Vector};
 use biprime_session::{Numbers, Party, Result, Session};
 
-use crate::engine::Verified;
-use crate::{Engine, Pieces, Shared};
-
-/// The opened values that passed a public test.
-pub struct Screened {
-    /// Where they stand in the batch.
-    pub indices: Vec<usize>,
-    /// The values.
-    pub values: Vector,
-}
+use crate::{Engine, Pieces, Shared, Verified};
 
 impl Engine {
     /// OpenAll. The pieces are shown too, so `x` must be a product that is used for nothing else,
@@ -24,21 +13,30 @@ impl Engine {
         self.reveal(session, verified).await
     }
 
-    async fn reveal(&self, session: &Session, verified: Verified<'_>) -> Result<Vector> {
-        let x = verified.secrets();
+    async fn reveal(&self, session: &Session, x: Verified) -> Result<Vector> {
+        self.reveal_unverified(session, &x.into_secrets()).await
+    }
+
+    /// For verification itself, and for candidates that are discarded unless they are verified.
+    pub(crate) async fn reveal_unverified(&self, session: &Session, x: &Shared) -> Result<Vector> {
         let pieces = self.publish(session, x.pieces(), x.ring().modulus()).await?;
         Ok(sum(x.ring(), x.len(), &pieces))
     }
 
     /// Shows every piece, of numbers below `bound`, to everyone. Returns them in order.
+    ///
+    /// Nothing is verified: the multiplications behind `x` must have been, or `x` be a candidate's.
     pub async fn publish(&self, session: &Session, x: &Pieces, bound: &Nat) -> Result<Vec<Vector>> {
-        x.held().for_each(|(_, piece)| session.broadcast(piece));
         let shape = Numbers { len: x.len(), below: bound };
+        if self.layout().is_replicated() {
+            return self.distribute(session, x, shape, |piece, _| piece.clone()).await;
+        }
+        x.held().for_each(|(_, piece)| session.broadcast(piece));
         let mut all = Vec::with_capacity(x.count());
         for piece in x.support().iter() {
             all.push(match x.get(piece) {
                 Some(own) => own.clone(),
-                None => session.receive_broadcast(self.layout().holders(piece)[0], shape).await?,
+                None => session.receive_broadcast(self.layout().speaker(piece), shape).await?,
             });
         }
         Ok(all)
@@ -46,6 +44,8 @@ impl Engine {
 
     /// Shows each party privately what `part` makes of every piece for it. Returns what this
     /// party was shown, which has the given `shape`, in the pieces' order.
+    ///
+    /// One holder of each piece sends the part, and every other vouches for it with its hash.
     pub async fn distribute(
         &self,
         session: &Session,
@@ -53,68 +53,49 @@ impl Engine {
         shape: Numbers<'_>,
         part: impl Fn(&Vector, Party) -> Vector + Send + Sync,
     ) -> Result<Vec<Vector>> {
-        for (_, piece) in x.held() {
-            session.others().for_each(|party| session.send(party, &part(piece, party)));
+        let (layout, me) = (self.layout(), session.me());
+        for (piece, own) in x.held() {
+            let step = session.step(format!("piece {piece}"));
+            for party in session.parties().filter(|party| !layout.holders(piece).contains(party)) {
+                match (part(own, party), layout.speaker(piece) == me) {
+                    (part, true) => step.send(party, &part),
+                    (part, false) => step.send(party, step.digest(&part).as_bytes()),
+                }
+            }
         }
         let mut all = Vec::with_capacity(x.count());
         for piece in x.support().iter() {
             all.push(match x.get(piece) {
-                Some(own) => part(own, session.me()),
-                None => session.receive(self.layout().holders(piece)[0], shape).await?,
+                Some(own) => part(own, me),
+                None => {
+                    self.receive_piece(&session.step(format!("piece {piece}")), piece, shape)
+                        .await?
+                }
             });
         }
         Ok(all)
     }
 
-    /// Opens products, without verifying them, and keeps those that pass a public `test`.
-    ///
-    /// Each party opens and tests only its own part of the batch, and announces what passed.
-    pub async fn screen(
+    async fn receive_piece(
         &self,
         session: &Session,
-        x: &Shared,
-        test: impl Fn(&Vector) -> Vec<bool> + Send,
-    ) -> Result<Screened> {
-        let (ring, parties) = (x.ring(), session.size());
-        let part = |party: Party| -> Range<usize> {
-            x.len() * party.index() / parties..x.len() * party.number() / parties
-        };
-        let shape = |len| Numbers { len, below: ring.modulus() };
-        let len = part(session.me()).len();
-        let slice = |piece: &Vector, party| piece.slice(part(party));
-        let pieces = self.distribute(&session.step("open"), x.pieces(), shape(len), slice).await?;
-        let opened = sum(ring, len, &pieces);
-
-        let (verdicts_step, values_step) = (session.step("verdicts"), session.step("values"));
-        let own_verdicts = test(&opened);
-        let own_values = opened.select(&passed(&own_verdicts));
-        verdicts_step.broadcast(&own_verdicts);
-        values_step.broadcast(&own_values);
-
-        let (mut verdicts, mut values) = (Vec::new(), Vec::new());
-        for party in session.parties() {
-            if party == session.me() {
-                verdicts.extend(&own_verdicts);
-                values.push(own_values.clone());
-            } else {
-                let theirs: Vec<bool> =
-                    verdicts_step.receive_broadcast(party, part(party).len()).await?;
-                values.push(
-                    values_step.receive_broadcast(party, shape(passed(&theirs).len())).await?,
-                );
-                verdicts.extend(theirs);
+        piece: usize,
+        shape: Numbers<'_>,
+    ) -> Result<Vector> {
+        let speaker = self.layout().speaker(piece);
+        let value: Vector = session.receive(speaker, shape).await?;
+        let mut digest = None;
+        for &witness in self.layout().holders(piece).iter().filter(|&&holder| holder != speaker) {
+            let vouched: [u8; 32] = session.receive(witness, ()).await?;
+            if *digest.get_or_insert_with(|| session.digest(&value)) != vouched {
+                return Err(session.blame([speaker, witness], "two holders of a piece disagree"));
             }
         }
-        let values = Vector::concat(&values.iter().collect::<Vec<_>>());
-        Ok(Screened { indices: passed(&verdicts), values })
+        Ok(value)
     }
 }
 
-fn passed(verdicts: &[bool]) -> Vec<usize> {
-    (0..verdicts.len()).filter(|&index| verdicts[index]).collect()
-}
-
-fn sum(ring: &Ring, len: usize, pieces: &[Vector]) -> Vector {
+pub(crate) fn sum(ring: &Ring, len: usize, pieces: &[Vector]) -> Vector {
     let mut sum = ring.zeros(len);
     pieces.iter().for_each(|piece| ring.add(&mut sum, piece));
     sum

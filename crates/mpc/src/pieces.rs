@@ -1,20 +1,24 @@
 //! One party's pieces of a batch of secrets.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use biprime_math::Vector;
 
+use crate::history::History;
 use crate::layout::PieceSet;
 
 /// This party's pieces of a batch of secrets, with no word on how they combine.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Pieces {
     len: usize,
     /// The pieces that exist, at any party. The others are known to be neutral.
     support: PieceSet,
     /// The pieces that this party holds where they exist.
     mine: PieceSet,
-    held: BTreeMap<usize, Vector>,
+    held: Arc<BTreeMap<usize, Vector>>,
+    /// What must be verified before these secrets are opened. Every local step passes it on.
+    history: History,
 }
 
 impl Pieces {
@@ -28,7 +32,7 @@ impl Pieces {
         let held: BTreeMap<_, _> =
             support.intersection(mine).iter().map(|i| (i, make(i))).collect();
         assert!(held.values().all(|vector| vector.len() == len), "a piece has the wrong length");
-        Self { len, support, mine, held }
+        Self { len, support, mine, held: Arc::new(held), history: History::default() }
     }
 
     /// How many secrets there are.
@@ -58,23 +62,33 @@ impl Pieces {
 
     /// A local step: `step` turns each piece into one of `len` numbers.
     pub fn map(&self, len: usize, mut step: impl FnMut(usize, &Vector) -> Vector) -> Self {
-        Self::new(len, self.support, self.mine, |piece| step(piece, &self.held[&piece]))
+        Self::merge(&[self], len, |piece| step(piece, &self.held[&piece]))
     }
 
     /// A local step on several batches, over every piece that exists in any of them.
     pub(crate) fn merge(parts: &[&Self], len: usize, step: impl FnMut(usize) -> Vector) -> Self {
         let support = parts.iter().fold(parts[0].support, |all, part| all.union(part.support));
-        Self::new(len, support, parts[0].mine, step)
+        let history = History::union(parts.iter().map(|part| &part.history));
+        Self { history, ..Self::new(len, support, parts[0].mine, step) }
     }
 
     /// A batch like this one in which only `piece` exists.
     pub(crate) fn only(&self, piece: usize, make: impl FnMut(usize) -> Vector) -> Self {
         Self::new(self.len, PieceSet::only(piece), self.mine, make)
+            .with_history(self.history.clone())
     }
 
     /// The secrets at `indices`, which may repeat.
     pub fn select(&self, indices: &[usize]) -> Self {
         self.map(indices.len(), |_, vector| vector.select(indices))
+    }
+
+    pub(crate) fn history(&self) -> &History {
+        &self.history
+    }
+
+    pub(crate) fn with_history(self, history: History) -> Self {
+        Self { history, ..self }
     }
 
     pub(crate) fn support(&self) -> PieceSet {

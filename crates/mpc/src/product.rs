@@ -1,15 +1,46 @@
-//! Products of many factors.
+//! Products of many factors: as a tree, or in a constant number of rounds.
 
+use std::time::Duration;
+
+use biprime_math::{Nat, Ring};
 use biprime_session::{Result, Session};
-use futures_util::future::try_join_all;
+use futures_util::future::{try_join, try_join_all};
 
 use crate::{Engine, Shared, SharedFactors};
 
-/// Mult with many arguments (section 4.1), as a tree: each level takes one multiplication's rounds.
+const CONSTANT_ROUNDS: u32 = 3;
+
+/// What a Shamir multiplication takes a party, for each word and each pair of pieces.
+const MULTIPLICATION_TIME: Duration = Duration::from_nanos(2);
+
+/// How to compute a product of m factors.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Form {
+    /// m - 1 multiplications, in one round for each doubling.
+    Tree,
+    /// 3m - 1 multiplications in three rounds. Every factor must be a unit.
+    ConstantRound,
+}
+
+impl Engine {
+    /// The form that was asked for, or else the faster one for `len` products of `factors` units
+    /// each: constant rounds, if the rounds that they save take longer than the work that they add.
+    pub fn form(&self, session: &Session, ring: &Ring, factors: usize, len: usize) -> Form {
+        let rounds_saved = factors.next_power_of_two().ilog2().saturating_sub(CONSTANT_ROUNDS);
+        let added_work = 2 * factors * len * self.layout().pieces().pow(2) * ring.width();
+        let added_time =
+            MULTIPLICATION_TIME.saturating_mul(added_work.try_into().unwrap_or(u32::MAX));
+        // Against cheaters each of its two openings costs a verification, and it never pays.
+        let pays = !self.layout().is_replicated() && session.latency() * rounds_saved > added_time;
+        self.form.unwrap_or(if pays { Form::ConstantRound } else { Form::Tree })
+    }
+}
+
+/// Mult with many arguments (section 4.1), as a tree.
 ///
 /// # Panics
 /// If there are no factors.
-pub async fn product(
+pub(crate) async fn tree_product(
     session: &Session,
     engine: &Engine,
     mut factors: Vec<Shared>,
@@ -26,13 +57,64 @@ pub async fn product(
     Ok(factors.remove(0))
 }
 
-/// Mult-to-add, Figure 4.8: from the product of pieces to their sum.
-pub async fn mult_to_add(session: &Session, engine: &Engine, x: &SharedFactors) -> Result<Shared> {
+/// x_1, x_1 x_2, and so on for units x_i, by the masks of Bar-Ilan and Beaver (section 4.8).
+///
+/// Returns nothing if a mask is no unit, and has then opened nothing that depends on the factors.
+pub(crate) async fn running_products(
+    session: &Session,
+    engine: &Engine,
+    factors: &[Shared],
+) -> Result<Option<Vec<Shared>>> {
+    let (ring, len) = (factors[0].ring(), factors[0].len());
+    let total = factors.len() * len;
+    let [r, s] = ["r", "s"].map(|name| engine.random(&session.step(name), ring, total));
+
+    // u_i = r_i s_i, and r_i s_(i-1). The opened u_i makes s_i the inverse of r_i.
+    let (later_r, earlier_s) = (r.slice(len..total), s.slice(0..total - len));
+    let (u, links) = try_join(
+        engine.multiply(&session.step("u"), &r, &s),
+        engine.multiply(&session.step("links"), &later_r, &earlier_s),
+    )
+    .await?;
+    let masks = Shared::concat(&[&r.slice(0..len), &links]);
+    let x = Shared::concat(&factors.iter().collect::<Vec<_>>());
+    let (u, masked) = try_join(
+        engine.open(&session.step("open u"), &u),
+        engine.multiply(&session.step("mask"), &masks, &x),
+    )
+    .await?;
+    let Some(u_inverse) = ring.invert_vartime(&u) else { return Ok(None) };
+
+    // In a running product of these, every mask but the last r_i cancels.
+    let steps = ring.mul(&engine.open(&session.step("open masked"), &masked).await?, &u_inverse);
+    let mut running = ring.repeat(&Nat::from(1), len);
+    let unmask = |start| {
+        running = ring.mul(&running, &steps.slice(start..start + len));
+        s.slice(start..start + len).scale_each(&running)
+    };
+    Ok(Some((0..total).step_by(len).map(unmask).collect()))
+}
+
+/// Mult-to-add, Figure 4.8: from the product of pieces, which are units, to their sum.
+pub async fn mult_to_add(
+    session: &Session,
+    engine: &Engine,
+    x: &SharedFactors,
+    form: Form,
+) -> Result<Shared> {
     // Step 1. A factor is a sum of one piece. The back end shares it as it multiplies.
     let alone = |piece| {
         let own = |_| x.pieces.get(piece).expect("only held pieces are asked for").clone();
         Shared::new(&x.ring, x.pieces.only(piece, own))
     };
+    let factors: Vec<Shared> = x.pieces.support().iter().map(alone).collect();
+
     // Step 2.
-    product(session, engine, x.pieces.support().iter().map(alone).collect()).await
+    if form == Form::ConstantRound
+        && let Some(mut products) =
+            running_products(&session.step("constant"), engine, &factors).await?
+    {
+        return Ok(products.swap_remove(factors.len() - 1));
+    }
+    tree_product(session, engine, factors).await
 }

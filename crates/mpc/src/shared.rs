@@ -5,6 +5,7 @@ use std::ops::{Add, Range, Sub};
 use biprime_math::{Nat, Ring, Vector};
 
 use crate::Pieces;
+use crate::history::History;
 
 /// A batch of secrets in a ring, each the sum of its pieces: the paper's `[x]_A`.
 #[derive(Clone)]
@@ -14,7 +15,7 @@ pub struct Shared {
 }
 
 /// A batch of secret integers, each the sum of its non-negative pieces: the paper's `[x]_Z`.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct SharedIntegers(pub Pieces);
 
 /// A batch of secrets in a ring, each the product of its pieces: the paper's `<x>_A`.
@@ -55,6 +56,11 @@ impl Shared {
         Self::new(&self.ring, self.pieces.only(0, |_| self.ring.repeat(value, self.len())))
     }
 
+    /// Public `values` of any width, one for each of these secrets, shared like them.
+    pub fn constants(&self, values: &Vector) -> Self {
+        Self::new(&self.ring, self.pieces.only(0, |_| self.ring.reduce(values)))
+    }
+
     /// Every secret times the public `factor`.
     pub fn scale(&self, factor: &Nat) -> Self {
         self.map(self.len(), |piece| self.ring.scale(piece, factor))
@@ -73,6 +79,19 @@ impl Shared {
     /// The secrets in `range`.
     pub fn slice(&self, range: Range<usize>) -> Self {
         self.map(range.len(), |piece| piece.slice(range.clone()))
+    }
+
+    /// The whole batch `times` times over.
+    pub fn repeat(&self, times: usize) -> Self {
+        self.map(self.len() * times, |piece| Vector::concat(&vec![piece; times]))
+    }
+
+    /// Of a batch that is a table of `columns` independent candidates, the one at `index`, with only
+    /// the multiplications that made it. Each of those batches must be such a table too.
+    pub fn column(&self, index: usize, columns: usize) -> Self {
+        assert!(index < columns && self.len().is_multiple_of(columns), "this is no such table");
+        let column = self.select(&(index..self.len()).step_by(columns).collect::<Vec<_>>());
+        column.with_history(self.pieces.history().column(index, columns))
     }
 
     /// The first and the second half of the batch.
@@ -102,6 +121,10 @@ impl Shared {
     /// Larger-domain, Figure 4.4: the sums of [`Self::lift`] in another ring.
     pub fn larger_domain(&self, ring: &Ring) -> Self {
         self.lift().modulo(ring)
+    }
+
+    pub(crate) fn with_history(&self, history: History) -> Self {
+        Self::new(&self.ring, self.pieces.clone().with_history(history))
     }
 
     pub(crate) fn piece_or_zero(&self, piece: usize) -> Vector {

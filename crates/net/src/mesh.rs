@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use biprime_math::Seed;
 use biprime_session::{Error, ErrorKind, Party, Result, Session, Setup};
+use futures_util::future::try_join;
 use tokio::sync::mpsc::unbounded_channel;
 use tokio::task::JoinHandle;
 use tokio::time::{timeout, timeout_at};
@@ -45,8 +46,8 @@ pub fn run<T>(
             mesh.gather(on_waiting).await?;
             tokio::spawn(watchdog::watch(mesh.peers.clone()));
             let running = async {
-                let id = mesh.agree_on_id().await?;
-                protocol(mesh.session(id)?, id).await
+                let (id, latency) = mesh.agree().await?;
+                protocol(mesh.session(id, latency)?, id).await
             };
             running.await.map_err(|error| mesh.peers.explain(error))
         };
@@ -145,26 +146,37 @@ impl Mesh {
         })
     }
 
-    /// The hash of the members, the terms, and fresh randomness from every party.
-    async fn agree_on_id(&self) -> Result<[u8; 32]> {
+    /// The session's id: the hash of the members, the terms, and fresh randomness from every party.
+    /// And the latency of the slowest link, as the middle party sees it.
+    async fn agree(&self) -> Result<([u8; 32], Duration)> {
         let config = &self.peers.config;
         let mut hasher = blake3::Hasher::new_derive_key("biprime mesh, version 1");
         hasher.update(&config.terms.encode());
         config.members.iter().for_each(|member| _ = hasher.update(member.key.as_bytes()));
 
-        let opening = self.session(hasher.finalize().into())?.step("opening");
-        let nonces = opening.step("nonces").exchange(*opening.rng().seed().as_bytes(), ()).await?;
+        let opening = self.session(hasher.finalize().into(), Duration::ZERO)?.step("opening");
+        let slowest =
+            config.others().map(|party| self.peers.with(party, |peer| peer.round_trip)).max();
+        let microseconds = (slowest.unwrap_or_default().as_micros() / 2) as u32;
+        let (nonces, mut delays) = try_join(
+            opening.step("nonces").exchange(*opening.rng().seed().as_bytes(), ()),
+            opening.step("delays").exchange(microseconds.to_be_bytes(), ()),
+        )
+        .await?;
         opening.step("confirm").confirm_broadcasts().await?;
-        Ok(hasher.update(nonces.as_flattened()).finalize().into())
+        delays.sort();
+        let latency = Duration::from_micros(u32::from_be_bytes(delays[delays.len() / 2]).into());
+        Ok((hasher.update(nonces.as_flattened()).finalize().into(), latency))
     }
 
-    fn session(&self, id: [u8; 32]) -> Result<Session> {
+    fn session(&self, id: [u8; 32], latency: Duration) -> Result<Session> {
         let config = &self.peers.config;
         Ok(Session::new(Setup {
             id,
             me: config.me,
             names: config.members.iter().map(|member| member.name.clone()).collect(),
             seed: Seed::from_os().map_err(|cause| unable("there is no randomness", cause))?,
+            latency,
             transport: self.queues.clone(),
             inbox: self.peers.inbox.clone(),
         }))

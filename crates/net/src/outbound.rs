@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use biprime_session::{Frame, Party, Transport};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -51,7 +51,7 @@ impl Transport for Queues {
 /// Dials `party` until it answers, and then sends until told to close.
 pub async fn serve(party: Party, mut orders: UnboundedReceiver<Order>, peers: Arc<Peers>) {
     loop {
-        let dialling = dial(peers.config.member(party), &peers).await;
+        let dialling = dial(party, &peers).await;
         let state = dialling.as_ref().map(drop).map_err(explain);
         peers.with(party, |peer| peer.dialled = state);
         peers.changed.notify_one();
@@ -66,11 +66,14 @@ pub async fn serve(party: Party, mut orders: UnboundedReceiver<Order>, peers: Ar
     }
 }
 
-pub(crate) async fn dial(member: &Member, peers: &Peers) -> io::Result<TlsStream<TcpStream>> {
+pub(crate) async fn dial(party: Party, peers: &Peers) -> io::Result<TlsStream<TcpStream>> {
+    let member = peers.config.member(party);
     let mut cause = io::Error::other("the host has no address");
     for address in lookup_host(&member.address).await? {
         let attempt = async {
+            let start = Instant::now();
             let socket = timeout(CONNECT_TIME, TcpStream::connect(address)).await??;
+            peers.with(party, |peer| peer.round_trip = start.elapsed());
             timeout(HANDSHAKE_TIME, greet(socket, member, peers)).await?
         };
         match attempt.await {

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use biprime_session::{Error, ErrorKind, Inbox, Party, lock};
 use tokio::sync::Notify;
@@ -33,6 +33,8 @@ pub struct Peer {
     pub end: Option<Error>,
     /// Its latest call, while that is being seated.
     pub seating: Option<AbortHandle>,
+    /// How long the last TCP connection to it took.
+    pub round_trip: Duration,
     pub last_heard: Instant,
     /// Whether it last said that it is waiting for a message.
     pub waiting: bool,
@@ -45,6 +47,7 @@ impl Peers {
             dialled: Err("no answer".into()),
             end: None,
             seating: None,
+            round_trip: Duration::ZERO,
             last_heard: Instant::now(),
             waiting: false,
         };

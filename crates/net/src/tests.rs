@@ -56,7 +56,7 @@ fn block_on<T>(future: impl Future<Output = T>) -> T {
 async fn call(caller: &Config) -> std::io::Result<TlsStream<TcpStream>> {
     let peers = Peers::new(caller.clone());
     loop {
-        match outbound::dial(&caller.members[0], &peers).await {
+        match outbound::dial(Party::at(0), &peers).await {
             Err(error) if error.kind() == std::io::ErrorKind::ConnectionRefused => {
                 tokio::time::sleep(Duration::from_millis(10)).await;
             }

@@ -87,6 +87,7 @@ impl Session {
     }
 
     fn note_broadcast(&self, sender: Party, bytes: &[u8]) {
+        assert!(self.is_whole(), "a broadcast goes to every party");
         let hash = blake3::hash(bytes);
         self.ledger().broadcasts.insert((sender, self.tag()), hash);
     }

@@ -22,7 +22,7 @@ pub use message::{Message, Numbers, Payload};
 pub use party::Party;
 pub use session::{Session, Setup, Traffic};
 pub use signing::{Signature, SigningKey, VerifyingKey};
-pub use simulator::{Envelope, Run, Simulator, Verdict};
+pub use simulator::{Envelope, Product, Run, Simulator, Verdict};
 pub use transport::{Frame, Tag, Transport};
 
 /// Locks `mutex`. Nothing that is guarded here is left half changed by a panic.

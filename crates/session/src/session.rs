@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Display;
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
 
-use biprime_math::{Rng, Seed};
+use biprime_math::{Ring, Rng, Seed, Vector};
 
+use crate::simulator::{Cheat, Product};
 use crate::{
     Error, ErrorKind, Frame, Inbox, Message, Party, Payload, Result, Tag, Transport, lock,
 };
@@ -20,6 +22,8 @@ pub struct Setup {
     pub names: Vec<String>,
     /// The source of all this party's randomness.
     pub seed: Seed,
+    /// About what one round costs, beside computing. The same at every party.
+    pub latency: Duration,
     /// The way out.
     pub transport: Arc<dyn Transport>,
     /// The way in.
@@ -42,6 +46,9 @@ pub struct Traffic {
 #[derive(Clone)]
 pub struct Session {
     common: Arc<Common>,
+    /// The whole session's name for each party of this step.
+    members: Arc<[Party]>,
+    me: Party,
     path: Arc<str>,
     key: [u8; 32],
 }
@@ -52,6 +59,8 @@ struct Common {
     transport: Arc<dyn Transport>,
     inbox: Arc<Inbox>,
     seed: Mutex<Seed>,
+    latency: Duration,
+    cheat: Option<Cheat>,
     ledger: Mutex<Ledger>,
 }
 
@@ -67,11 +76,16 @@ pub(crate) struct Ledger {
 impl Session {
     /// The root step of a new session.
     pub fn new(setup: Setup) -> Self {
-        let Setup { id, me, names, seed, transport, inbox } = setup;
+        Self::with_cheat(setup, None)
+    }
+
+    pub(crate) fn with_cheat(setup: Setup, cheat: Option<Cheat>) -> Self {
+        let Setup { id, me, names, seed, latency, transport, inbox } = setup;
         let key = blake3::derive_key("biprime session, version 1", &id);
-        let common =
-            Common { me, names, transport, inbox, seed: seed.into(), ledger: Mutex::default() };
-        Self { common: Arc::new(common), path: "".into(), key }
+        let (members, seed, ledger) =
+            (Party::first(names.len()).collect(), seed.into(), Mutex::default());
+        let common = Common { me, names, transport, inbox, seed, latency, cheat, ledger };
+        Self { common: Arc::new(common), members, me, path: "".into(), key }
     }
 
     /// The step called `name` within this one.
@@ -79,17 +93,28 @@ impl Session {
         let name = name.to_string();
         let key = self.domain("step").update(name.as_bytes()).finalize().into();
         let path = if self.path.is_empty() { name } else { format!("{}/{name}", self.path) };
-        Self { common: self.common.clone(), path: path.into(), key }
+        Self { path: path.into(), key, ..self.clone() }
+    }
+
+    /// This step among `members` alone, who are numbered anew in that order. They cannot broadcast.
+    ///
+    /// # Panics
+    /// If this party is no member.
+    pub fn among(&self, members: &[Party]) -> Self {
+        let me =
+            members.iter().position(|&member| member == self.me).expect("this party is a member");
+        let members = members.iter().map(|&member| self.in_whole(member)).collect();
+        Self { members, me: Party::at(me), ..self.clone() }
     }
 
     /// This party.
     pub fn me(&self) -> Party {
-        self.common.me
+        self.me
     }
 
     /// How many parties there are.
     pub fn size(&self) -> usize {
-        self.common.names.len()
+        self.members.len()
     }
 
     /// Every party, this one included.
@@ -106,6 +131,11 @@ impl Session {
     /// What has been exchanged so far, in all steps.
     pub fn traffic(&self) -> Traffic {
         self.ledger().traffic
+    }
+
+    /// About what one round costs, beside computing. The same at every party.
+    pub fn latency(&self) -> Duration {
+        self.common.latency
     }
 
     /// This party's private randomness for this step.
@@ -135,6 +165,19 @@ impl Session {
         self.domain("hash")
     }
 
+    /// This step's hash of `message`.
+    pub fn digest(&self, message: &impl Message) -> blake3::Hash {
+        self.hasher().update(&message.encode()).finalize()
+    }
+
+    /// Does nothing, unless a test has made this party a cheater with [`crate::Simulator::corrupt`].
+    /// Changing a message alone would not do: a real cheater keeps its own copy consistent too.
+    pub fn deviate(&self, ring: &Ring, terms: &[(&Vector, &Vector)], sum: &mut Vector) {
+        if let Some(cheat) = &self.common.cheat {
+            cheat(Product { step: &self.path, ring, terms, sum });
+        }
+    }
+
     /// Sends `message` privately, without waiting.
     ///
     /// # Panics
@@ -150,6 +193,7 @@ impl Session {
 
     /// An error that blames one of `suspects` for `what` happened at this step.
     pub fn blame(&self, suspects: impl IntoIterator<Item = Party>, what: impl Display) -> Error {
+        let suspects = suspects.into_iter().map(|party| self.in_whole(party));
         let mut error = Error::new(ErrorKind::Cheated, suspects, "");
         let names = error.suspects.iter().map(|party| &*self.common.names[party.index()]);
         let names = names.collect::<Vec<_>>().join(" or ");
@@ -165,16 +209,18 @@ impl Session {
         let frame =
             Frame { tag: self.tag(), round: ledger.traffic.rounds.saturating_add(1), payload };
         drop(ledger);
-        self.common.transport.send(to, &self.path, frame);
+        self.common.transport.send(self.in_whole(to), &self.path, frame);
     }
 
     pub(crate) async fn receive_payload(&self, from: Party) -> Result<Payload> {
         let frame =
-            self.common.inbox.take(from, self.tag(), &self.path).await.map_err(|mut error| {
-                // Another party's report may accuse this one, which knows better.
-                error.suspects.retain(|&party| party != self.common.me);
-                error
-            })?;
+            self.common.inbox.take(self.in_whole(from), self.tag(), &self.path).await.map_err(
+                |mut error| {
+                    // Another party's report may accuse this one, which knows better.
+                    error.suspects.retain(|&party| party != self.common.me);
+                    error
+                },
+            )?;
         let traffic = &mut self.ledger().traffic;
         traffic.rounds = traffic.rounds.max(frame.round);
         Ok(frame.payload)
@@ -196,6 +242,14 @@ impl Session {
 
     pub(crate) fn ledger(&self) -> MutexGuard<'_, Ledger> {
         lock(&self.common.ledger)
+    }
+
+    pub(crate) fn is_whole(&self) -> bool {
+        self.members.len() == self.common.names.len()
+    }
+
+    fn in_whole(&self, party: Party) -> Party {
+        self.members[party.index()]
     }
 
     fn domain(&self, purpose: &str) -> blake3::Hasher {

@@ -3,6 +3,7 @@
 //! Parties move in lockstep: all compute, on as many threads as there are, until each has to
 //! wait, and then the messages are delivered. A seeded run is the same on any number of threads.
 
+use std::collections::BTreeMap;
 use std::mem::take;
 use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,7 +11,7 @@ use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::{Duration, Instant};
 
-use biprime_math::Seed;
+use biprime_math::{Ring, Seed, Vector};
 use rayon::prelude::*;
 
 use crate::{
@@ -38,6 +39,20 @@ pub enum Verdict {
     Hold,
 }
 
+/// A party's own part of a product, which a cheater may change.
+pub struct Product<'a> {
+    /// The path of step names.
+    pub step: &'a str,
+    /// Where it is computed.
+    pub ring: &'a Ring,
+    /// What the party multiplied.
+    pub terms: &'a [(&'a Vector, &'a Vector)],
+    /// The sum of those products.
+    pub sum: &'a mut Vector,
+}
+
+pub(crate) type Cheat = Arc<dyn Fn(Product) + Send + Sync>;
+
 type Interceptor<'a> = Box<dyn FnMut(&mut Envelope) -> Verdict + Send + 'a>;
 
 /// A world of parties in one process.
@@ -46,6 +61,7 @@ pub struct Simulator<'a> {
     seeds: Vec<Seed>,
     latency: Duration,
     interrupt: Interrupt,
+    cheats: BTreeMap<Party, Cheat>,
     interceptor: Interceptor<'a>,
 }
 
@@ -82,8 +98,8 @@ impl<'a> Simulator<'a> {
     }
 
     fn with_seeds(id: Seed, seeds: Vec<Seed>) -> Self {
-        let (latency, interrupt) = Default::default();
-        Self { id, seeds, latency, interrupt, interceptor: Box::new(|_| Verdict::Deliver) }
+        let (latency, interrupt, cheats) = Default::default();
+        Self { id, seeds, latency, interrupt, cheats, interceptor: Box::new(|_| Verdict::Deliver) }
     }
 
     /// Delays every message by `latency`.
@@ -101,6 +117,16 @@ impl<'a> Simulator<'a> {
         Self { interceptor: Box::new(interceptor), ..self }
     }
 
+    /// Makes `party` a cheater: `cheat` may change its part of every product. For tests only.
+    pub fn corrupt(
+        mut self,
+        party: Party,
+        cheat: impl Fn(Product) + Send + Sync + 'static,
+    ) -> Self {
+        self.cheats.insert(party, Arc::new(cheat));
+        self
+    }
+
     /// Runs `protocol` at every party, to its end or to a deadlock.
     pub fn run<T, F>(mut self, protocol: impl Fn(Session) -> F) -> Run<T>
     where
@@ -108,17 +134,22 @@ impl<'a> Simulator<'a> {
         F: Future<Output = Result<T>> + Send,
     {
         let names: Vec<String> = Party::first(self.seeds.len()).map(|p| p.to_string()).collect();
+        // Parties take turns on the threads, so beside their computing a delay weighs less.
+        let at_once = rayon::current_num_threads().min(names.len());
+        let latency = self.latency * at_once as u32 / names.len() as u32;
         let start = |(me, seed)| {
             let outbox = Arc::new(Outbox { from: me, envelopes: Mutex::default() });
             let inbox = Arc::new(Inbox::default());
-            let session = Session::new(Setup {
+            let setup = Setup {
                 id: *self.id.as_bytes(),
                 me,
                 names: names.clone(),
                 seed,
                 transport: outbox.clone(),
                 inbox: inbox.clone(),
-            });
+                latency,
+            };
+            let session = Session::with_cheat(setup, self.cheats.get(&me).cloned());
             Runner {
                 future: Box::pin(protocol(session.clone())),
                 woken: Arc::new(Woken(AtomicBool::new(true))),

@@ -25,6 +25,7 @@ impl Answer {
     pub fn method(self, method: Method) -> Self {
         let meaning = match method.security {
             Security::Active => "safe even if parties short of a quorum cheat",
+            Security::Robust => "one cheating party can neither mislead nor stop the others",
             _ => "safe only if every party follows the protocol",
         };
         self.row("protocol", format!("{}, with the {} test", method.protocol, method.test))

@@ -55,16 +55,16 @@ fn number(digits: &str) -> Nat {
 }
 
 /// The least prime from `start` on that is congruent to it modulo 4.
-fn next_prime(start: &Nat) -> Nat {
+pub fn next_prime(start: &Nat) -> Nat {
     (0..).map(|step| (start + 4 * step).trimmed_vartime()).find(is_prime).unwrap()
 }
 
 /// A prime of `bits` bits that is 3 modulo 4.
-fn prime_of(bits: usize) -> Nat {
+pub fn prime_of(bits: usize) -> Nat {
     next_prime(&(&Nat::power_of_two(bits - 1) + 3))
 }
 
-fn carmichael() -> Nat {
+pub fn carmichael() -> Nat {
     let factors = CARMICHAEL.map(number);
     let product = &(&factors[0] * &factors[1]) * &factors[2];
     for factor in &factors {
@@ -102,7 +102,7 @@ fn deceptive_composites_are_rejected_by_the_distributed_test_itself() {
         let prime = prime_of(composite.bits());
         let other = next_prime(&(&prime + 4));
         for test in TESTS {
-            for (parties, scheme) in [(3, Scheme::Replicated), (5, shamir(2))] {
+            for (parties, scheme) in [(3, Scheme::Replicated), (5, shamir(2)), (3, verified(1))] {
                 let trial = Trial { parties, scheme, ..Trial::new(test) };
                 assert!(!trial.run(1, composite, &prime).0, "{test:?} accepts {what} as p");
                 assert!(!trial.run(2, &prime, composite).0, "{test:?} accepts {what} as q");

@@ -67,13 +67,8 @@ fn check_key(seed: u64, parties: usize, ceremony: Ceremony) -> (u64, [Nat; 2]) {
 
 #[test]
 fn hundreds_of_small_keys_are_sound_and_take_the_expected_search() {
-    let worlds = [
-        (3, Scheme::Replicated),
-        (3, Scheme::Replicated),
-        (3, shamir(1)),
-        (4, shamir(1)),
-        (5, shamir(2)),
-    ];
+    let worlds =
+        [(3, Scheme::Replicated), (3, verified(1)), (3, shamir(1)), (4, shamir(1)), (5, shamir(2))];
     let (keys, mut positions, mut primes) = (400, 0, BTreeSet::new());
     for seed in 0..keys {
         let (parties, scheme) = worlds[seed % worlds.len()];
@@ -100,6 +95,8 @@ fn full_size_keys_are_sound() {
         (2048, 3, Scheme::Replicated, miller_rabin),
         (2048, 3, Scheme::Replicated, boneh_franklin),
         (2048, 5, shamir(2), miller_rabin),
+        (2048, 3, verified(1), miller_rabin),
+        (2048, 5, verified(2), miller_rabin),
         (3072, 3, shamir(1), miller_rabin),
         (4096, 3, Scheme::Replicated, miller_rabin),
     ]) {
@@ -114,6 +111,17 @@ fn large_groups_make_keys() {
             2,
             parties,
             Ceremony { bits: 512, scheme: shamir(threshold), test: Test::MillerRabin },
+        );
+    }
+}
+
+#[test]
+fn every_active_group_makes_keys() {
+    for (parties, threshold, test) in [(4, 1, 0), (5, 2, 0), (6, 2, 1), (7, 3, 1), (12, 1, 0)] {
+        check_key(
+            2,
+            parties,
+            Ceremony { bits: 512, scheme: verified(threshold), test: TESTS[test] },
         );
     }
 }
@@ -137,7 +145,9 @@ fn the_expected_search_at_full_size_is_as_derived() {
 
 #[test]
 fn samples_have_no_small_factor_and_every_other_residue() {
-    for (parties, scheme) in [(3, Scheme::Replicated), (3, shamir(1)), (7, shamir(3))] {
+    for (parties, scheme) in
+        [(3, Scheme::Replicated), (3, shamir(1)), (7, shamir(3)), (3, verified(1))]
+    {
         let run = Simulator::seeded(parties, 4).run(|session| async move {
             let engine = Engine::start(&session.step("seeds"), scheme).await?;
             let factors = Sampler::new(1024, engine.layout())

@@ -46,7 +46,9 @@ impl Secrets {
 
 #[test]
 fn no_message_holds_p_q_phi_d_or_a_multiple_of_a_factor() {
-    for (parties, scheme) in [(3, Scheme::Replicated), (3, shamir(1)), (5, shamir(2))] {
+    for (parties, scheme) in
+        [(3, Scheme::Replicated), (3, shamir(1)), (5, shamir(2)), (3, verified(1))]
+    {
         for test in TESTS {
             let mut messages = Vec::new();
             let simulator = Simulator::seeded(parties, 7).intercept(|envelope| {

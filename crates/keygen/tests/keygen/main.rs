@@ -3,13 +3,16 @@
 #![allow(clippy::unwrap_used)]
 
 mod biprimality;
+mod cheaters;
+mod forms;
 mod keys;
 mod leaks;
+mod tampering;
 
 use biprime_keygen::{Ceremony, Outcome, Test};
 use biprime_math::Nat;
 use biprime_mpc::Scheme;
-use biprime_session::Simulator;
+use biprime_session::{Run, Simulator};
 use biprime_threshold::{KeyShare, PrivateKey};
 use openssl::bn::{BigNum, BigNumContext};
 
@@ -17,6 +20,27 @@ const TESTS: [Test; 2] = [Test::MillerRabin, Test::BonehFranklin];
 
 fn shamir(threshold: usize) -> Scheme {
     Scheme::Shamir { threshold }
+}
+
+fn verified(threshold: usize) -> Scheme {
+    Scheme::Verified { threshold }
+}
+
+/// A small ceremony against cheaters.
+fn run_active(simulator: Simulator, threshold: usize, test: Test) -> Run<Outcome> {
+    let ceremony = Ceremony { bits: 512, scheme: verified(threshold), test };
+    simulator.run(|session| async move { ceremony.run(&session, &|_| {}).await })
+}
+
+/// A step's path without the numbers that say where in the search it is.
+fn without_positions(step: &str) -> String {
+    let strip = |name| {
+        ["batch", "verify", "candidate", "filter"]
+            .into_iter()
+            .find(|word| str::starts_with(name, word))
+            .unwrap_or(name)
+    };
+    step.split('/').map(strip).collect::<Vec<_>>().join("/")
 }
 
 fn big(number: &Nat) -> BigNum {

@@ -55,6 +55,16 @@ impl Kernel {
     }
 }
 
+impl Vector {
+    /// Whether `factor` is odd, above 1, and divides the number at `index`.
+    pub fn has_odd_factor_vartime(&self, index: usize, factor: u64) -> bool {
+        let divisor = Divisor::new(factor);
+        let residue =
+            self.row(index).iter().fold(0, |carry, &word| divisor.hensel_step(carry, word));
+        factor > 1 && factor % 2 == 1 && divisor.divides(residue)
+    }
+}
+
 /// The least factor, looking at least as far as `bound`.
 fn portable(number: &[u64], bound: u64) -> Option<u64> {
     let mut groups = PACKS.chunks(CHAINS).take_while(|group| group[0].primes[0].value() < bound);

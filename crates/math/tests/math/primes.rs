@@ -90,3 +90,17 @@ fn random_units_are_uniform_across_word_sized_factors() {
     let chi_square: f64 = counts.values().map(|count: &f64| (count - 200.0).powi(2) / 200.0).sum();
     assert!(chi_square < 320.0, "{chi_square}");
 }
+
+#[test]
+fn only_a_true_odd_factor_is_confirmed() {
+    let mut rng = rng(13);
+    let numbers: Vec<Nat> = (0..50).map(|_| &awkward(&mut rng, 4) * 210).collect();
+    let vector = Vector::from_nats(5, &numbers);
+    for (index, number) in numbers.iter().enumerate() {
+        for factor in 0..200 {
+            let expected =
+                factor > 1 && factor % 2 == 1 && big(number).is_multiple_of(&factor.into());
+            assert_eq!(vector.has_odd_factor_vartime(index, factor), expected);
+        }
+    }
+}

@@ -1,7 +1,8 @@
-//! The back ends. Each takes this party's pieces of two factors to a piece of their product.
+//! The back ends. Each takes this party's pieces of two factors to its pieces of their product.
 
 pub mod replicated;
 pub mod shamir;
+pub mod verified;
 
 use std::collections::BTreeMap;
 
@@ -10,6 +11,7 @@ use biprime_session::{Party, Result, Session};
 use futures_util::future::try_join_all;
 
 /// The seeds that this party shares with each other party that multiplies.
+#[derive(Default)]
 pub struct PairSeeds(BTreeMap<Party, Seed>);
 
 impl PairSeeds {

@@ -38,9 +38,14 @@ async fn accepted(
 
 #[test]
 fn divisible_is_exact_for_every_toy_input() {
-    for ((scheme, parties), bits) in
-        [(WORLDS[0], 2), (WORLDS[0], 3), (WORLDS[0], 5), (WORLDS[1], 4), (WORLDS[3], 4)]
-    {
+    for ((scheme, parties), bits) in [
+        (WORLDS[0], 2),
+        (WORLDS[0], 3),
+        (WORLDS[0], 5),
+        (WORLDS[1], 4),
+        (WORLDS[3], 4),
+        (WORLDS[5], 3),
+    ] {
         let [smaller, larger] = tightest_primes(scheme.layout().pieces(), bits).map(ring);
         for (p, q) in [(&smaller, &larger), (&larger, &smaller)] {
             let fields = &Fields { p: p.clone(), q: q.clone() };

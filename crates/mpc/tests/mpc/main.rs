@@ -4,6 +4,7 @@
 
 mod divisible;
 mod multiply;
+mod verify;
 
 use biprime_math::{Nat, Ring, Vector};
 use biprime_mpc::{Engine, Scheme, Shared, SharedIntegers};
@@ -11,12 +12,15 @@ use biprime_session::{Result, Session, Simulator};
 use num_bigint::BigUint;
 
 /// Each scheme with a number of parties, some of which only receive.
-const WORLDS: [(Scheme, usize); 5] = [
+const WORLDS: [(Scheme, usize); 8] = [
     (Scheme::Replicated, 3),
     (Scheme::Shamir { threshold: 1 }, 3),
     (Scheme::Shamir { threshold: 1 }, 6),
     (Scheme::Shamir { threshold: 2 }, 5),
     (Scheme::Shamir { threshold: 3 }, 8),
+    (Scheme::Verified { threshold: 1 }, 3),
+    (Scheme::Verified { threshold: 2 }, 6),
+    (Scheme::Verified { threshold: 3 }, 7),
 ];
 
 /// Runs `protocol` at every party, and returns the output that all agree on.

@@ -44,7 +44,11 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
         (arguments.parties.count(), Way::Local { latency: arguments.parties.latency.unwrap_or(0) });
     let series = |way, security| Series::new(way, parties, options(arguments, security));
     let mut ours = series(if arguments.loopback { Way::Loopback } else { local }, method.security);
-    let mut baseline = arguments.loopback.then(|| ("local", series(local, method.security)));
+    let mut baseline = match (arguments.loopback, method.security) {
+        (true, security) => Some(("local", series(local, security))),
+        (false, Security::Active) => Some(("passive", series(local, Security::Passive))),
+        (false, _) => None,
+    };
     let (mut peer, mut has_peer) = (Sample::default(), true);
 
     let status = Status::new();

@@ -1,9 +1,9 @@
-use biprime::{BiprimeTest, Error, ErrorKind, Result, Test};
+use biprime::{BiprimeTest, Error, ErrorKind, Form, KeyOptions, Result, Test};
 use biprime_math::{Kernel, Nat, Rng, Seed, TRIAL_DIVISION_LIMIT, Vector};
 use serde_json::json;
 
 use super::sample::Sample;
-use crate::arguments::Method;
+use crate::arguments::{Method, one_of};
 use crate::console::{Answer, usage};
 use crate::parties::LocalParties;
 
@@ -21,6 +21,10 @@ pub struct Arguments {
     #[arg(long, value_name = "K")]
     iterations: Option<usize>,
 
+    /// The form of the Miller-Rabin test
+    #[arg(long, default_value_t, value_parser = one_of::<Form>(&Form::NAMES[..3]))]
+    form: Form,
+
     #[command(flatten)]
     parties: LocalParties,
 
@@ -31,7 +35,9 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Answer> {
     let &Arguments { bits, runs, .. } = arguments;
     let options = arguments.method.options().bits(bits).insecure_size(true);
-    let test = match options.method(arguments.parties.count())?.test {
+    // This refuses an impossible length before primes of that length are sought.
+    KeyOptions::default().bits(bits).insecure_size(true).method(3)?;
+    let test = match arguments.method.test {
         Test::BonehFranklin => biprime_keygen::Test::BonehFranklin,
         _ => biprime_keygen::Test::MillerRabin,
     };
@@ -39,7 +45,7 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     let mut rng = Rng::new(Seed::from_os().map_err(usage)?);
     let [p, q] = [(); 2].map(|()| probable_prime(&mut rng, bits / 2).to_decimal_vartime());
 
-    let request = BiprimeTest::new(&p, &q, options)?.iterations(iterations);
+    let request = BiprimeTest::new(&p, &q, options)?.iterations(iterations).form(arguments.form);
     let test_once = || arguments.parties.local().test_biprime(&request);
     // This one also builds the table of primes, as the search does before any test.
     let report = test_once()?;

@@ -1,0 +1,97 @@
+//! The test among four parties, with guaranteed output against one cheater.
+//!
+//! Every set of three runs the test with abort, and one set is all honest. See
+//! `docs/protocols/active.md`.
+
+use biprime_math::Seed;
+use biprime_mpc::{Engine, Form, Layout, Scheme};
+use biprime_session::{Party, Result, Session};
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
+
+use crate::{Input, Test};
+
+const SCHEME: Scheme = Scheme::Verified { threshold: 1 };
+
+/// A biprimality test that one cheater among four parties cannot stop or mislead.
+#[derive(Clone, Copy, Debug)]
+pub struct RobustTest {
+    /// Which test.
+    pub test: Test,
+    /// How often.
+    pub iterations: usize,
+    /// The form of long products, if it is not to be chosen.
+    pub form: Option<Form>,
+}
+
+enum News {
+    /// A set's verdict, and the multiplications that it took.
+    Finished(bool, u64),
+    Announced(bool),
+}
+
+impl RobustTest {
+    /// How many parties take part.
+    pub const PARTIES: usize = 4;
+
+    /// Who holds which piece of the input.
+    pub fn layout() -> Layout {
+        Layout::replicated(Self::PARTIES, 1)
+    }
+
+    /// The verdict, and the multiplications of those of this party's sets that finished.
+    pub async fn run(self, session: &Session, input: &Input) -> Result<(bool, u64)> {
+        // The same bases in every set, so that all that finish agree.
+        let coins = &Seed::from_bytes(session.step("bases").hasher().finalize().into());
+        let announce = &session.step("announce");
+        let mut news = FuturesUnordered::new();
+        for other in session.others() {
+            news.push(self.without(other, session, input, coins).boxed());
+            news.push(async move { Ok(News::Announced(announce.receive::<Vec<bool>>(other, 1).await?[0])) }.boxed());
+        }
+
+        // Two announcements hold an honest one. Three hold two, which will convince the last party.
+        let (mut own, mut announced, mut multiplications) = (None, [0; 2], 0);
+        while let Some(item) = news.next().await {
+            let convincing = match item {
+                Ok(News::Finished(verdict, count)) => {
+                    multiplications += count;
+                    Some(verdict)
+                }
+                Ok(News::Announced(verdict)) => {
+                    announced[usize::from(verdict)] += 1;
+                    (announced[usize::from(verdict)] >= 2).then_some(verdict)
+                }
+                // The cheater has stopped one of its sets, or fallen silent.
+                Err(_) => None,
+            };
+            if let (None, Some(verdict)) = (own, convincing) {
+                session.others().for_each(|other| announce.send(other, &vec![verdict]));
+                own = Some(verdict);
+            }
+            if let Some(verdict) = own.filter(|&verdict| announced[usize::from(verdict)] >= 2) {
+                return Ok((verdict, multiplications));
+            }
+        }
+        Err(session.blame(session.others(), "more than one party cheated"))
+    }
+
+    async fn without(
+        self,
+        left_out: Party,
+        session: &Session,
+        input: &Input,
+        coins: &Seed,
+    ) -> Result<News> {
+        let members: Vec<Party> = session.parties().filter(|&party| party != left_out).collect();
+        let session = session.step(format!("without {}", left_out.number())).among(&members);
+        let engine = Engine::start(&session.step("seeds"), SCHEME)
+            .await?
+            .with_coins(coins.clone())
+            .with_form(self.form);
+        let candidate = input.among(&members, &Self::layout(), engine.layout()).candidate(&engine);
+        let verdict =
+            self.test.run(&session.step("test"), &engine, &candidate, self.iterations).await?;
+        Ok(News::Finished(verdict, engine.multiplications()))
+    }
+}

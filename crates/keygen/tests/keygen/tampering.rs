@@ -1,0 +1,113 @@
+//! Every kind of message from every party, changed in turn.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use biprime_session::{Envelope, Party, Verdict};
+
+use super::*;
+
+/// The name of a message's step without any number.
+fn kind(envelope: &Envelope) -> String {
+    envelope.step.replace(|c: char| c.is_ascii_digit(), "")
+}
+
+/// The kinds of message that each party sends in an honest run.
+fn kinds(
+    parties: usize,
+    threshold: usize,
+    test: Test,
+    seed: u64,
+) -> BTreeMap<String, BTreeSet<Party>> {
+    let mut kinds: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    let simulator = Simulator::seeded(parties, seed).intercept(|envelope| {
+        kinds.entry(kind(envelope)).or_default().insert(envelope.from);
+        Verdict::Deliver
+    });
+    run_active(simulator, threshold, test).outputs().unwrap();
+    kinds
+}
+
+/// Spoils the first message of one kind from `cheater`, in the way that `variant` picks.
+fn tamper(
+    parties: usize,
+    threshold: usize,
+    test: Test,
+    seed: u64,
+    (target, cheater): (&str, Party),
+    variant: usize,
+) {
+    let mut is_done = false;
+    let simulator = Simulator::seeded(parties, seed).intercept(|envelope| {
+        if !is_done && envelope.from == cheater && kind(envelope) == target {
+            is_done = true;
+            let payload = &mut envelope.frame.payload;
+            let middle = payload.len() / 16 * 8;
+            match variant % 8 {
+                0 => _ = payload.pop(),
+                1 => payload.fill(255),
+                2 | 3 => payload[middle] ^= 4,
+                _ => payload[0] ^= 1,
+            }
+        }
+        Verdict::Deliver
+    });
+    let results = run_active(simulator, threshold, test).results;
+    assert!(is_done, "{target} from {cheater} never came");
+
+    let mut outcomes = Vec::new();
+    for (_, result) in Party::first(parties).zip(results).filter(|(party, _)| *party != cheater) {
+        match result {
+            Ok(outcome) => outcomes.push(outcome),
+            Err(error) => {
+                assert!(error.suspects.contains(&cheater), "{target} from {cheater}: {error}")
+            }
+        }
+    }
+    for outcome in &outcomes {
+        assert!(
+            outcome.key == outcomes[0].key
+                && outcome.key.is_consistent()
+                && outcome.key.matches(&outcome.share)
+        );
+    }
+    // Only the last word can stop some and not others, and then the key is the honest run's.
+    if let Some(outcome) = outcomes.first() {
+        let PrivateKey { p, q, .. } = match outcomes.len() > threshold {
+            true => open_key(&outcomes),
+            false => open_key(
+                &run_active(Simulator::seeded(parties, seed), threshold, test).outputs().unwrap(),
+            ),
+        };
+        assert!(
+            is_prime(&p) && is_prime(&q) && &p * &q == outcome.key.public.modulus,
+            "{target} from {cheater}"
+        );
+    }
+}
+
+#[test]
+fn three_parties_stop_or_end_with_one_good_key() {
+    let (miller_rabin, boneh_franklin) =
+        (kinds(3, 1, Test::MillerRabin, 1), kinds(3, 1, Test::BonehFranklin, 1));
+    assert!(miller_rabin.len() > 50);
+    let others = boneh_franklin.iter().filter(|(kind, _)| !miller_rabin.contains_key(*kind));
+    let all = miller_rabin
+        .iter()
+        .map(|kind| (Test::MillerRabin, kind))
+        .chain(others.map(|kind| (Test::BonehFranklin, kind)));
+    let cases = all.flat_map(|(test, (kind, senders))| {
+        senders.iter().map(move |&sender| (test, kind, sender))
+    });
+    for (variant, (test, kind, sender)) in cases.enumerate() {
+        tamper(3, 1, test, 1, (kind, sender), variant);
+    }
+}
+
+/// With Boneh-Franklin's test, which is the quicker at this size. The senders take turns.
+#[test]
+fn five_parties_stop_or_end_with_one_good_key() {
+    for (variant, (kind, senders)) in kinds(5, 2, Test::BonehFranklin, 1).iter().enumerate() {
+        let sender = *senders.iter().cycle().nth(variant).unwrap();
+        tamper(5, 2, Test::BonehFranklin, 1, (kind, sender), variant);
+    }
+}

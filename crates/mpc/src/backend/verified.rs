@@ -1,0 +1,125 @@
+//! Multiplication in which every piece has t + 1 holders, in one round.
+//!
+//! A cheater can add an error to a product, or make its holders disagree. So the result carries a
+//! claim, which [`crate::verify`] checks. See `docs/protocols/active.md`.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use biprime_math::{Seed, Vector};
+use biprime_session::{Numbers, Party, Result, Session};
+
+use crate::history::{Claim, History};
+use crate::layout::PieceSet;
+use crate::{Layout, Pieces, Shared};
+
+pub async fn multiply(
+    session: &Session,
+    layout: &Layout,
+    seeds: &BTreeMap<usize, Seed>,
+    x: &Shared,
+    y: &Shared,
+) -> Result<Shared> {
+    let (ring, len, me) = (x.ring(), x.len(), session.me());
+    let pairs = pairs(layout, x, y);
+    let dealers: Vec<Party> = pairs.keys().copied().collect();
+    let mut rest = pairs.get(&me).map(|pairs| local_sum(session, x, y, pairs));
+
+    // A dealer's sum is split over the pieces that it holds: masks, and in its own piece the rest.
+    let mut held = BTreeMap::new();
+    for (&piece, seed) in seeds {
+        let mut sum = ring.zeros(len);
+        let masks_here = |dealer: &&Party| {
+            layout.holders(piece).contains(dealer) && layout.own_piece(**dealer) != piece
+        };
+        let mut rng = None;
+        for &dealer in dealers.iter().filter(masks_here) {
+            let mask = ring.random(rng.get_or_insert_with(|| session.shared_rng(seed)), len);
+            ring.add(&mut sum, &mask);
+            rest.iter_mut().filter(|_| dealer == me).for_each(|rest| ring.sub(rest, &mask));
+        }
+        held.insert(piece, sum);
+    }
+    if let Some(rest) = &rest {
+        let others = layout.holders(layout.own_piece(me)).iter().filter(|&&holder| holder != me);
+        others.for_each(|&holder| session.send(holder, rest));
+    }
+
+    let mut receipts = BTreeMap::new();
+    for &dealer in &dealers {
+        let Some(sum) = held.get_mut(&layout.own_piece(dealer)) else { continue };
+        let theirs = match rest.take_if(|_| dealer == me) {
+            Some(own) => own,
+            None => session.receive(dealer, Numbers { len, below: ring.modulus() }).await?,
+        };
+        ring.add(sum, &theirs);
+        receipts.insert(dealer, session.digest(&theirs));
+    }
+
+    let support =
+        dealers.iter().fold(PieceSet::first(0), |all, &dealer| all.union(layout.held_by(dealer)));
+    let take = |piece| held.remove(&piece).expect("this party holds it");
+    let z = Shared::new(ring, Pieces::new(len, support, layout.held_by(me), take));
+
+    let mut history = History::union([x, y].map(|factor| factor.pieces().history()));
+    let triple = [x, y, &z].map(|shared| shared.with_history(History::default()));
+    history.push(Arc::new(Claim { id: session.hasher().finalize(), triple, receipts }));
+    Ok(z.with_history(history))
+}
+
+/// For each piece of x, the pieces of y that one party multiplies it with.
+type Pairs = BTreeMap<usize, Vec<usize>>;
+
+/// Gives every pair of pieces to one of the parties that hold both.
+fn pairs(layout: &Layout, x: &Shared, y: &Shared) -> BTreeMap<Party, Pairs> {
+    let mut pairs: BTreeMap<Party, Pairs> = BTreeMap::new();
+    for left in x.pieces().support().iter() {
+        // Starting elsewhere for each piece spreads the work.
+        let holders =
+            layout.holders(left).iter().cycle().skip(left).take(layout.holders(left).len());
+        for right in y.pieces().support().iter() {
+            let common = holders.clone().find(|holder| layout.holders(right).contains(holder));
+            let party = *common.expect("two majorities meet");
+            pairs.entry(party).or_default().entry(left).or_default().push(right);
+        }
+    }
+    pairs
+}
+
+fn local_sum(session: &Session, x: &Shared, y: &Shared, pairs: &Pairs) -> Vector {
+    fn piece(shared: &Shared, piece: usize) -> &Vector {
+        shared.pieces().get(piece).expect("pairs go to their holders")
+    }
+    let ring = x.ring();
+    let add_up = |rights: &Vec<usize>| {
+        let mut sum = piece(y, rights[0]).clone();
+        rights[1..].iter().for_each(|&right| ring.add(&mut sum, piece(y, right)));
+        sum
+    };
+    let sums: Vec<Vector> = pairs.values().map(add_up).collect();
+    let terms: Vec<_> = pairs.keys().map(|&left| piece(x, left)).zip(&sums).collect();
+    let mut sum = ring.sum_of_products(&terms);
+    session.deviate(ring, &terms, &mut sum);
+    sum
+}
+
+/// Agrees on each held piece's seed with its other holders, and checks that all have the same.
+pub async fn agree_on_seeds(session: &Session, layout: &Layout) -> Result<BTreeMap<usize, Seed>> {
+    let agree = |piece: usize| async move {
+        let (session, holders) = (session.step(piece), layout.holders(piece));
+        let others = || holders.iter().copied().filter(|&holder| holder != session.me());
+        let seed = session.step("parts").agree_on_seed(holders).await?;
+
+        let compare = session.step("compare");
+        let digest: [u8; 32] = compare.digest(&seed).into();
+        others().for_each(|holder| compare.send(holder, &digest));
+        for holder in others() {
+            if compare.receive::<[u8; 32]>(holder, ()).await? != digest {
+                return Err(compare.blame(others(), "the holders of a piece have different seeds"));
+            }
+        }
+        Ok((piece, seed))
+    };
+    let all: Vec<_> = layout.held_by(session.me()).iter().map(agree).collect();
+    Ok(futures_util::future::try_join_all(all).await?.into_iter().collect())
+}

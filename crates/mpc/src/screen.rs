@@ -1,0 +1,111 @@
+//! Opening a batch of moduli, and sharing the work of dividing them by small primes.
+
+use std::ops::Range;
+
+use biprime_math::{Kernel, Nat, Vector};
+use biprime_session::{Numbers, Party, Result, Session};
+
+use crate::open::sum;
+use crate::{Engine, Shared};
+
+/// The opened values that have no small factor.
+pub struct Screened {
+    /// Where they stand in the batch.
+    pub indices: Vec<usize>,
+    /// The values.
+    pub values: Vector,
+}
+
+impl Engine {
+    /// Opens products, without verifying them, and drops those with an odd prime factor below
+    /// `bound`. Each party divides only its own part of the batch.
+    pub async fn screen(&self, session: &Session, x: &Shared, bound: u64) -> Result<Screened> {
+        match self.layout().is_replicated() {
+            true => self.screen_with_evidence(session, x, bound).await,
+            false => self.screen_on_trust(session, x, bound).await,
+        }
+    }
+
+    /// Each party is shown only its part, and announces what passed.
+    async fn screen_on_trust(&self, session: &Session, x: &Shared, bound: u64) -> Result<Screened> {
+        let part = |party| part(session, x, party);
+        let shape = |len| Numbers { len, below: x.ring().modulus() };
+        let len = part(session.me()).len();
+        let slice = |piece: &Vector, party| piece.slice(part(party));
+        let pieces = self.distribute(&session.step("open"), x.pieces(), shape(len), slice).await?;
+        let opened = sum(x.ring(), len, &pieces);
+
+        let (verdicts_step, values_step) = (session.step("verdicts"), session.step("values"));
+        let factors = Kernel::chosen().small_factors_vartime(&opened, bound);
+        let own_verdicts: Vec<bool> = factors.iter().map(Option::is_none).collect();
+        let own_values = opened.select(&passed(&own_verdicts));
+        verdicts_step.broadcast(&own_verdicts);
+        values_step.broadcast(&own_values);
+
+        let (mut verdicts, mut values) = (Vec::new(), Vec::new());
+        for party in session.parties() {
+            if party == session.me() {
+                verdicts.extend(&own_verdicts);
+                values.push(own_values.clone());
+            } else {
+                let theirs: Vec<bool> =
+                    verdicts_step.receive_broadcast(party, part(party).len()).await?;
+                values.push(
+                    values_step.receive_broadcast(party, shape(passed(&theirs).len())).await?,
+                );
+                verdicts.extend(theirs);
+            }
+        }
+        let values = Vector::concat(&values.iter().collect::<Vec<_>>());
+        Ok(Screened { indices: passed(&verdicts), values })
+    }
+
+    /// Everyone is shown everything, and a party that drops a value must name its factor.
+    async fn screen_with_evidence(
+        &self,
+        session: &Session,
+        x: &Shared,
+        bound: u64,
+    ) -> Result<Screened> {
+        // No party may see a value while a cheater can still spoil it.
+        self.settle(&session.step("settle"), x.pieces().history()).await?;
+        let opened = self.reveal_unverified(&session.step("open"), x).await?;
+
+        let (step, bound_number) = (session.step("factors"), Nat::from(bound));
+        let found = Kernel::chosen()
+            .small_factors_vartime(&opened.slice(part(session, x, session.me())), bound);
+        let own: Vec<Nat> = found.into_iter().map(|factor| factor.unwrap_or(0).into()).collect();
+        let own = Vector::from_nats(1, &own);
+        step.broadcast(&own);
+
+        let mut indices = Vec::new();
+        for party in session.parties() {
+            let part = part(session, x, party);
+            let factors = match party == session.me() {
+                true => own.clone(),
+                false => {
+                    step.receive_broadcast(party, Numbers { len: part.len(), below: &bound_number })
+                        .await?
+                }
+            };
+            for (index, factor) in part.zip(factors.rows().map(|row| row[0])) {
+                if factor == 0 {
+                    indices.push(index);
+                } else if !opened.has_odd_factor_vartime(index, factor) {
+                    return Err(step.blame([party], "it named a false factor of a modulus"));
+                }
+            }
+        }
+        session.step("confirm").confirm_broadcasts().await?;
+        Ok(Screened { values: opened.select(&indices), indices })
+    }
+}
+
+/// The values that `party` divides.
+fn part(session: &Session, x: &Shared, party: Party) -> Range<usize> {
+    x.len() * party.index() / session.size()..x.len() * party.number() / session.size()
+}
+
+fn passed(verdicts: &[bool]) -> Vec<usize> {
+    (0..verdicts.len()).filter(|&index| verdicts[index]).collect()
+}
