@@ -59,7 +59,7 @@ pub async fn deal(
     });
     match share.filter(|share| share.value.bits() <= key.share_bits() && key.matches(share)) {
         Some(share) => Ok((key, share)),
-        None => Err(session.blame(session.others(), "this party's share does not fit the key")),
+        None => Err(engine.blame(session, "this party's share does not fit the key")),
     }
 }
 

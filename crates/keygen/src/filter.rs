@@ -28,7 +28,7 @@ pub async fn filter(
         powers.sort_by_key(|&(index, _)| index);
         Vector::from_nats(bound.width(), powers.iter().map(|(_, power)| power))
     });
-    let powers = engine.publish(session, &powers, &bound).await?;
+    let powers = engine.publish_unverified(session, &powers, &bound).await?;
 
     let passes = |&index: &usize| {
         let mut short: Vec<Nat> = powers.iter().map(|piece| piece.get(index)).collect();

@@ -27,7 +27,7 @@ pub async fn biprime(
         Divisors::new(&session.step("invert"), engine, &fields, &candidate.factors),
     )
     .await?;
-    let divisors = divisors.ok_or_else(|| session.blame(session.others(), "a mask is zero"))?;
+    let divisors = divisors.ok_or_else(|| engine.blame(session, "a mask is zero"))?;
 
     // Steps 1d and 1e.
     let delta = Shared::concat(&[&(&gamma - 1), &(&gamma + 1)]);

@@ -83,7 +83,7 @@ impl<'a> Search<'a> {
                         "{} candidates gave no key, where {expected} are usual",
                         self.effort.candidates
                     );
-                    return Err(self.session.blame(self.session.others(), what));
+                    return Err(self.engine.blame(&self.session, what));
                 }
             };
             while let (None, Some(&(index, _))) = (batch.filtered.front(), batch.unfiltered.front())
@@ -120,7 +120,7 @@ impl<'a> Search<'a> {
             .iter()
             .any(|(_, modulus)| modulus.bits() != self.bits || modulus.words()[0] % 4 != 1)
         {
-            return Err(session.blame(session.others(), "a modulus has the wrong form"));
+            return Err(engine.blame(&session, "a modulus has the wrong form"));
         }
         Ok(Batch { session, start, factors, products, unfiltered, filtered: VecDeque::new() })
     }

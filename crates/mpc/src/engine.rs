@@ -1,10 +1,11 @@
 //! The one interface to randomness and multiplication, whatever the back end.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use biprime_math::{Ring, Rng, Seed, Vector};
-use biprime_session::{Numbers, Party, Result, Session};
+use biprime_session::{Error, Numbers, Party, Result, Session};
 use futures_util::future::try_join;
 
 use crate::backend::{PairSeeds, replicated, shamir, verified};
@@ -116,6 +117,11 @@ impl Engine {
     /// Who holds which piece.
     pub fn layout(&self) -> &Layout {
         &self.layout
+    }
+
+    /// An error for `what` happened, which any other party that holds pieces could have caused.
+    pub fn blame(&self, session: &Session, what: impl Display) -> Error {
+        session.blame(self.layout.holding_parties().filter(|&party| party != session.me()), what)
     }
 
     /// How many single products have been computed.

@@ -3,6 +3,7 @@
 use biprime_math::{Nat, Ring, Vector};
 use biprime_session::{Numbers, Party, Result, Session};
 
+use crate::history::History;
 use crate::{Engine, Pieces, Shared, Verified};
 
 impl Engine {
@@ -19,17 +20,36 @@ impl Engine {
 
     /// For verification itself, and for candidates that are discarded unless they are verified.
     pub(crate) async fn reveal_unverified(&self, session: &Session, x: &Shared) -> Result<Vector> {
-        let pieces = self.publish(session, x.pieces(), x.ring().modulus()).await?;
+        let pieces = self.publish_unverified(session, x.pieces(), x.ring().modulus()).await?;
         Ok(sum(x.ring(), x.len(), &pieces))
     }
 
     /// Shows every piece, of numbers below `bound`, to everyone. Returns them in order.
     ///
-    /// Nothing is verified: the multiplications behind `x` must have been, or `x` be a candidate's.
+    /// # Panics
+    /// If a multiplication behind `x` has not been verified.
     pub async fn publish(&self, session: &Session, x: &Pieces, bound: &Nat) -> Result<Vec<Vector>> {
+        assert!(x.history().claims().is_empty(), "these pieces are not verified");
+        self.publish_unverified(session, x, bound).await
+    }
+
+    /// [`Self::publish`], for candidates that are discarded unless they are verified later.
+    pub async fn publish_unverified(
+        &self,
+        session: &Session,
+        x: &Pieces,
+        bound: &Nat,
+    ) -> Result<Vec<Vector>> {
         let shape = Numbers { len: x.len(), below: bound };
         if self.layout().is_replicated() {
-            return self.distribute(session, x, shape, |piece, _| piece.clone()).await;
+            return self
+                .distribute(
+                    session,
+                    &x.clone().with_history(History::default()),
+                    shape,
+                    |piece, _| piece.clone(),
+                )
+                .await;
         }
         x.held().for_each(|(_, piece)| session.broadcast(piece));
         let mut all = Vec::with_capacity(x.count());
@@ -46,6 +66,9 @@ impl Engine {
     /// party was shown, which has the given `shape`, in the pieces' order.
     ///
     /// One holder of each piece sends the part, and every other vouches for it with its hash.
+    ///
+    /// # Panics
+    /// If a multiplication behind `x` has not been verified.
     pub async fn distribute(
         &self,
         session: &Session,
@@ -53,6 +76,7 @@ impl Engine {
         shape: Numbers<'_>,
         part: impl Fn(&Vector, Party) -> Vector + Send + Sync,
     ) -> Result<Vec<Vector>> {
+        assert!(x.history().claims().is_empty(), "these pieces are not verified");
         let (layout, me) = (self.layout(), session.me());
         for (piece, own) in x.held() {
             let step = session.step(format!("piece {piece}"));

@@ -10,8 +10,9 @@ use crate::{Engine, Shared, SharedFactors};
 
 const CONSTANT_ROUNDS: u32 = 3;
 
-/// What a Shamir multiplication takes a party, for each word and each pair of pieces.
-const MULTIPLICATION_TIME: Duration = Duration::from_nanos(2);
+/// What a Shamir multiplication takes a party, for each word and each pair of pieces, as
+/// measured with `bench test --form` among 9 to 31 parties.
+const MULTIPLICATION_TIME: Duration = Duration::from_nanos(5);
 
 /// How to compute a product of m factors.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

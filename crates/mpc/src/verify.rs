@@ -79,12 +79,11 @@ impl Engine {
         if self.reveal_unverified(&session.step("w"), &w).await?.is_zero() {
             return Ok(());
         }
-        let suspects = self.layout().holding_parties().filter(|&party| party != session.me());
-        Err(session.blame(suspects, "a product is wrong"))
+        Err(self.blame(session, "a product is wrong"))
     }
 
-    /// A barrier, behind which every party has its pieces of these products, and the same ones as
-    /// the other holders.
+    /// A barrier, behind which every party has its pieces of these products, and this party the same
+    /// ones as the other holders.
     pub(crate) async fn settle(&self, session: &Session, history: &History) -> Result<()> {
         let layout = self.layout();
         let dealers: Vec<Party> = layout.holding_parties().collect();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use biprime_session::ErrorKind;
+use biprime_session::{Error, ErrorKind};
 
 use crate::peers::Peers;
 
@@ -40,7 +40,15 @@ pub async fn watch(peers: Arc<Peers>) {
             {
                 let did =
                     format!("is connected, but sent nothing for step '{step}' in {patience:?}");
-                peers.blame(party, ErrorKind::Absent, &did);
+                if is_waiting {
+                    let message = format!(
+                        "{} {did}; it waits itself, so any party may be the cause",
+                        config.member(party).name
+                    );
+                    peers.end(party, Error::new(ErrorKind::Absent, config.others(), message));
+                } else {
+                    peers.blame(party, ErrorKind::Absent, &did);
+                }
             }
         }
     }

@@ -103,11 +103,20 @@ fn three_parties_stop_or_end_with_one_good_key() {
     }
 }
 
-/// With Boneh-Franklin's test, which is the quicker at this size. The senders take turns.
+/// Larger groups send the same kinds, so here the senders take turns. The fourth of four holds no piece.
 #[test]
-fn five_parties_stop_or_end_with_one_good_key() {
-    for (variant, (kind, senders)) in kinds(5, 2, Test::BonehFranklin, 1).iter().enumerate() {
-        let sender = *senders.iter().cycle().nth(variant).unwrap();
-        tamper(5, 2, Test::BonehFranklin, 1, (kind, sender), variant);
+fn larger_groups_stop_or_end_with_one_good_key() {
+    for (parties, threshold, test, stride) in [
+        (4, 1, Test::MillerRabin, 1),
+        (5, 2, Test::BonehFranklin, 1),
+        (7, 3, Test::BonehFranklin, 9),
+    ] {
+        for (variant, (kind, senders)) in
+            kinds(parties, threshold, test, 1).iter().step_by(stride).enumerate()
+        {
+            let in_turn = senders.iter().cycle().nth(variant);
+            let sender = senders.get(&Party::at(2 * threshold + 1)).or(in_turn).unwrap();
+            tamper(parties, threshold, test, 1, (kind, *sender), variant);
+        }
     }
 }
