@@ -9,6 +9,7 @@ fn each_benchmark_reports_its_figures() {
         ("modexp", &["/any_base/speedup", "/base_2/speedup", "/openssl/milliseconds"][..]),
         ("keygen", &["/seconds", "/rounds", "/bytes_sent", "/ratio", "/passive/ratio"]),
         ("keygen --loopback", &["/seconds", "/local/ratio"]),
+        ("sign", &["/ratio", "/with_proof_milliseconds"]),
         ("test", &["/party_milliseconds", "/rounds", "/multiplications"]),
     ] {
         let report = scratch.json(&format!("biprime bench {benchmark} --bits 1024 --runs 2"));

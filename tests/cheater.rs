@@ -35,6 +35,7 @@ fn the_honest_parties_name_a_cheater_exit_with_4_and_keep_nothing() {
         ("--test", "miller-rabin"),
         ("--bits", "1024"),
         ("--usage", "sign"),
+        ("--refuse-digests", "false"),
     ];
     let config = Config {
         members: group.cards().iter().map(member).collect(),

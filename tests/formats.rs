@@ -96,3 +96,22 @@ fn the_first_version_of_a_ceremony_opens() {
         "old/public.pem",
     );
 }
+
+#[test]
+fn the_first_versions_of_requests_ledgers_and_paillier_keys_open() {
+    let scratch = Scratch::with_key();
+    scratch.copy_fixture("use-v1", "old");
+    scratch.ok(
+        "biprime combine old/crl.request old/1.partial old/3.partial --key keys/key.json --dir old/ca --out crl.pem
+         openssl crl -in crl.pem -CAfile old/root.pem -verify -noout",
+    );
+    let status = scratch.json("biprime ca status --dir old/ca");
+    assert_eq!([&status["issued"], &status["revoked"], &status["crl_number"]], [1, 1, 2]);
+    let shares = "--share old/paillier/party-1.share --share old/paillier/party-2.share";
+    assert_eq!(
+        scratch.ok(&format!(
+            "biprime paillier decrypt {shares} --in old/paillier/number.json --out -"
+        )),
+        "-2.5\n"
+    );
+}

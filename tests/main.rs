@@ -4,6 +4,7 @@
 
 mod bad_input;
 mod bench;
+mod ca;
 mod cheater;
 mod encryption;
 mod faults;
@@ -11,7 +12,11 @@ mod formats;
 mod group;
 mod harness;
 mod keygen;
+mod life;
 mod manual;
 mod meeting;
+mod paillier;
+mod requests;
 mod sign;
 mod test_biprime;
+mod vectors;

@@ -55,3 +55,17 @@ fn the_ceremony_can_be_followed() {
     }
     scratch.ok("cmp alice/keys/public.pem bob/keys/public.pem; cmp alice/keys/ceremony.json carol/keys/ceremony.json");
 }
+
+#[test]
+fn each_walk_through_can_be_followed() {
+    for (page, expected) in [
+        ("signing", "Verified OK"),
+        ("tokens", "\"sub\":\"deploy\""),
+        ("authority", "www.pem: OK"),
+        ("tally", "\n950.75\n"),
+        ("key-life", "Erased epoch1/party-1.share"),
+    ] {
+        let shown = Scratch::new().ok(&blocks(&format!("docs/{page}.md")).concat());
+        assert!(shown.contains(expected), "{page}: {shown}");
+    }
+}

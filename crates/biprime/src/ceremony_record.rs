@@ -57,7 +57,8 @@ impl Document for CeremonyFields {
 
 impl Statement {
     /// `times` are the parties' own clocks, in RFC 3339.
-    pub fn new(session: &[u8], group: &Group, times: Vec<String>, key: KeyRecord) -> Self {
+    pub fn new(session: &[u8], group: &Group, mut times: Vec<String>, key: KeyRecord) -> Self {
+        times.truncate(group.cards().len());
         Self {
             session: session.to_vec(),
             cards: group.cards().iter().map(Card::without_address).collect(),
@@ -74,8 +75,10 @@ impl Statement {
     /// The record, or the index of the first party whose signature is wrong or missing.
     pub fn with_signatures(
         self,
-        signatures: Vec<Vec<u8>>,
+        mut signatures: Vec<Vec<u8>>,
     ) -> std::result::Result<CeremonyRecord, usize> {
+        // Parties that hand a key over and leave are not in its record.
+        signatures.truncate(self.cards.len());
         let bytes = self.signed_bytes();
         let is_wrong = |&index: &usize| {
             signatures

@@ -121,7 +121,7 @@ pub fn kind_of(text: &str) -> Option<&str> {
 }
 
 /// Over the values, not the bytes, so that a change of line ends or indentation does no harm.
-fn checksum(fields: &impl Serialize) -> String {
+pub fn checksum(fields: &impl Serialize) -> String {
     sha256_hex(&Zeroizing::new(serde_json::to_vec(fields).expect("the fields are plain data")))
 }
 

@@ -194,7 +194,7 @@ impl Keyring {
         })
     }
 
-    fn decrypt(&self, bytes: &[u8], name: &str) -> Result<Zeroizing<Vec<u8>>> {
+    pub(crate) fn decrypt(&self, bytes: &[u8], name: &str) -> Result<Zeroizing<Vec<u8>>> {
         let text = text::decode(bytes);
         let bytes = if text.contains(ARMOR) { text.trim().as_bytes() } else { bytes };
         let header = || {
@@ -209,13 +209,24 @@ impl Keyring {
             });
         }
 
+        self.try_passphrases(name, |passphrase| {
+            let mut identity = scrypt::Identity::new(passphrase.into());
+            identity.set_max_work_factor(MAX_WORK_FACTOR);
+            open(header()?, [&identity as _].into_iter())
+        })
+    }
+
+    /// What `open` gives for the first passphrase that fits the file called `name`.
+    pub(crate) fn try_passphrases<T>(
+        &self,
+        name: &str,
+        open: impl Fn(&str) -> Result<Option<T>>,
+    ) -> Result<T> {
         let asked = self.prompt.iter().flat_map(|prompt| (0..3).map_while(|_| prompt(name)));
         let mut problem =
             "this is encrypted; give its passphrase with --passphrase-file or BIPRIME_PASSPHRASE";
         for passphrase in self.passphrases.iter().cloned().chain(asked) {
-            let mut identity = scrypt::Identity::new(passphrase.0);
-            identity.set_max_work_factor(MAX_WORK_FACTOR);
-            if let Some(plain) = open(header()?, [&identity as _].into_iter())? {
+            if let Some(plain) = open(passphrase.0.expose_secret())? {
                 return Ok(plain);
             }
             problem = "the passphrase is wrong";

@@ -48,6 +48,10 @@ impl Error {
         Self::new(ErrorKind::Input, message)
     }
 
+    pub(crate) fn cheated(suspects: Vec<usize>, message: impl Display) -> Self {
+        Self { suspects, ..Self::new(ErrorKind::Cheated, message) }
+    }
+
     /// This error, said of `subject`.
     pub(crate) fn about(self, subject: impl Display) -> Self {
         Self { message: format!("{subject}: {}", self.message), ..self }

@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 
 use crate::encryption::Sealer;
 use crate::files::{Access, Staged, sync_folder};
-use crate::{Error, NewKey, Protection, Result};
+use crate::handover::RECEIPT;
+use crate::{Error, KeyFormat, NewKey, Protection, Result};
 
 const PUBLIC_KEY: &str = "public.pem";
 const RECORD: &str = "key.json";
 const CEREMONY: &str = "ceremony.json";
 
 /// More than one party's files take, in the largest group with the longest key.
-const ROOM: usize = 192 << 10;
+const ROOM: usize = 256 << 10;
 
 /// A folder that can be written to and holds no key yet.
 #[derive(Debug)]
@@ -66,7 +67,9 @@ impl KeyFolder {
     /// Writes each `party-K.share`, `public.pem`, `key.json` and, after a ceremony in a group,
     /// `ceremony.json`: all of them, or none. Returns their paths.
     pub fn save(self, key: &NewKey) -> Result<Vec<PathBuf>> {
-        Staged::create_all(self.ready_for(key.shares.len())?.stage(key)?)
+        let mut files = Staged::create_all(self.ready_for(key.shares.len())?.stage(key)?)?;
+        files.extend(receipt(&files[0], key)?);
+        Ok(files)
     }
 
     pub(crate) fn ready_for(self, shares: usize) -> Result<ReadyFolder> {
@@ -91,9 +94,28 @@ impl ReadyFolder {
         }
         files.push(stage(PUBLIC_KEY, key.record.public_key().to_pem().as_bytes(), Access::Public)?);
         files.push(stage(RECORD, &key.record.to_bytes(), Access::Public)?);
+        if let Ok(json) = key.record.export_public(KeyFormat::Paillier) {
+            files.push(stage("public.json", &json, Access::Public)?);
+        }
         if let Some(ceremony) = &key.ceremony {
             files.push(stage(CEREMONY, &ceremony.to_bytes(), Access::Public)?);
         }
         Ok(files)
     }
+}
+
+/// After a handover, writes beside `sibling` that every new share is saved, so old ones may go.
+pub(crate) fn receipt(sibling: &Path, key: &NewKey) -> Result<Vec<PathBuf>> {
+    let record = &key.record;
+    if record.epoch() == 1 {
+        return Ok(Vec::new());
+    }
+    let text =
+        format!("Every share of epoch {} is saved. Sharing {}\n", record.epoch(), record.sharing());
+    let text = key.releases.iter().fold(text, |text, mark| text + mark + "\n");
+    Staged::create_all(vec![Staged::new(
+        &sibling.with_file_name(RECEIPT),
+        text.as_bytes(),
+        Access::Public,
+    )?])
 }

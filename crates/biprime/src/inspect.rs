@@ -6,10 +6,12 @@ use crate::ceremony_record::CeremonyFields;
 use crate::document::{Document, kind_of};
 use crate::files::text;
 use crate::identity::{CardFields, IdentityFields};
+use crate::partial::PartialFields;
+use crate::request::RequestFields;
 use crate::share::ShareFields;
 use crate::{
-    Card, CeremonyRecord, Error, Group, Identity, KeyRecord, Keyring, PublicKey, Result, Share,
-    group,
+    Card, CeremonyRecord, Error, Group, Identity, KeyRecord, Keyring, Partial, PublicKey, Request,
+    Result, Share, group,
 };
 
 /// The contents of one of biprime's files.
@@ -30,6 +32,10 @@ pub enum Inspected {
     Card(Card),
     /// A group.
     Group(Group),
+    /// A request to use a key.
+    Request(Request),
+    /// A holder's answer. Only combining it checks its proof.
+    Partial(Partial),
 }
 
 /// What a file must belong to.
@@ -53,6 +59,8 @@ pub fn inspect(path: impl AsRef<Path>, keyring: &Keyring, trusted: Trusted) -> R
                 Inspected::Identity(Identity::from_bytes(bytes)?.card().clone())
             }
             Some(CardFields::KIND) => Inspected::Card(Card::from_bytes(bytes)?),
+            Some(RequestFields::KIND) => Inspected::Request(Request::from_bytes(bytes)?),
+            Some(PartialFields::KIND) => Inspected::Partial(Partial::from_bytes(bytes)?),
             Some(group::KIND) => Inspected::Group(Group::from_bytes(bytes)?),
             Some(_) => Inspected::KeyRecord(KeyRecord::from_bytes(bytes)?),
             None => Inspected::PublicKey(
@@ -70,6 +78,9 @@ impl Inspected {
         let foreign = || Err(Error::input("this does not belong to the given key record"));
         let own = match self {
             Self::Share(share) => return share.check(trusted.unwrap_or(share.record())),
+            Self::Request(request) => {
+                return trusted.map_or(Ok(()), |record| request.input(record).map(drop));
+            }
             Self::KeyRecord(record) => record,
             Self::CeremonyRecord(ceremony) => ceremony.key(),
             Self::PublicKey(key) if trusted.is_some_and(|record| record.public_key() == *key) => {

@@ -13,6 +13,7 @@
 //! # Ok::<(), biprime::Error>(())
 //! ```
 
+mod ca;
 mod ceremony_record;
 mod chosen;
 mod document;
@@ -21,35 +22,62 @@ mod error;
 pub mod files;
 mod folder;
 mod group;
+mod handover;
 mod identity;
+mod import;
 mod inspect;
 mod interrupt;
+mod jose;
+mod key_formats;
 mod local;
 mod member;
 mod names;
 mod options;
+mod paillier;
+mod partial;
 mod private_key;
 mod public_key;
 mod quorum;
 mod record;
 mod report;
+mod request;
+mod review;
+mod scheme;
 mod share;
 
+pub use ca::{Authority, AuthorityStatus, Founding, Issuance};
 pub use ceremony_record::CeremonyRecord;
 pub use chosen::BiprimeTest;
 pub use encryption::{Keyring, Passphrase, Protection};
 pub use error::{Error, ErrorKind, Result};
 pub use folder::KeyFolder;
 pub use group::Group;
+pub use handover::{Handover, retire};
 pub use identity::{Card, Identity};
+pub use import::import;
 pub use inspect::{Inspected, Trusted, inspect};
 pub use interrupt::Interrupt;
 pub use local::Local;
 pub use member::Member;
-pub use names::{Form, Hash, Protocol, Security, Test, Usage};
+pub use names::{
+    Algorithm, Form, Hash, KeyFormat, Padding, Profile, Protocol, Reason, Security, Test, Usage,
+};
 pub use options::{KeyOptions, Method};
+pub use paillier::{Ciphertext, PaillierKey};
+pub use partial::Partial;
 pub use public_key::PublicKey;
 pub use quorum::Quorum;
 pub use record::KeyRecord;
 pub use report::{Cost, NewKey, Phase, Progress, Report, TestReport};
+pub use request::{Outcome, Request};
+pub use review::Description;
+pub use scheme::{Oaep, SignatureScheme};
 pub use share::Share;
+
+fn secret_rng() -> Result<biprime_math::Rng> {
+    biprime_math::Seed::from_os().map(biprime_math::Rng::new).map_err(Error::no_randomness)
+}
+
+fn random_bytes(count: usize) -> Result<Vec<u8>> {
+    secret_rng().map(|mut rng| (0..count).map(|_| rng.word() as u8).collect())
+}

@@ -4,10 +4,11 @@ use std::time::{Duration, Instant};
 
 use biprime_keygen::Outcome;
 use biprime_math::Seed;
-use biprime_session::{Session, Simulator};
+use biprime_session::{Party, Session, Simulator};
 
+use crate::handover::HandoverPlan;
 use crate::{
-    BiprimeTest, Cost, Error, Interrupt, KeyOptions, KeyRecord, NewKey, Progress, Report, Result,
+    BiprimeTest, Cost, Error, Interrupt, KeyOptions, NewKey, Progress, Quorum, Report, Result,
     Share, TestReport,
 };
 
@@ -57,12 +58,42 @@ impl Local {
         let cost = Cost::new(start.elapsed(), run.traffic);
         let outcomes = run.outputs().map_err(Error::from_session)?;
 
-        let record = KeyRecord::new(outcomes[0].key.clone(), &plan);
+        let record = plan.record(outcomes[0].key.clone());
         let report = Report::new(outcomes[0].effort, cost);
         let share = |outcome: Outcome| Share::new(record.clone(), outcome.share);
         Ok(NewKey {
             shares: outcomes.into_iter().map(share).collect(),
             record,
+            ceremony: None,
+            releases: Vec::new(),
+            report,
+        })
+    }
+
+    /// Shares the key of `old` anew among these parties. The quorum is half of them, rounded up,
+    /// unless it is given.
+    pub fn reshare(&self, old: &Quorum, quorum: Option<usize>) -> Result<NewKey> {
+        let shares = old.shares();
+        shares.iter().try_for_each(|share| {
+            share.check(old.record()).map_err(|error| error.about(share.name()))
+        })?;
+        let dealers = Party::first(shares.len())
+            .zip(shares.iter().map(|share| share.secret().party))
+            .collect();
+        let plan = &HandoverPlan::new(old.record().clone(), dealers, self.parties, quorum)?;
+        let (all, start) =
+            (Self { parties: self.parties.max(shares.len()), ..self.clone() }, Instant::now());
+        let run = all.simulator()?.run(|session| async move {
+            plan.run(&session, shares.get(session.me().index())).await
+        });
+        let report = Report::new(Default::default(), Cost::new(start.elapsed(), run.traffic));
+        let outputs = run.outputs().map_err(Error::from_session)?;
+        let record = outputs[0].0.clone();
+        let releases = shares.iter().map(|old| old.release(&record)).collect();
+        Ok(NewKey {
+            record,
+            shares: outputs.into_iter().filter_map(|(_, share)| share).collect(),
+            releases,
             ceremony: None,
             report,
         })

@@ -1,19 +1,21 @@
 //! Running a protocol as one party of a group.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
+use biprime_keygen::Effort;
 use biprime_math::{Nat, Seed, Vector};
 use biprime_net::{Config, Terms, Waiting};
 use biprime_session::{ErrorKind, Numbers, Party, Session, Signature, Traffic};
 
 use crate::ceremony_record::Statement;
 use crate::files::Staged;
+use crate::folder::receipt;
 use crate::identity::check_address;
 use crate::options::Plan;
 use crate::{
-    BiprimeTest, CeremonyRecord, Cost, Error, Group, Identity, Interrupt, KeyFolder, KeyOptions,
-    KeyRecord, NewKey, Progress, Report, Result, Security, Share, TestReport,
+    BiprimeTest, CeremonyRecord, Cost, Error, Group, Handover, Identity, Interrupt, KeyFolder,
+    KeyOptions, KeyRecord, NewKey, Progress, Report, Result, Security, Share, TestReport,
 };
 
 type Step<T> = biprime_session::Result<T>;
@@ -88,20 +90,80 @@ impl Member {
         let terms = self
             .terms("keygen", &plan)
             .and("--bits", plan.ceremony.bits)
-            .and("--usage", plan.usage);
-        let folder = folder.ready_for(1)?;
+            .and("--usage", plan.usage)
+            .and("--refuse-digests", plan.refuse_digests);
+        self.make_and_save(terms, &self.group, None, folder, &progress, async |session| {
+            let outcome = plan.ceremony.run(session, &|step| progress(Progress::new(step))).await?;
+            let record = plan.record(outcome.key);
+            Ok((record.clone(), Some(Share::new(record, outcome.share)), outcome.effort))
+        })
+    }
+
+    /// Takes part in `handover`, whose participants are this member's group, and saves the new epoch
+    /// as [`Self::generate`] does. An old holder who is not absent brings its `share`, which is left as it is.
+    pub fn reshare(
+        &self,
+        handover: &Handover,
+        share: Option<&Share>,
+        folder: KeyFolder,
+        progress: impl Fn(Progress) + Sync,
+    ) -> Result<(NewKey, Vec<PathBuf>)> {
+        let plan = &handover.plan;
+        let expected =
+            plan.dealers.iter().find(|(dealer, _)| *dealer == self.me).map(|(_, old)| old.number());
+        if self.group != *handover.participants() || share.map(Share::party) != expected {
+            let due =
+                expected.map_or("no share".into(), |number| format!("the share of party {number}"));
+            return Err(Error::input(format!(
+                "by the old group, {} must bring {due}",
+                self.identity.card().name()
+            )));
+        }
+        share
+            .map(|share| share.check(&plan.old).map_err(|error| error.about(share.name())))
+            .transpose()?;
+        let dealers: Vec<String> = plan
+            .dealers
+            .iter()
+            .map(|(now, old)| format!("{}={}", old.number(), now.number()))
+            .collect();
+        let terms = Terms::default()
+            .and("the group", self.group.fingerprint())
+            .and("the command", "reshare")
+            .and("the new group", handover.new_group.fingerprint())
+            .and("the old epoch", plan.old.epoch())
+            .and("the key record", plan.old.sharing())
+            .and("the old holders present", dealers.join(" "))
+            .and("--quorum", plan.committee.quorum);
+        self.make_and_save(terms, &handover.new_group, share, folder, &progress, async |session| {
+            progress(Progress::Sharing);
+            plan.run(session, share).await.map(|(record, share)| (record, share, Effort::default()))
+        })
+    }
+
+    /// Runs `make`, and saves what it gives in agreement with the others. The key's `holders` are
+    /// the first parties of this member's group.
+    fn make_and_save(
+        &self,
+        terms: Terms,
+        holders: &Group,
+        old_share: Option<&Share>,
+        folder: KeyFolder,
+        progress: &impl Fn(Progress),
+        make: impl AsyncFnOnce(&Session) -> Step<(KeyRecord, Option<Share>, Effort)>,
+    ) -> Result<(NewKey, Vec<PathBuf>)> {
+        let folder = folder.ready_for(usize::from(self.me.index() < holders.cards().len()))?;
         let mut unconfirmed = None;
-        let outcome = self.run(terms, &progress, async |session, id| {
+        let outcome = self.run(terms, progress, async |session, id| {
             let start = Instant::now();
-            let outcome =
-                plan.ceremony.run(&session, &|step| progress(Progress::new(step))).await?;
+            let (record, share, effort) = make(&session).await?;
             let (cost, times) = take_stock(&session.step("stock"), start).await?;
-            let record = KeyRecord::new(outcome.key, &plan);
-            let statement = Statement::new(&id, &self.group, times, record.clone());
+            let statement = Statement::new(&id, holders, times, record.clone());
             let key = NewKey {
                 ceremony: Some(self.sign_together(&session.step("record"), statement).await?),
-                shares: vec![Share::new(record.clone(), outcome.share)],
-                report: Report::new(outcome.effort, cost),
+                shares: share.into_iter().collect(),
+                releases: old_share.map(|old| old.release(&record)).into_iter().collect(),
+                report: Report::new(effort, cost),
                 record,
             };
 
@@ -110,20 +172,16 @@ impl Member {
             let staged = folder.stage(&key).map_err(unable)?;
             session.step("written").barrier().await?;
             let files = Staged::create_all(staged).map_err(unable)?;
-            unconfirmed = Some((files[0].clone(), key.record.public_key().fingerprint()));
+            unconfirmed = Some(advice(&key, &files[0]));
             progress(Progress::Confirming);
             session.step("saved").barrier().await?;
             Ok((key, files))
         });
-        outcome.map_err(|error| match unconfirmed {
-            None => error,
-            Some((share, fingerprint)) => error.and(format!(
-                "Our share is saved as {} and is kept, but not every party has said the same of its own. \
-                 Before the key is used, have each operator run `biprime info` on their share: all must \
-                 show the fingerprint {fingerprint}. If one cannot, delete every share and start again",
-                share.display()
-            )),
-        })
+        let outcome = outcome.and_then(|(key, mut files)| {
+            files.extend(receipt(&files[0], &key)?);
+            Ok((key, files))
+        });
+        outcome.map_err(|error| unconfirmed.into_iter().fold(error, Error::and))
     }
 
     /// Runs `test` with the others. Every party must be given the same factors.
@@ -218,6 +276,27 @@ async fn take_stock(session: &Session, start: Instant) -> Step<(Cost, Vec<String
         humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds)).to_string()
     };
     Ok((Cost::new(time, traffic), column(0).map(date).collect()))
+}
+
+/// What to do when our files are saved, but not everyone is known to have saved theirs.
+fn advice(key: &NewKey, first_file: &Path) -> String {
+    let (file, record) = (first_file.display(), &key.record);
+    if record.epoch() == 1 {
+        return format!(
+            "Our share is saved as {file} and is kept, but not every party has said the same of its own. \
+             Before the key is used, have each operator run `biprime info` on their share: all must \
+             show the fingerprint {}. If one cannot, delete every share and start again",
+            record.public_key().fingerprint()
+        );
+    }
+    // Another party may have heard from all, and retired its old share already.
+    format!(
+        "Our new files, from {file} on, are kept, but not every party has said that it saved its own. \
+         Delete neither old nor new shares. Have each new holder run `biprime info` on their new share: \
+         if all show the sharing {}, the handover is complete. If not, reshare again from an epoch \
+         that still has a quorum",
+        record.sharing()
+    )
 }
 
 fn unable(error: Error) -> biprime_session::Error {

@@ -101,6 +101,10 @@ named! {
         /// Signatures.
         #[default]
         Sign = "sign",
+        /// Decryption with OAEP.
+        Decrypt = "decrypt",
+        /// Paillier decryption.
+        Paillier = "paillier",
     }
 }
 
@@ -118,6 +122,100 @@ named! {
         Sha384 = "sha384",
         /// SHA-512.
         Sha512 = "sha512",
+    }
+}
+
+named! {
+    /// The padding of a signature.
+    Padding {
+        /// PKCS #1 v1.5.
+        #[default]
+        Pkcs1 = "pkcs1",
+        /// PSS.
+        Pss = "pss",
+    }
+}
+
+named! {
+    /// The algorithm of a token.
+    Algorithm {
+        /// PKCS #1 v1.5 with SHA-256.
+        #[default]
+        Rs256 = "RS256",
+        /// PKCS #1 v1.5 with SHA-384.
+        Rs384 = "RS384",
+        /// PKCS #1 v1.5 with SHA-512.
+        Rs512 = "RS512",
+        /// PSS with SHA-256.
+        Ps256 = "PS256",
+        /// PSS with SHA-384.
+        Ps384 = "PS384",
+        /// PSS with SHA-512.
+        Ps512 = "PS512",
+    }
+}
+
+named! {
+    /// A form of a public key.
+    KeyFormat {
+        /// SubjectPublicKeyInfo in PEM.
+        #[default]
+        Pem = "pem",
+        /// The same in DER.
+        Der = "der",
+        /// A JSON Web Key.
+        Jwk = "jwk",
+        /// A set of one JSON Web Key.
+        Jwks = "jwks",
+        /// A line of OpenSSH's.
+        Ssh = "ssh",
+        /// python-paillier's JSON.
+        Paillier = "paillier",
+    }
+}
+
+named! {
+    /// What a certificate is for.
+    Profile {
+        /// A TLS server.
+        #[default]
+        Server = "server",
+        /// A TLS client.
+        Client = "client",
+        /// Another authority.
+        Intermediate = "intermediate",
+        /// Signing code.
+        Code = "code",
+    }
+}
+
+named! {
+    /// Why a certificate is revoked.
+    Reason {
+        /// No reason is given.
+        #[default]
+        Unspecified = "unspecified",
+        /// Its key is known to others.
+        KeyCompromise = "key-compromise",
+        /// It is an authority's, whose key is known to others.
+        CaCompromise = "ca-compromise",
+        /// Another has replaced it.
+        Superseded = "superseded",
+        /// It is no longer needed.
+        Ceased = "ceased",
+    }
+}
+
+impl Reason {
+    /// RFC 5280, section 5.3.1.
+    pub(crate) fn code(self) -> u8 {
+        match self {
+            Self::Unspecified => 0,
+            Self::KeyCompromise => 1,
+            Self::CaCompromise => 2,
+            Self::Superseded => 4,
+            Self::Ceased => 5,
+        }
     }
 }
 

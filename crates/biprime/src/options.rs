@@ -2,9 +2,10 @@
 
 use biprime_keygen::Ceremony;
 use biprime_mpc::Scheme;
+use biprime_threshold::{Committee, SharedKey};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Protocol, Result, Security, Test, Usage};
+use crate::{Error, KeyRecord, Protocol, Result, Security, Test, Usage};
 
 /// The most parties of any protocol.
 pub(crate) const MAX_PARTIES: usize = 32;
@@ -25,9 +26,10 @@ pub struct Method {
 #[derive(Clone, Debug)]
 pub struct KeyOptions {
     bits: usize,
-    insecure_size: bool,
+    pub(crate) insecure_size: bool,
+    pub(crate) refuse_digests: bool,
     quorum: Option<usize>,
-    usage: Usage,
+    pub(crate) usage: Usage,
     method: Method,
 }
 
@@ -37,12 +39,26 @@ pub(crate) struct Plan {
     pub ceremony: Ceremony,
     pub usage: Usage,
     pub method: Method,
+    pub refuse_digests: bool,
+}
+
+impl Plan {
+    pub fn record(&self, key: SharedKey) -> KeyRecord {
+        KeyRecord::new(key, self.usage, Some(self.method), self.refuse_digests)
+    }
 }
 
 impl Default for KeyOptions {
     fn default() -> Self {
         let (usage, method) = Default::default();
-        Self { bits: 3072, insecure_size: false, quorum: None, usage, method }
+        Self {
+            bits: 3072,
+            insecure_size: false,
+            refuse_digests: false,
+            quorum: None,
+            usage,
+            method,
+        }
     }
 }
 
@@ -65,6 +81,11 @@ impl KeyOptions {
     /// The one job of the key.
     pub fn usage(self, usage: Usage) -> Self {
         Self { usage, ..self }
+    }
+
+    /// Whether holders refuse to sign a digest without seeing its message.
+    pub fn refuse_digests(self, refuse_digests: bool) -> Self {
+        Self { refuse_digests, ..self }
     }
 
     /// How the parties multiply.
@@ -101,7 +122,13 @@ impl KeyOptions {
             Test::BonehFranklin => (Test::BonehFranklin, biprime_keygen::Test::BonehFranklin),
         };
         Ok(Plan {
-            ceremony: Ceremony { bits: self.bits, scheme, test },
+            ceremony: Ceremony {
+                bits: self.bits,
+                scheme,
+                test,
+                paillier: self.usage == Usage::Paillier,
+            },
+            refuse_digests: self.refuse_digests,
             usage: self.usage,
             method: Method { protocol, security: self.method.security, test: name },
         })
@@ -122,21 +149,26 @@ impl KeyOptions {
         Err(Error::input(format!("a modulus of {} bits {problem}", self.bits)))
     }
 
+    /// Who would hold a key that exists already. That takes no honest majority.
+    pub(crate) fn committee(&self, parties: usize) -> Result<Committee> {
+        let quorum = self.quorum.unwrap_or(parties.div_ceil(2).max(2));
+        Err(Error::input(if !(2..=MAX_PARTIES).contains(&parties) {
+            format!("a key has 2 to {MAX_PARTIES} parties, not {parties}")
+        } else if quorum < 2 {
+            format!("a quorum of {quorum} would give one party the whole key; the least is 2")
+        } else if quorum > parties {
+            format!("a quorum of {quorum} is more than the {parties} parties")
+        } else {
+            return Ok(Committee { parties, quorum });
+        }))
+    }
+
     fn scheme(&self, parties: usize) -> Result<(Protocol, Scheme)> {
         let refuse = |message: String| Err(Error::input(message));
-        let most = parties.div_ceil(2);
-        let quorum = self.quorum.unwrap_or(most.max(2));
         if !(3..=MAX_PARTIES).contains(&parties) {
             return refuse(format!("the protocols take 3 to {MAX_PARTIES} parties, not {parties}"));
         }
-        if quorum < 2 {
-            return refuse(format!(
-                "a quorum of {quorum} would give one party the whole key; the least is 2"
-            ));
-        }
-        if quorum > parties {
-            return refuse(format!("a quorum of {quorum} is more than the {parties} parties"));
-        }
+        let (quorum, most) = (self.committee(parties)?.quorum, parties.div_ceil(2));
         if quorum > most {
             return refuse(format!(
                 "a quorum of {quorum} must withstand {} colluders, but the protocols need an honest \

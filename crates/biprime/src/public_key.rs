@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use biprime_math::Nat;
-use biprime_threshold::Hasher;
+use biprime_threshold::pss;
 use pkcs1::der::asn1::BitStringRef;
 use pkcs1::der::{Decode, Encode, pem::LineEnding};
 use pkcs1::{RsaPublicKeyRef, UintRef};
@@ -12,7 +12,9 @@ use pkcs8::SubjectPublicKeyInfoRef;
 
 use crate::document::{kind_of, sha256_hex};
 use crate::files::{self, text};
-use crate::{Error, ErrorKind, Hash, KeyRecord, Result};
+use crate::request::digest;
+use crate::scheme::pad;
+use crate::{Error, ErrorKind, KeyRecord, Result, SignatureScheme};
 
 const MAX_BITS: usize = 16384;
 
@@ -35,17 +37,7 @@ impl PublicKey {
         if kind_of(&text).is_some() {
             return KeyRecord::from_bytes(bytes).map(|record| record.public_key());
         }
-        if !text.contains("-----BEGIN") {
-            return Self::from_der(bytes);
-        }
-        let blocks = pem::parse_many(&*text).unwrap_or_default();
-        match (blocks.iter().find(|block| block.tag().ends_with("PUBLIC KEY")), blocks.first()) {
-            (Some(block), _) => Self::from_der(block.contents()),
-            (None, Some(other)) => {
-                Err(Error::input(format!("this holds a {:.40}, not a PUBLIC KEY", other.tag())))
-            }
-            (None, None) => Err(Error::input("this PEM file is damaged")),
-        }
+        Self::from_der(&text::der(bytes, "PUBLIC KEY")?)
     }
 
     /// The SubjectPublicKeyInfo, in DER.
@@ -77,9 +69,17 @@ impl PublicKey {
         self.0.modulus.bits()
     }
 
-    /// Checks a PKCS #1 v1.5 signature. A bad one is an error of kind [`ErrorKind::Rejected`].
-    pub fn verify(&self, hash: Hash, message: impl Read, signature: &[u8]) -> Result<()> {
-        let (expected, length) = (self.padded_digest(hash, message)?, self.0.byte_length());
+    /// Checks a signature. A bad one is an error of kind [`ErrorKind::Rejected`].
+    pub fn verify(
+        &self,
+        scheme: impl Into<SignatureScheme>,
+        message: impl Read,
+        signature: &[u8],
+    ) -> Result<()> {
+        let scheme = scheme.into();
+        scheme.check()?;
+        let (hash, padding, length) = (scheme.hash, scheme.padding, self.0.byte_length());
+        let (digest, _) = digest(hash, message, 0)?;
         let reject =
             |why: String| Err(Error::new(ErrorKind::Rejected, format!("bad signature: {why}")));
         if signature.len() != length {
@@ -89,8 +89,14 @@ impl PublicKey {
             ));
         }
         let signature = Nat::from_be_bytes(signature);
-        if signature >= self.0.modulus || self.0.apply(&signature) != expected {
-            return reject(format!("this key did not sign this message with {hash}"));
+        let padded = self.0.apply(&signature);
+        let salt = pss::salt(hash.function(), &padded.to_be_bytes(length), self.bits())
+            .unwrap_or_default();
+        let salt_fits = scheme.salt.is_none_or(|given| given == salt)
+            && scheme.salt_length.is_none_or(|given| given == salt.len());
+        let expected = pad(padding, hash, &digest, &salt, self.bits()).ok();
+        if signature >= self.0.modulus || !salt_fits || expected != Some(padded) {
+            return reject(format!("this key did not sign this message with {hash} and {padding}"));
         }
         Ok(())
     }
@@ -108,18 +114,6 @@ impl PublicKey {
         }
         let (modulus, exponent) = (modulus.trimmed_vartime(), exponent.trimmed_vartime());
         Ok(Self(biprime_threshold::PublicKey { modulus, exponent }))
-    }
-
-    /// The number whose root is the signature of `message`, which is read as a stream.
-    pub(crate) fn padded_digest(&self, hash: Hash, mut message: impl Read) -> Result<Nat> {
-        let mut hasher = Hasher::new(hash.function());
-        std::io::copy(&mut message, &mut hasher)
-            .map_err(|cause| Error::input(format!("cannot read the message: {cause}")))?;
-        let padded =
-            biprime_threshold::pkcs1::pad(hash.function(), &hasher.finish(), self.0.byte_length());
-        let too_short =
-            || Error::input(format!("a key of {} bits is too short for {hash}", self.bits()));
-        padded.map(|bytes| Nat::from_be_bytes(&bytes)).ok_or_else(too_short)
     }
 
     fn from_der(der: &[u8]) -> Result<Self> {

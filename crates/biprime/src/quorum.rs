@@ -5,7 +5,10 @@ use std::io::Read;
 use biprime_threshold::KeyShare;
 use zeroize::Zeroizing;
 
-use crate::{Error, Hash, KeyRecord, Result, Share, private_key};
+use crate::{
+    Error, KeyRecord, Outcome, Request, Result, Share, SignatureScheme, Usage, paillier,
+    private_key,
+};
 
 /// Enough holders of one key to use it.
 #[derive(Debug)]
@@ -25,7 +28,14 @@ impl Quorum {
                 return conflict(first, "are shares of different keys");
             }
             if share.record() != first.record() {
-                return conflict(first, "belong to different sharings of one key");
+                return conflict(
+                    first,
+                    &format!(
+                        "belong to different sharings of one key, of epochs {} and {}",
+                        first.record().epoch(),
+                        share.record().epoch()
+                    ),
+                );
             }
             if let Some(twin) = shares[..index].iter().find(|other| other.party() == share.party())
             {
@@ -48,21 +58,41 @@ impl Quorum {
         self.shares[0].record()
     }
 
-    /// A PKCS #1 v1.5 signature of `message`, as long as the modulus. It is checked first.
-    pub fn sign(&self, hash: Hash, message: impl Read) -> Result<Vec<u8>> {
-        let key = self.record().key();
-        let padded = self.record().public_key().padded_digest(hash, message)?;
-        let partials = key.partials(&self.secrets(), &padded);
-        let signature = key.combine(&padded, &partials).ok_or_else(|| self.fault())?;
-        Ok(signature.to_be_bytes(key.public.byte_length()).to_vec())
+    /// Does what `request` asks.
+    pub fn perform(&self, request: &Request) -> Result<Outcome> {
+        let (record, key) = (self.record(), self.record().key());
+        let x = request.input(record)?;
+        request.expect_visible(record)?;
+        // A root checks itself, but a wrong share would only shift a Paillier number.
+        if record.usage() == Usage::Paillier
+            && !self.secrets().iter().all(|share| key.matches(share))
+        {
+            return Err(self.fault());
+        }
+        let result = key.combine(&x, &key.partials(&self.secrets(), &x));
+        request.finish(record, &result.ok_or_else(|| self.fault())?)
     }
 
-    /// The whole private key, with p and q, as unencrypted PKCS #8 in PEM. This is the way out:
+    /// A signature of `message`, as long as the modulus. It is checked first.
+    pub fn sign(&self, scheme: impl Into<SignatureScheme>, message: impl Read) -> Result<Vec<u8>> {
+        self.perform(&Request::sign(self.record(), scheme, "", message)?)
+            .map(|outcome| outcome.bytes.to_vec())
+    }
+
+    /// The whole private key, with p and q, as unencrypted PKCS #8 in PEM or python-paillier's JSON.
+    /// This is the way out:
     /// afterwards the key is an ordinary one, with a single point of failure.
     pub fn export_private(&self) -> Result<Zeroizing<String>> {
         let key = self.record().key();
         let private = key.recover(&self.secrets()).ok_or_else(|| self.fault())?;
-        Ok(private_key::to_pem(&key.public, &private))
+        Ok(match self.record().usage() {
+            Usage::Paillier => paillier::private_json(&self.record().public_key(), &private),
+            _ => private_key::to_pem(&key.public, &private),
+        })
+    }
+
+    pub(crate) fn shares(&self) -> &[Share] {
+        &self.shares
     }
 
     fn secrets(&self) -> Vec<&KeyShare> {
@@ -73,6 +103,8 @@ impl Quorum {
     fn fault(&self) -> Error {
         let fault = |share: &Share| Some(share.check(self.record()).err()?.about(share.name()));
         let damaged = self.shares.iter().find_map(fault);
-        damaged.unwrap_or_else(|| Error::input("the shares do not belong to an ordinary RSA key"))
+        damaged.unwrap_or_else(|| {
+            Error::input("the shares do not belong to a key of exactly two primes")
+        })
     }
 }

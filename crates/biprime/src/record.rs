@@ -4,15 +4,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use biprime_math::Nat;
-use biprime_threshold::{Committee, SharedKey};
+use biprime_threshold::{Committee, Kind, SharedKey};
 use serde::{Deserialize, Serialize};
 
 use crate::document::{Document, Hex};
-use crate::options::{MAX_PARTIES, Plan};
+use crate::options::MAX_PARTIES;
 use crate::{Error, Method, PublicKey, Result, Usage, files};
 
 /// The longest modulus of a shared key.
-const MAX_BITS: usize = 8192;
+pub(crate) const MAX_BITS: usize = 8192;
 
 /// All that is public about a shared key: the public key, who holds it, how it was made, and the
 /// values that check a share.
@@ -21,7 +21,8 @@ pub struct KeyRecord {
     key: Arc<SharedKey>,
     usage: Usage,
     epoch: u32,
-    method: Method,
+    method: Option<Method>,
+    refuses_digests: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -32,11 +33,15 @@ pub(crate) struct RecordFields {
     parties: usize,
     quorum: usize,
     epoch: u32,
-    method: Method,
+    method: Option<Method>,
     modulus: Hex,
     exponent: Hex,
     check_base: Hex,
     check_values: Vec<Hex>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    theta: Option<Hex>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    refuses_digests: bool,
 }
 
 impl Document for RecordFields {
@@ -85,9 +90,14 @@ impl KeyRecord {
         self.epoch
     }
 
-    /// How the key was made.
-    pub fn method(&self) -> Method {
+    /// How the key was made. There is none if it was imported, and so once was whole.
+    pub fn method(&self) -> Option<Method> {
         self.method
+    }
+
+    /// Whether holders refuse to sign a digest without seeing its message.
+    pub fn refuses_digests(&self) -> bool {
+        self.refuses_digests
     }
 
     /// Checks that the check values belong to a sharing of this key's private exponent.
@@ -97,8 +107,32 @@ impl KeyRecord {
         self.key.is_consistent().then_some(()).ok_or_else(wrong)
     }
 
-    pub(crate) fn new(key: SharedKey, plan: &Plan) -> Self {
-        Self { key: Arc::new(key), usage: plan.usage, epoch: 1, method: plan.method }
+    pub(crate) fn new(
+        key: SharedKey,
+        usage: Usage,
+        method: Option<Method>,
+        refuses_digests: bool,
+    ) -> Self {
+        Self { key: Arc::new(key), usage, epoch: 1, method, refuses_digests }
+    }
+
+    pub(crate) fn next_epoch(&self, key: SharedKey) -> Self {
+        Self { key: Arc::new(key), epoch: self.epoch.saturating_add(1), ..self.clone() }
+    }
+
+    /// Stands for this whole record, and so for one sharing of the key.
+    pub fn sharing(&self) -> String {
+        crate::document::checksum(&self.fields())
+    }
+
+    pub(crate) fn expect_usage(&self, usage: Usage) -> Result<()> {
+        let other = || {
+            Error::input(format!(
+                "this key was made with --usage {}, and does no other job",
+                self.usage
+            ))
+        };
+        (self.usage == usage).then_some(()).ok_or_else(other)
     }
 
     pub(crate) fn key(&self) -> &SharedKey {
@@ -119,12 +153,18 @@ impl KeyRecord {
             exponent: Hex::public(&public.0.exponent),
             check_base: Hex::public(&self.key.check_base),
             check_values: self.key.check_values.iter().map(Hex::public).collect(),
+            theta: if let Kind::Paillier { theta } = &self.key.kind {
+                Some(Hex::public(theta))
+            } else {
+                None
+            },
+            refuses_digests: self.refuses_digests,
         }
     }
 
     pub(crate) fn from_fields(fields: RecordFields) -> Result<Self> {
         let wrong = |what: &str| Error::input(format!("the key record is false: {what}"));
-        let RecordFields { parties, quorum, usage, epoch, method, .. } = fields;
+        let RecordFields { parties, quorum, usage, epoch, method, refuses_digests, .. } = fields;
         let public = PublicKey::new(&fields.modulus.number(), &fields.exponent.number())?;
         if public.bits() > MAX_BITS {
             return Err(wrong(&format!("its modulus is longer than {MAX_BITS} bits")));
@@ -139,17 +179,29 @@ impl KeyRecord {
         {
             return Err(wrong("its numbers of parties, quorum and check values do not fit"));
         }
+        let kind =
+            match (usage, fields.theta.as_ref().map(|theta| theta.number().trimmed_vartime())) {
+                (Usage::Paillier, Some(theta))
+                    if theta < public.0.modulus && 2 * public.bits() <= MAX_BITS =>
+                {
+                    Kind::Paillier { theta }
+                }
+                (Usage::Sign | Usage::Decrypt, None) => Kind::Rsa,
+                _ => return Err(wrong("its values do not fit its usage")),
+            };
+        let ring = kind.ring(&public.0);
         let residue = |hex: &Hex| -> Result<Nat> {
             let number = hex.number().trimmed_vartime();
-            let in_range = number.bits() > 1 && number < public.0.modulus;
+            let in_range = number.bits() > 1 && number < *ring.modulus();
             in_range.then_some(number).ok_or_else(|| wrong("a check value is out of range"))
         };
         let key = SharedKey {
+            kind,
             committee: Committee { parties, quorum },
             check_base: residue(&fields.check_base)?,
             check_values: fields.check_values.iter().map(residue).collect::<Result<_>>()?,
             public: public.0,
         };
-        Ok(Self { key: Arc::new(key), usage, epoch, method })
+        Ok(Self { key: Arc::new(key), usage, epoch, method, refuses_digests })
     }
 }

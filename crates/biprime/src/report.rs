@@ -36,7 +36,7 @@ pub enum Progress {
 }
 
 /// What a run of a protocol cost.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Default, Debug)]
 #[non_exhaustive]
 pub struct Cost {
     /// From the first message to the last.
@@ -48,7 +48,7 @@ pub struct Cost {
 }
 
 /// What making a key took.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Default, Debug)]
 #[non_exhaustive]
 pub struct Report {
     /// Moduli that were opened.
@@ -71,6 +71,8 @@ pub struct NewKey {
     pub ceremony: Option<CeremonyRecord>,
     /// What it took.
     pub report: Report,
+    /// After a handover, for each old share that took part here, the mark that lets it be retired.
+    pub(crate) releases: Vec<String>,
 }
 
 /// The answer of a biprimality test on chosen factors.

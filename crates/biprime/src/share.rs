@@ -91,6 +91,14 @@ impl Share {
         Self { name: format!("the share of {}", secret.party), record, secret }
     }
 
+    /// A mark that only this share's holder can make, of the sharing that replaces it.
+    pub(crate) fn release(&self, new: &KeyRecord) -> String {
+        let secret = self.secret.value.to_be_bytes(8 * self.secret.value.width());
+        let parts =
+            [&b"biprime release, version 1\n"[..], new.sharing().as_bytes(), &secret].concat();
+        crate::document::sha256_hex(&Zeroizing::new(parts))
+    }
+
     pub(crate) fn secret(&self) -> &KeyShare {
         &self.secret
     }

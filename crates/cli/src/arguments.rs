@@ -1,14 +1,14 @@
 //! Options that several commands take.
 
-use std::path::PathBuf;
 use std::str::FromStr;
 
-use biprime::{Error, Hash, KeyOptions, Protocol, Quorum, Result, Security, Share, Test};
+use biprime::{
+    Error, Hash, KeyOptions, Padding, Protocol, Result, Security, SignatureScheme, Test, Usage,
+};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::console::usage;
-use crate::secrets::Unlock;
 
 /// Parses one of `names`, and lists them in the help.
 pub fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
@@ -50,24 +50,38 @@ impl Method {
     }
 }
 
-/// How to reach a quorum.
+/// What a new key is for.
 #[derive(Args)]
-pub struct Holders {
-    /// A share's file; repeat for as many as the quorum
-    #[arg(long = "share", value_name = "FILE", required = true)]
-    shares: Vec<PathBuf>,
+#[command(next_help_heading = "Purpose")]
+pub struct Purpose {
+    /// The one job of the key
+    #[arg(long, default_value_t, value_parser = one_of::<Usage>(Usage::NAMES))]
+    usage: Usage,
 
-    #[command(flatten)]
-    unlock: Unlock,
+    /// Make holders refuse a digest whose message they have not seen
+    #[arg(long)]
+    refuse_digests: bool,
+
+    /// Allow lengths from 512 bits up to 2048, for trials
+    #[arg(long)]
+    insecure_size: bool,
 }
 
-impl Holders {
-    pub fn quorum(&self) -> Result<Quorum> {
-        let keyring = self.unlock.keyring()?;
-        Quorum::from_shares(
-            self.shares.iter().map(|path| Share::load(path, &keyring)).collect::<Result<_>>()?,
-        )
+impl Purpose {
+    pub fn apply(&self, options: KeyOptions) -> KeyOptions {
+        options
+            .usage(self.usage)
+            .refuse_digests(self.refuse_digests)
+            .insecure_size(self.insecure_size)
     }
+}
+
+pub type Bytes = Box<[u8]>;
+
+pub fn hex(digits: &str) -> std::result::Result<Bytes, &'static str> {
+    base16ct::mixed::decode_vec(digits)
+        .map(Bytes::from)
+        .map_err(|_| "it must be pairs of hexadecimal digits")
 }
 
 /// The kind of signature.
@@ -75,8 +89,16 @@ impl Holders {
 #[command(next_help_heading = "Signature")]
 pub struct Scheme {
     /// The padding
-    #[arg(long, default_value = "pkcs1", value_parser = ["pkcs1"])]
-    pub padding: String,
+    #[arg(long, default_value_t, value_parser = one_of::<Padding>(Padding::NAMES))]
+    padding: Padding,
+
+    /// The bytes in PSS's salt [default: as many as in the hash; any when verifying]
+    #[arg(long, value_name = "N")]
+    salt_length: Option<usize>,
+
+    /// PSS's salt itself [default: random]
+    #[arg(long, value_name = "HEX", value_parser = hex)]
+    salt: Option<Bytes>,
 
     /// The hash function
     #[arg(long, default_value_t, value_parser = one_of::<Hash>(Hash::NAMES))]
@@ -88,12 +110,14 @@ pub struct Scheme {
 }
 
 impl Scheme {
-    pub fn hash(&self) -> Result<Hash> {
+    pub fn scheme(&self) -> Result<SignatureScheme> {
         if self.hash == Hash::Sha1 && !self.allow_sha1 {
             return Err(usage(
                 "signatures over SHA-1 can be forged; if you must, add --allow-sha1",
             ));
         }
-        Ok(self.hash)
+        let scheme = SignatureScheme::new(self.padding, self.hash);
+        let scheme = self.salt_length.into_iter().fold(scheme, SignatureScheme::salt_length);
+        Ok(self.salt.as_deref().into_iter().fold(scheme, SignatureScheme::salt))
     }
 }

@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod console;
+mod holders;
 mod parties;
 mod progress;
 mod secrets;
@@ -15,7 +16,8 @@ use clap::{Parser, Subcommand};
 use zeroizing_alloc::ZeroAlloc;
 
 use crate::commands::{
-    bench, export_private, group, identity, info, keygen, sign, test_biprime, verify,
+    approve, bench, ca, combine, decrypt, export_private, group, handover, identity, import, info,
+    jwt, keygen, paillier, public, sign, test_biprime, verify,
 };
 use crate::console::{Answer, Console};
 
@@ -57,6 +59,29 @@ enum Command {
     Sign(sign::Arguments),
     /// Check a signature
     Verify(verify::Arguments),
+    /// Decrypt an OAEP message with a quorum
+    Decrypt(decrypt::Arguments),
+    /// Sign a JSON Web Token with a quorum
+    Jwt(jwt::Arguments),
+    /// Review a request, and answer it with one holder's partial
+    Approve(approve::Arguments),
+    /// Check partials, and make the result of them
+    Combine(combine::Arguments),
+    /// Write the public key in another form
+    Public(public::Arguments),
+    /// Run a certificate authority
+    Ca(ca::Arguments),
+    /// Compute on encrypted numbers
+    #[command(subcommand)]
+    Paillier(paillier::Command),
+    /// Split an existing key into shares
+    Import(import::Arguments),
+    /// Give the same holders fresh shares
+    Refresh(handover::Refresh),
+    /// Hand a key to other holders, or change its quorum
+    Reshare(handover::Reshare),
+    /// Erase a share that a later epoch has replaced
+    Retire(handover::Retire),
     /// Tell what a file is, and check it
     Info(info::Arguments),
     /// Put the whole private key together, to leave biprime
@@ -87,6 +112,17 @@ fn run(cli: Cli, console: &Console) -> Result<Answer> {
         Command::Keygen(arguments) => keygen::run(&arguments),
         Command::Sign(arguments) => sign::run(&arguments, console),
         Command::Verify(arguments) => verify::run(&arguments),
+        Command::Decrypt(arguments) => decrypt::run(&arguments, console),
+        Command::Jwt(arguments) => jwt::run(&arguments, console),
+        Command::Approve(arguments) => approve::run(&arguments, console),
+        Command::Combine(arguments) => combine::run(&arguments, console),
+        Command::Public(arguments) => public::run(&arguments, console),
+        Command::Ca(arguments) => ca::run(arguments, console),
+        Command::Paillier(command) => paillier::run(&command, console),
+        Command::Import(arguments) => import::run(&arguments),
+        Command::Refresh(arguments) => handover::run(&arguments, None),
+        Command::Reshare(arguments) => handover::run(&arguments.refresh, Some(&arguments.changes)),
+        Command::Retire(arguments) => handover::retire(&arguments),
         Command::Info(arguments) => info::run(&arguments),
         Command::ExportPrivate(arguments) => export_private::run(&arguments, console),
         Command::TestBiprime(arguments) => test_biprime::run(&arguments),

@@ -75,30 +75,42 @@ pub enum Way {
 impl Parties {
     /// Returns the way to run, and the number of parties.
     pub fn open(&self, unlock: &Unlock, interrupt: &Interrupt) -> Result<(Way, usize)> {
-        let Some((group_file, identity_file)) = self.group.as_ref().zip(self.identity.as_ref())
-        else {
-            return Ok((
-                Way::Local(self.local_parties.local().interrupt(interrupt)),
-                self.local_parties.count(),
-            ));
+        let Some((group, file)) = self.group()?.zip(self.group.as_ref()) else {
+            let count = self.local_parties.count();
+            return Ok((Way::Local(self.local(count).interrupt(interrupt)), count));
         };
-        let group = Group::load(group_file)?;
         let count = group.cards().len();
-        if let Some(asked) = self.local_parties.parties.filter(|&asked| asked != count) {
-            return Err(usage(format!(
-                "--parties is {asked}, but {} has {count}",
-                group_file.display()
-            )));
+        if let Some(asked) = self.asked_count().filter(|&asked| asked != count) {
+            return Err(usage(format!("--parties is {asked}, but {} has {count}", file.display())));
         }
-        let member = Member::new(group, Identity::load(identity_file, &unlock.keyring()?)?)
-            .map_err(|error| {
-                usage(format!("{}: {error} {}", identity_file.display(), group_file.display()))
-            })?;
+        Ok((Way::Group(Box::new(self.member(group, unlock, interrupt)?)), count))
+    }
+
+    pub fn asked_count(&self) -> Option<usize> {
+        self.local_parties.parties
+    }
+
+    pub fn local(&self, count: usize) -> Local {
+        LocalParties { parties: Some(count), ..self.local_parties }.local()
+    }
+
+    /// None, for a local run.
+    pub fn group(&self) -> Result<Option<Group>> {
+        self.group.as_ref().map(Group::load).transpose()
+    }
+
+    /// This process as one party of `group`.
+    pub fn member(&self, group: Group, unlock: &Unlock, interrupt: &Interrupt) -> Result<Member> {
+        let file = self.identity.as_ref().ok_or_else(|| usage("give --identity"))?;
+        let member = Member::new(group, Identity::load(file, &unlock.keyring()?)?);
+        let member = member.map_err(|error| usage(format!("{}: {error}", file.display())))?;
         let member =
             member.timeout(self.timeout.map_or(Member::DEFAULT_TIMEOUT, Duration::from_secs));
-        let member =
-            self.listen.iter().try_fold(member, |member, address| member.listen(address))?;
-        Ok((Way::Group(Box::new(member.interrupt(interrupt))), count))
+        Ok(self
+            .listen
+            .iter()
+            .try_fold(member, |member, address| member.listen(address))?
+            .interrupt(interrupt))
     }
 }
 

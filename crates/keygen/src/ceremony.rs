@@ -6,7 +6,7 @@ use biprime_session::{Result, Session};
 use biprime_threshold::{Committee, KeyShare, PublicKey, SharedKey};
 
 use crate::deal::{deal, trial_signature};
-use crate::exponent::private_exponent;
+use crate::exponent::{paillier_exponent, private_exponent};
 use crate::search::Search;
 use crate::{Effort, PUBLIC_EXPONENT, Test};
 
@@ -19,6 +19,8 @@ pub struct Ceremony {
     pub scheme: Scheme,
     /// How to tell a biprime.
     pub test: Test,
+    /// Whether the key is for Paillier, and not RSA.
+    pub paillier: bool,
 }
 
 /// Where a ceremony stands.
@@ -75,8 +77,10 @@ impl Ceremony {
             let session = session.step(format!("candidate {}", search.effort().position));
             progress(Progress::Testing);
             if self.test.run(&session.step("test"), &engine, &candidate, iterations).await?
-                && let Some(exponent) =
-                    private_exponent(&session.step("exponent"), &engine, &candidate).await?
+                && let Some(exponent) = match (self.paillier, session.step("exponent")) {
+                    (false, step) => private_exponent(&step, &engine, &candidate).await?,
+                    (true, step) => paillier_exponent(&step, &engine, &candidate).await?,
+                }
             {
                 break (candidate.modulus, exponent);
             }

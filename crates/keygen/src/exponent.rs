@@ -1,9 +1,9 @@
 //! The private exponent, without opening anything of φ: not even its residue modulo e.
 
 use biprime_math::{Nat, Ring, prime_rings_above};
-use biprime_mpc::{Engine, SharedIntegers, invert};
+use biprime_mpc::{Engine, Shared, SharedIntegers, invert};
 use biprime_session::{Result, Session};
-use biprime_threshold::Committee;
+use biprime_threshold::{Committee, Kind};
 
 use crate::{Candidate, PUBLIC_EXPONENT};
 
@@ -13,6 +13,8 @@ pub struct MaskedExponent {
     pub masks: SharedIntegers,
     /// Public.
     pub excess: Nat,
+    /// What d does.
+    pub kind: Kind,
 }
 
 /// The private exponent of a biprime. There is none if e divides φ, and once in e times the mask
@@ -38,10 +40,45 @@ pub async fn private_exponent(
     let e_inverse = field.invert_vartime(&field.repeat(&e, 1)).expect("the field is larger than e");
     let d = (&product + 1).scale_each(&e_inverse);
 
+    hide(session, engine, &d, &mask_bound, Kind::Rsa).await.map(Some)
+}
+
+/// The Paillier exponent d = βφ for a random β, with θ = d modulo N opened. There is none if θ is
+/// no unit, which all but never happens.
+pub async fn paillier_exponent(
+    session: &Session,
+    engine: &Engine,
+    biprime: &Candidate,
+) -> Result<Option<MaskedExponent>> {
+    let ring = Ring::new(&biprime.modulus);
+    let beta = engine.random(&session.step("beta"), &ring, 1);
+    let theta = engine.multiply(&session.step("theta"), &beta, &biprime.totient(&ring)).await?;
+    let theta = engine.open(&session.step("open theta"), &theta).await?.get(0);
+    if theta.jacobi_vartime(ring.modulus()) == 0 {
+        return Ok(None);
+    }
+
+    // Nothing is divided here, so any modulus will do that holds the masks' sum.
+    let mask_bound = Nat::power_of_two(Committee::mask_bits(2 * biprime.modulus.bits()));
+    let wide =
+        Ring::new(&(&mask_bound * engine.layout().fresh_pieces().next_power_of_two() as u64));
+    let d = engine
+        .multiply(&session.step("multiply"), &beta.larger_domain(&wide), &biprime.totient(&wide))
+        .await?;
+    hide(session, engine, &d, &mask_bound, Kind::Paillier { theta }).await.map(Some)
+}
+
+async fn hide(
+    session: &Session,
+    engine: &Engine,
+    d: &Shared,
+    mask_bound: &Nat,
+    kind: Kind,
+) -> Result<MaskedExponent> {
     // The masks' sum exceeds d except once in 2^128, so the difference does not wrap around.
     let masks = SharedIntegers(
-        engine.sample(&session.step("masks"), 1, |_, rng| rng.vector_below(&mask_bound, 1)),
+        engine.sample(&session.step("masks"), 1, |_, rng| rng.vector_below(mask_bound, 1)),
     );
-    let excess = engine.open(&session.step("open"), &(&masks.modulo(&field) - &d)).await?.get(0);
-    Ok(Some(MaskedExponent { masks, excess }))
+    let excess = engine.open(&session.step("open"), &(&masks.modulo(d.ring()) - d)).await?.get(0);
+    Ok(MaskedExponent { masks, excess, kind })
 }

@@ -3,7 +3,7 @@
 use biprime_math::{Kernel, Nat, Power};
 use biprime_session::Party;
 
-use crate::{KeyShare, SharedKey};
+use crate::{KeyShare, Kind, SharedKey};
 
 /// One party's part of a private operation on x: x^(2 share).
 #[derive(Clone, Debug)]
@@ -17,7 +17,8 @@ pub struct Partial {
 impl SharedKey {
     /// The partial result of each of `shares` for `x`.
     pub fn partials(&self, shares: &[&KeyShare], x: &Nat) -> Vec<Partial> {
-        let modulus = &self.public.modulus;
+        let ring = self.ring();
+        let modulus = ring.modulus();
         let exponents: Vec<Nat> = shares.iter().map(|share| &share.value << 1).collect();
         let powers: Vec<_> =
             exponents.iter().map(|exponent| Power { base: x, exponent, modulus }).collect();
@@ -29,15 +30,25 @@ impl SharedKey {
             .collect()
     }
 
-    /// The e-th root of `x` from the partials of distinct parties, if they give it.
+    /// The result for `x` from the partials of distinct parties, if they give one.
+    ///
+    /// An e-th root is checked. A Paillier plaintext cannot be: only the partials' proofs vouch for it.
     pub fn combine(&self, x: &Nat, partials: &[Partial]) -> Option<Nat> {
-        let (ring, e) = (self.public.ring(), &self.public.exponent);
+        let (ring, e) = (self.ring(), &self.public.exponent);
         let half = self.interpolate(partials)?;
         let w = ring.product(&half, &half);
 
-        // w = x^(4Δ²d). With 4Δ²a - eb = 1, the root is w^a / x^b.
+        // w = x^(4Δ²d).
         let delta = self.committee.delta();
         let factor = &(&delta * &delta) * 4;
+        if let Kind::Paillier { theta } = &self.kind {
+            // That is 1 + 4Δ²θmN.
+            let (n, plain) = (&self.public.modulus, self.public.ring());
+            let (scaled, rest) = w.div_rem_vartime(n);
+            return rest.is_one().then_some(plain.product(&scaled, &(&factor * theta).invert(n)?));
+        }
+
+        // With 4Δ²a - eb = 1, the root is w^a / x^b.
         let a = factor.invert(e)?;
         let b = (&factor * &a).div_rem_vartime(e).0;
         let divisor = ring.pow_vartime(x, &b).invert(ring.modulus())?;
@@ -47,7 +58,7 @@ impl SharedKey {
 
     /// From y^share of each party to y^(Δ²d).
     pub(crate) fn interpolate(&self, points: &[Partial]) -> Option<Nat> {
-        let ring = self.public.ring();
+        let ring = self.ring();
         let members: Vec<Party> = points.iter().map(|point| point.party).collect();
         let (mut above, mut below) = (Nat::from(1), Nat::from(1));
         for (point, weight) in points.iter().zip(self.committee.weights(&members)) {

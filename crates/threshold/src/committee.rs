@@ -7,7 +7,7 @@ use biprime_session::Party;
 
 use crate::STATISTICAL_BITS;
 
-/// A secret has at most 2^6 pieces, and the private exponent is below that many times N.
+/// A secret has at most 2^6 pieces, and the private exponent is below that many times 2^`secret_bits`.
 const PIECE_BITS: usize = 6;
 
 /// Who holds a key: any `quorum` of the `parties` can use it.
@@ -20,8 +20,10 @@ pub struct Committee {
 }
 
 /// A Lagrange coefficient times Δ.
-pub(crate) struct Weight {
+pub struct Weight {
+    /// Its size.
     pub magnitude: Nat,
+    /// Its sign.
     pub negative: bool,
 }
 
@@ -31,26 +33,31 @@ impl Committee {
         Nat::factorial(self.parties)
     }
 
+    /// Whether partials can be combined under the public exponent `e`: it must be coprime to Δ.
+    pub fn suits(self, e: &Nat) -> bool {
+        self.delta().gcd(e).is_one()
+    }
+
     /// A mask of this many bits hides the private exponent.
-    pub fn mask_bits(modulus_bits: usize) -> usize {
-        modulus_bits + PIECE_BITS + STATISTICAL_BITS
+    pub fn mask_bits(secret_bits: usize) -> usize {
+        secret_bits + PIECE_BITS + STATISTICAL_BITS
     }
 
     /// Coefficients of this many bits hide a mask from all but a quorum.
-    pub fn coefficient_bits(self, modulus_bits: usize) -> usize {
+    pub fn coefficient_bits(self, secret_bits: usize) -> usize {
         let spread = &self.delta() * self.quorum as u64;
-        Self::mask_bits(modulus_bits) + spread.bits() + STATISTICAL_BITS
+        Self::mask_bits(secret_bits) + spread.bits() + STATISTICAL_BITS
     }
 
     /// No value of one dealer's polynomial has more bits.
-    pub fn dealt_bits(self, modulus_bits: usize) -> usize {
+    pub fn dealt_bits(self, secret_bits: usize) -> usize {
         let point_bits = self.parties.ilog2() as usize + 1;
-        self.coefficient_bits(modulus_bits) + (self.quorum - 1) * point_bits + 1
+        self.coefficient_bits(secret_bits) + (self.quorum - 1) * point_bits + 1
     }
 
     /// No share has more bits.
-    pub fn share_bits(self, modulus_bits: usize) -> usize {
-        self.dealt_bits(modulus_bits) + PIECE_BITS
+    pub fn share_bits(self, secret_bits: usize) -> usize {
+        self.dealt_bits(secret_bits) + PIECE_BITS
     }
 
     /// The value at `party` of the polynomial with `coefficients`, constant term first.
@@ -61,7 +68,7 @@ impl Committee {
     }
 
     /// The weight of each member's share in Δ times the constant term. Members are distinct.
-    pub(crate) fn weights(self, members: &[Party]) -> Vec<Weight> {
+    pub fn weights(self, members: &[Party]) -> Vec<Weight> {
         let weight = |&member: &Party| {
             let (mut numerator, mut denominator, mut negative) =
                 (self.delta(), Nat::from(1), false);

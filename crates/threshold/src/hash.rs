@@ -17,6 +17,28 @@ pub enum Hash {
     Sha512,
 }
 
+impl Hash {
+    /// The bytes in a digest.
+    pub fn length(self) -> usize {
+        Hasher::new(self).0.output_size()
+    }
+
+    /// The digest of `parts`, one after another.
+    pub fn digest(self, parts: &[&[u8]]) -> Vec<u8> {
+        let mut hasher = Hasher::new(self);
+        parts.iter().for_each(|part| hasher.update(part));
+        hasher.finish()
+    }
+
+    /// Adds the mask MGF1 of `seed` to `target`: RFC 8017, appendix B.2.1.
+    pub(crate) fn mask(self, seed: &[u8], target: &mut [u8]) {
+        for (chunk, counter) in target.chunks_mut(self.length()).zip(0u32..) {
+            let mask = zeroize::Zeroizing::new(self.digest(&[seed, &counter.to_be_bytes()]));
+            chunk.iter_mut().zip(mask.iter()).for_each(|(byte, mask)| *byte ^= mask);
+        }
+    }
+}
+
 /// A hash in progress.
 pub struct Hasher(Box<dyn DynDigest + Send>);
 

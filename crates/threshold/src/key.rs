@@ -1,6 +1,6 @@
 //! A key's public values, and one party's share of it.
 
-use biprime_math::{Kernel, Nat, Ring};
+use biprime_math::{Kernel, Nat, Ring, Rng};
 use biprime_session::Party;
 
 use crate::{Committee, Partial};
@@ -14,11 +14,32 @@ pub struct PublicKey {
     pub exponent: Nat,
 }
 
+/// What a shared exponent d does.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub enum Kind {
+    /// It takes e-th roots modulo N.
+    Rsa,
+    /// It is a multiple of φ, and decrypts modulo N² with the generator N + 1. e is not used.
+    Paillier {
+        /// d modulo N, a unit.
+        theta: Nat,
+    },
+}
+
+impl Kind {
+    /// Where the powers are taken.
+    pub fn ring(&self, public: &PublicKey) -> Ring {
+        if *self == Self::Rsa { public.ring() } else { public.paillier_ring() }
+    }
+}
+
 /// All that is public about a shared key.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct SharedKey {
     /// What outsiders use.
     pub public: PublicKey,
+    /// What the shared exponent does.
+    pub kind: Kind,
     /// Who holds it.
     pub committee: Committee,
     /// A random square v.
@@ -47,6 +68,37 @@ impl PublicKey {
         Ring::new(&self.modulus)
     }
 
+    /// The integers modulo N².
+    pub fn paillier_ring(&self) -> Ring {
+        Ring::new(&(&self.modulus * &self.modulus))
+    }
+
+    /// (N + 1)^`exponent` modulo N².
+    pub fn paillier_power(&self, exponent: &Nat) -> Nat {
+        (&(&exponent.div_rem_vartime(&self.modulus).1 * &self.modulus) + 1)
+            .resized(self.paillier_ring().width())
+    }
+
+    /// A Paillier encryption of `message`.
+    pub fn paillier_encrypt(&self, message: &Nat, rng: &mut Rng) -> Nat {
+        // All but a negligible part of these are units, and testing one would take a secret's time.
+        let (ring, random) = (self.paillier_ring(), rng.below(&self.modulus));
+        ring.product(
+            &self.paillier_power(message),
+            &Kernel::chosen().power(&random, &self.modulus, ring.modulus()),
+        )
+    }
+
+    /// A uniform unit modulo N, from public `coins`.
+    pub fn random_unit(&self, coins: &mut Rng) -> Nat {
+        loop {
+            let number = coins.below(&self.modulus);
+            if number.jacobi_vartime(&self.modulus) != 0 {
+                return number;
+            }
+        }
+    }
+
     /// `value`^e.
     pub fn apply(&self, value: &Nat) -> Nat {
         self.ring().pow_vartime(value, &self.exponent)
@@ -54,32 +106,51 @@ impl PublicKey {
 }
 
 impl SharedKey {
+    /// Where the powers are taken.
+    pub fn ring(&self) -> Ring {
+        self.kind.ring(&self.public)
+    }
+
+    /// The secret exponent has at most six bits more.
+    pub fn secret_bits(&self) -> usize {
+        self.public.modulus.bits() * if self.kind == Kind::Rsa { 1 } else { 2 }
+    }
+
     /// No share of this key has more bits.
     pub fn share_bits(&self) -> usize {
-        self.committee.share_bits(self.public.modulus.bits())
+        self.committee.share_bits(self.secret_bits())
     }
 
     /// Whether `share` is the one that its holder's check value was made from.
     ///
     /// Check values count only up to their sign, here and in [`Self::is_consistent`].
     pub fn matches(&self, share: &KeyShare) -> bool {
-        let ring = self.public.ring();
+        let ring = self.ring();
         let square = |value: &Nat| ring.product(value, value);
         let power = Kernel::chosen().power(&self.check_base, &share.value, ring.modulus());
         self.check_values.get(share.party.index()).map(square) == Some(square(&power))
     }
 
-    /// Whether the check values lie on one polynomial that shares the inverse of e.
+    /// Whether the check values lie on one polynomial that shares the secret exponent.
     pub fn is_consistent(&self) -> bool {
         let delta = self.committee.delta();
-        let expected = self.public.ring().pow_vartime(&self.check_base, &(&delta * &delta));
+        let (e, expected) = match &self.kind {
+            Kind::Rsa => (
+                self.public.exponent.clone(),
+                self.ring().pow_vartime(&self.check_base, &(&delta * &delta)),
+            ),
+            Kind::Paillier { theta } => {
+                (Nat::from(1), self.public.paillier_power(&(&(&delta * &delta) * theta)))
+            }
+        };
         let point = |(party, value): (Party, &Nat)| Partial { party, value: value.clone() };
         let points: Vec<Partial> =
             Party::first(self.committee.parties).zip(&self.check_values).map(point).collect();
         // A base of small order would fit wrong shares too.
         !expected.is_one()
             && points.windows(self.committee.quorum).all(|quorum| {
-                self.interpolate(quorum).is_some_and(|power| self.public.apply(&power) == expected)
+                self.interpolate(quorum)
+                    .is_some_and(|power| self.ring().pow_vartime(&power, &e) == expected)
             })
     }
 }

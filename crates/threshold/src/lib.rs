@@ -3,15 +3,20 @@
 
 mod combine;
 mod committee;
+mod dealing;
 mod hash;
 mod key;
+pub mod oaep;
 pub mod pkcs1;
+mod proof;
+pub mod pss;
 mod recover;
 
 pub use combine::Partial;
-pub use committee::Committee;
+pub use committee::{Committee, Weight};
+pub use dealing::Dealing;
 pub use hash::{Hash, Hasher};
-pub use key::{KeyShare, PublicKey, SharedKey};
+pub use key::{KeyShare, Kind, PublicKey, SharedKey};
 pub use recover::PrivateKey;
 
 /// The statistical security parameter: masks are this many bits longer than what they hide.

@@ -3,7 +3,7 @@
 use biprime_math::{Kernel, Nat};
 use biprime_session::Party;
 
-use crate::{KeyShare, PublicKey, SharedKey};
+use crate::{KeyShare, Kind, PublicKey, SharedKey};
 
 /// Each base factors N at least half the time.
 const BASES: u64 = 256;
@@ -30,12 +30,19 @@ impl SharedKey {
     pub fn recover(&self, shares: &[&KeyShare]) -> Option<PrivateKey> {
         let one = Nat::from(1);
         let d = self.private_exponent(shares)?;
-        let order_multiple = (&d * &self.public.exponent).checked_sub(&one)?;
+        let order_multiple = match self.kind {
+            Kind::Rsa => (&d * &self.public.exponent).checked_sub(&one)?,
+            Kind::Paillier { .. } => d.clone(),
+        };
         let first = factor(&self.public, &order_multiple)?;
         let second = self.public.modulus.div_rem(&first).0;
         let (p, q) = if first > second { (first, second) } else { (second, first) };
 
         let (p_order, q_order) = (p.checked_sub(&one)?, q.checked_sub(&one)?);
+        // An imported key may have more than two primes.
+        let is_prime =
+            |(n, order): (&Nat, &Nat)| Kernel::chosen().power(&Nat::from(2), order, n).is_one();
+        [(&p, &p_order), (&q, &q_order)].into_iter().all(is_prime).then_some(())?;
         let lambda = (&p_order * &q_order).div_rem(&p_order.gcd(&q_order)).0;
         Some(PrivateKey {
             d_mod_p: d.div_rem(&p_order).1,

@@ -49,10 +49,9 @@ impl Staged {
         hidden().make_in(folder, save).map(drop).map_err(|cause| unwritable(folder, cause))
     }
 
-    /// Puts a public file in the place of whatever is at `target`.
-    pub fn replace(target: &Path, bytes: &[u8]) -> Result<()> {
-        let save =
-            |path: &Path| Temporary::new(folder_of(target), bytes, Access::Public)?.name(path);
+    /// Puts a file in the place of whatever is at `target`.
+    pub fn replace(target: &Path, bytes: &[u8], access: Access) -> Result<()> {
+        let save = |path: &Path| Temporary::new(folder_of(target), bytes, access)?.name(path);
         let replace = || {
             hidden()
                 .make_in(folder_of(target), save)?

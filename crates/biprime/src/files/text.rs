@@ -2,6 +2,8 @@
 
 use zeroize::Zeroizing;
 
+use crate::{Error, Result};
+
 /// UTF-8 or UTF-16, with or without a byte order mark. What is neither becomes U+FFFD.
 pub fn decode(bytes: &[u8]) -> Zeroizing<String> {
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
@@ -15,4 +17,20 @@ pub fn decode(bytes: &[u8]) -> Zeroizing<String> {
         [0, 1..=127, 0, 1..=127, ..] => utf16(bytes, u16::from_be_bytes),
         [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
     })
+}
+
+/// The first PEM block whose label ends with `label`, or the bytes themselves if they are no PEM.
+pub fn der(bytes: &[u8], label: &str) -> Result<Vec<u8>> {
+    let text = decode(bytes);
+    if !text.contains("-----BEGIN") {
+        return Ok(bytes.to_vec());
+    }
+    let blocks = pem::parse_many(&*text).unwrap_or_default();
+    match (blocks.iter().find(|block| block.tag().ends_with(label)), blocks.first()) {
+        (Some(block), _) => Ok(block.contents().to_vec()),
+        (None, Some(other)) => {
+            Err(Error::input(format!("this holds a {:.40}, not a {label}", other.tag())))
+        }
+        (None, None) => Err(Error::input("this PEM file is damaged")),
+    }
 }

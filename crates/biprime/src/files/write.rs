@@ -10,21 +10,22 @@ use crate::document::{SIZE_LIMIT, kind_of};
 use crate::encryption::is_encrypted;
 use crate::{Error, Result};
 
-/// What keys in PEM, and those of age, have in them.
-const KEY_MARKS: [&str; 2] = [" KEY-----", "AGE-SECRET-KEY-"];
+/// What keys in PEM, and those of python-paillier and age, have in them.
+const KEY_MARKS: [&str; 3] = [" KEY-----", "\"DAJ\"", "AGE-SECRET-KEY-"];
 
 /// Where a command's result goes.
 #[derive(Debug)]
 pub struct Output {
     path: PathBuf,
     access: Access,
+    may_replace: bool,
 }
 
 impl Output {
     /// A file for a public result. It may replace an old file, unless that is one of `inputs`,
     /// or a share or key.
     pub fn public(path: &Path, inputs: &[&Path]) -> Result<Self> {
-        let output = Self { path: path.to_owned(), access: Access::Public };
+        let output = Self { path: path.to_owned(), access: Access::Public, may_replace: true };
         if let Some(existing) = output.existing_file() {
             if inputs
                 .iter()
@@ -41,13 +42,18 @@ impl Output {
 
     /// A new file for a secret result, which only its owner can read.
     pub fn secret(path: &Path) -> Result<Self> {
-        let output = Self { path: path.to_owned(), access: Access::Secret };
+        let output = Self { path: path.to_owned(), access: Access::Secret, may_replace: false };
         // Even a pipe or a device: it may be somebody else's.
         if !is_standard_stream(path) && path.symlink_metadata().is_ok() {
             Err(output.refusal("exists"))
         } else {
             Ok(output)
         }
+    }
+
+    /// Lets only its owner read the file, if `is_secret`.
+    pub fn secret_if(self, is_secret: bool) -> Self {
+        Self { access: if is_secret { Access::Secret } else { self.access }, ..self }
     }
 
     /// Writes the whole result.
@@ -57,16 +63,16 @@ impl Output {
             let writing = stdout.write_all(bytes).and_then(|()| stdout.flush());
             return writing.map_err(|cause| unwritable(Path::new("standard output"), cause));
         }
-        match (self.existing_file(), self.access) {
+        match (self.existing_file(), self.may_replace) {
             // A device or a pipe must be written to, not replaced.
-            (None, Access::Public) if self.path.exists() => {
+            (None, true) if self.path.exists() => {
                 let opening = File::options().write(true).open(&self.path);
                 opening
                     .and_then(|mut file| file.write_all(bytes))
                     .map_err(|cause| unwritable(&self.path, cause))
             }
-            (existing, Access::Public) => Staged::replace(&existing.unwrap_or(self.path), bytes),
-            (_, Access::Secret) => {
+            (existing, true) => Staged::replace(&existing.unwrap_or(self.path), bytes, self.access),
+            (_, false) => {
                 Staged::create_all(vec![Staged::new(&self.path, bytes, self.access)?]).map(drop)
             }
         }
@@ -95,7 +101,7 @@ fn holds_a_key(path: &Path) -> io::Result<bool> {
     let mut start = Zeroizing::new(Vec::new());
     File::open(path)?.take(SIZE_LIMIT).read_to_end(&mut start)?;
     let text = text::decode(&start);
-    Ok(kind_of(&text).is_some()
+    Ok(kind_of(&text).is_some_and(|kind| !["request", "partial"].contains(&kind))
         || is_encrypted(&start)
         || KEY_MARKS.iter().any(|mark| text.contains(mark)))
 }

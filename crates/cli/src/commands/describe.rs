@@ -1,6 +1,8 @@
 //! Parts of answers that several commands give.
 
-use biprime::{Card, Cost, Group, KeyRecord, Method, Protection, PublicKey, Security};
+use std::path::PathBuf;
+
+use biprime::{Card, Cost, Group, KeyRecord, Method, Protection, PublicKey, Security, Usage};
 use indicatif::DecimalBytes;
 use serde_json::{Value, json};
 
@@ -16,10 +18,35 @@ impl Answer {
     pub fn record(self, record: &KeyRecord) -> Self {
         let (parties, quorum, usage, epoch) =
             (record.parties(), record.quorum(), record.usage(), record.epoch());
-        self.public_key(&record.public_key())
-            .row("holders", format!("any {quorum} of {parties} parties can {usage}"))
+        let job = if usage == Usage::Paillier {
+            "decrypt Paillier numbers".into()
+        } else {
+            usage.to_string()
+        };
+        let (method, refuses) = (record.method(), record.refuses_digests());
+        let answer = self
+            .public_key(&record.public_key())
+            .row(
+                "holders",
+                format!(
+                    "any {quorum} of {parties} parties can {job}{}",
+                    if refuses { ", but no bare digests" } else { "" }
+                ),
+            )
+            .row("epoch", format!("{epoch}, the sharing {}", record.sharing()))
+            .fields(json!({ "sharing": record.sharing() }))
             .fields(json!({ "parties": parties, "quorum": quorum, "usage": usage, "epoch": epoch }))
-            .method(record.method())
+            .fields(json!({ "imported": method.is_none(), "refuses_digests": refuses }));
+        match method {
+            Some(method) => answer.method(method),
+            None => answer.row("origin", "imported: this key once was whole"),
+        }
+    }
+
+    pub fn files(self, files: &[PathBuf]) -> Self {
+        let names: Vec<_> =
+            files.iter().filter_map(|file| Some(file.file_name()?.to_string_lossy())).collect();
+        self.row("files", names.join(", ")).fields(json!({ "files": names }))
     }
 
     pub fn method(self, method: Method) -> Self {

@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use biprime::Result;
 use biprime::files::Output;
 
-use crate::arguments::Holders;
 use crate::console::{Answer, Console, warn};
+use crate::holders::Shares;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -13,13 +13,13 @@ pub struct Arguments {
     out: PathBuf,
 
     #[command(flatten)]
-    holders: Holders,
+    shares: Shares,
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
     console.reserve(&arguments.out)?;
     let output = Output::secret(&arguments.out)?;
-    let quorum = arguments.holders.quorum()?;
+    let quorum = arguments.shares.quorum()?;
     output.write(quorum.export_private()?.as_bytes())?;
     warn("the private key is now whole and not encrypted; whoever reads it needs no quorum");
     let fingerprint = quorum.record().public_key().fingerprint();

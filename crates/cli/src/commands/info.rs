@@ -52,6 +52,19 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
         Inspected::Identity(card) => heading("identity", "a secret identity").card(&card),
         Inspected::Card(card) => heading("card", "a party's card, which is public").card(&card),
         Inspected::Group(group) => heading("group", "a group, which is public").group(&group),
+        Inspected::Request(request) => {
+            let answer = heading("request", "a request")
+                .fields(json!({ "request": request.id(), "shown": request.describe() }));
+            request
+                .describe()
+                .into_iter()
+                .fold(answer, |answer, (label, value)| answer.row(label, value))
+        }
+        Inspected::Partial(partial) => {
+            heading("partial", &format!("a partial of party {}", partial.party()))
+                .row("request", partial.request_id())
+                .fields(json!({ "party": partial.party(), "request": partial.request_id() }))
+        }
         _ => heading("other", "one of biprime's files"),
     })
 }

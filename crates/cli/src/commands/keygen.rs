@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
-use biprime::{Interrupt, KeyFolder, Progress, Result, Usage};
+use biprime::{Interrupt, KeyFolder, Progress, Result};
 use serde_json::json;
 
-use crate::arguments::{Method, one_of};
+use crate::arguments::{Method, Purpose};
 use crate::console::{Answer, warn};
 use crate::parties::{Parties, Way, catch_signals};
 use crate::progress::Status;
@@ -15,17 +15,12 @@ pub struct Arguments {
     #[arg(long, default_value_t = 3072)]
     bits: usize,
 
-    /// Allow even lengths from 512 bits up to 2048, for trials
-    #[arg(long)]
-    insecure_size: bool,
-
-    /// The one job of the key
-    #[arg(long, default_value_t, value_parser = one_of::<Usage>(Usage::NAMES))]
-    usage: Usage,
-
     /// The folder for public.pem, key.json and the shares
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+
+    #[command(flatten)]
+    purpose: Purpose,
 
     #[command(flatten)]
     parties: Parties,
@@ -39,7 +34,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Answer> {
     let options = arguments.method.options().bits(arguments.bits);
-    let options = options.insecure_size(arguments.insecure_size).usage(arguments.usage);
+    let options = arguments.purpose.apply(options);
     let interrupt = Interrupt::default();
 
     // All that can be refused is refused before the other parties are troubled.
@@ -85,8 +80,6 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     if arguments.bits < 2048 {
         warn(format!("a key of {} bits is too short to be safe", arguments.bits));
     }
-    let names: Vec<_> =
-        files.iter().filter_map(|file| Some(file.file_name()?.to_string_lossy())).collect();
     let (candidates, tested) = (key.report.candidates, key.report.tested);
     Ok(answer
         .record(&key.record)
@@ -96,8 +89,8 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
         )
         .cost(key.report.cost)
         .protection("shares", &protection)
-        .row("files", names.join(", "))
-        .fields(json!({ "candidates": candidates, "tested": tested, "files": names }))
+        .files(&files)
+        .fields(json!({ "candidates": candidates, "tested": tested }))
         .fields(json!({ "peak_memory_bytes": peak_memory() })))
 }
 

@@ -1,12 +1,21 @@
 //! One module a command: its arguments, and how it words the library's answer.
 
+pub mod approve;
 pub mod bench;
+pub mod ca;
+pub mod combine;
+pub mod decrypt;
 mod describe;
 pub mod export_private;
 pub mod group;
+pub mod handover;
 pub mod identity;
+pub mod import;
 pub mod info;
+pub mod jwt;
 pub mod keygen;
+pub mod paillier;
+pub mod public;
 pub mod sign;
 pub mod test_biprime;
 pub mod verify;

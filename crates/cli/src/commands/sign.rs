@@ -1,40 +1,42 @@
 use std::path::PathBuf;
 
-use biprime::Result;
-use biprime::files::{self, Output};
-use serde_json::json;
+use biprime::{Request, Result, files};
 
-use crate::arguments::{Holders, Scheme};
+use crate::arguments::{Bytes, Scheme, hex};
 use crate::console::{Answer, Console};
+use crate::holders::Holders;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The file to sign, of any size
-    #[arg(long = "in", value_name = "FILE")]
-    input: PathBuf,
+    #[arg(long = "in", value_name = "FILE", required_unless_present = "digest")]
+    input: Option<PathBuf>,
 
-    /// Where the signature goes, as raw bytes
-    #[arg(long, value_name = "FILE")]
-    out: PathBuf,
-
-    #[command(flatten)]
-    holders: Holders,
+    /// Sign this bare digest in place of a file
+    #[arg(long, value_name = "HEX", value_parser = hex, conflicts_with = "input")]
+    digest: Option<Bytes>,
 
     #[command(flatten)]
     scheme: Scheme,
+
+    #[command(flatten)]
+    holders: Holders,
 }
 
-pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
-    let hash = arguments.scheme.hash()?;
-    console.reserve(&arguments.out)?;
-    let output = Output::public(&arguments.out, &[&arguments.input])?;
-    let quorum = arguments.holders.quorum()?;
-    let signature = quorum.sign(hash, files::open(&arguments.input)?)?;
-    output.write(&signature)?;
-    Ok(Answer::default().fields(json!({
-        "fingerprint": quorum.record().public_key().fingerprint(),
-        "padding": arguments.scheme.padding,
-        "hash": hash,
-        "bytes": signature.len(),
-    })))
+pub fn run(
+    Arguments { input, digest, scheme, holders }: &Arguments,
+    console: &Console,
+) -> Result<Answer> {
+    let scheme = scheme.scheme()?;
+    let reach = holders.reach(console, input.as_deref().as_slice())?;
+    let request = match input {
+        Some(path) => {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            Request::sign(reach.record(), scheme, &name, files::open(path)?)?
+        }
+        None => {
+            Request::sign_digest(reach.record(), scheme, digest.as_deref().unwrap_or_default())?
+        }
+    };
+    reach.submit(request, None)
 }

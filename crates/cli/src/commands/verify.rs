@@ -25,10 +25,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Answer> {
-    let hash = arguments.scheme.hash()?;
+    let scheme = arguments.scheme.scheme()?;
     let key = PublicKey::load(&arguments.key)?;
     let signature = files::read(&arguments.signature)?;
-    let (valid, line) = match key.verify(hash, files::open(&arguments.input)?, &signature) {
+    let (valid, line) = match key.verify(scheme, files::open(&arguments.input)?, &signature) {
         Ok(()) => (true, "good signature".to_owned()),
         Err(error) if error.kind() == ErrorKind::Rejected => (false, error.to_string()),
         Err(error) => return Err(error),

@@ -72,8 +72,11 @@ fn hundreds_of_small_keys_are_sound_and_take_the_expected_search() {
     let (keys, mut positions, mut primes) = (400, 0, BTreeSet::new());
     for seed in 0..keys {
         let (parties, scheme) = worlds[seed % worlds.len()];
-        let (position, factors) =
-            check_key(seed as u64, parties, Ceremony { bits: 512, scheme, test: TESTS[seed % 2] });
+        let (position, factors) = check_key(
+            seed as u64,
+            parties,
+            Ceremony { bits: 512, scheme, test: TESTS[seed % 2], paillier: false },
+        );
         positions += position;
         primes.extend(factors);
     }
@@ -100,7 +103,7 @@ fn full_size_keys_are_sound() {
         (3072, 3, shamir(1), miller_rabin),
         (4096, 3, Scheme::Replicated, miller_rabin),
     ]) {
-        check_key(seed, parties, Ceremony { bits, scheme, test });
+        check_key(seed, parties, Ceremony { bits, scheme, test, paillier: false });
     }
 }
 
@@ -110,7 +113,12 @@ fn large_groups_make_keys() {
         check_key(
             2,
             parties,
-            Ceremony { bits: 512, scheme: shamir(threshold), test: Test::MillerRabin },
+            Ceremony {
+                bits: 512,
+                scheme: shamir(threshold),
+                test: Test::MillerRabin,
+                paillier: false,
+            },
         );
     }
 }
@@ -121,7 +129,7 @@ fn every_active_group_makes_keys() {
         check_key(
             2,
             parties,
-            Ceremony { bits: 512, scheme: verified(threshold), test: TESTS[test] },
+            Ceremony { bits: 512, scheme: verified(threshold), test: TESTS[test], paillier: false },
         );
     }
 }
@@ -129,7 +137,11 @@ fn every_active_group_makes_keys() {
 #[test]
 fn lengths_that_end_inside_a_word_are_exact() {
     for bits in [514, 520, 630, 636, 638, 642, 1000, 1026] {
-        check_key(3, 3, Ceremony { bits, scheme: Scheme::Replicated, test: Test::MillerRabin });
+        check_key(
+            3,
+            3,
+            Ceremony { bits, scheme: Scheme::Replicated, test: Test::MillerRabin, paillier: false },
+        );
     }
 }
 
@@ -172,7 +184,12 @@ fn samples_have_no_small_factor_and_every_other_residue() {
 
 #[test]
 fn a_seed_repeats_a_key() {
-    let ceremony = Ceremony { bits: 512, scheme: Scheme::Replicated, test: Test::MillerRabin };
+    let ceremony = Ceremony {
+        bits: 512,
+        scheme: Scheme::Replicated,
+        test: Test::MillerRabin,
+        paillier: false,
+    };
     let key = |seed| make_key(Simulator::seeded(3, seed), ceremony).remove(0).key;
     assert!(key(5) == key(5) && key(5) != key(6));
 }

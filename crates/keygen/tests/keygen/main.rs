@@ -7,6 +7,7 @@ mod cheaters;
 mod forms;
 mod keys;
 mod leaks;
+mod reshare;
 mod tampering;
 
 use biprime_keygen::{Ceremony, Outcome, Test};
@@ -28,7 +29,7 @@ fn verified(threshold: usize) -> Scheme {
 
 /// A small ceremony against cheaters.
 fn run_active(simulator: Simulator, threshold: usize, test: Test) -> Run<Outcome> {
-    let ceremony = Ceremony { bits: 512, scheme: verified(threshold), test };
+    let ceremony = Ceremony { bits: 512, scheme: verified(threshold), test, paillier: false };
     simulator.run(|session| async move { ceremony.run(&session, &|_| {}).await })
 }
 

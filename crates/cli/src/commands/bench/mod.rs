@@ -4,6 +4,7 @@ mod keygen;
 mod modexp;
 mod runs;
 mod sample;
+mod sign;
 mod test;
 
 use biprime::Result;
@@ -18,12 +19,15 @@ pub enum Benchmark {
     Keygen(keygen::Arguments),
     /// The biprimality test of one good modulus, on one core
     Test(test::Arguments),
+    /// One partial signature on one core, alone and with its proof
+    Sign(sign::Arguments),
 }
 
 pub fn run(benchmark: &Benchmark) -> Result<Answer> {
     match benchmark {
         Benchmark::Modexp(arguments) => on_one_thread(|| modexp::run(arguments)),
         Benchmark::Keygen(arguments) => keygen::run(arguments),
+        Benchmark::Sign(arguments) => on_one_thread(|| sign::run(arguments)),
         Benchmark::Test(arguments) => on_one_thread(|| test::run(arguments)),
     }
 }

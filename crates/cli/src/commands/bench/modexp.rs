@@ -69,7 +69,7 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
 }
 
 /// A base, an exponent and an odd modulus, all of full length.
-fn fresh_power(rng: &mut Rng, bits: usize) -> [Nat; 3] {
+pub fn fresh_power(rng: &mut Rng, bits: usize) -> [Nat; 3] {
     let quarter = Nat::power_of_two(bits - 2);
     let mut odd = || (&(&(&quarter + &rng.below(&quarter)) * 2) + 1).trimmed_vartime();
     let (exponent, modulus) = (odd(), odd());

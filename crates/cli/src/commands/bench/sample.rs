@@ -35,7 +35,9 @@ impl Sample {
         let covariance: f64 =
             xs.0.iter().zip(&self.0).map(|(x, y)| (x - mean_x) * (y - mean_y)).sum();
         let variance: f64 = xs.0.iter().map(|x| (x - mean_x).powi(2)).sum();
-        if variance > 0.0 { mean_y + (x - mean_x) * covariance / variance } else { mean_y }
+        let fitted = mean_y + (x - mean_x) * covariance / variance;
+        // A line through a few noisy points can end anywhere.
+        if self.0.len() >= 5 && fitted > 0.0 && fitted.is_finite() { fitted } else { mean_y }
     }
 
     pub fn median(&self) -> f64 {

@@ -1,0 +1,131 @@
+//! All that an authority has done: numbered files, each written whole and never changed.
+//!
+//! So a crash loses at most the entry that was being added. A lock makes commands take turns.
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use crate::document::{Document, Hex, SIZE_LIMIT};
+use crate::files::{self, Access, Staged};
+use crate::{Error, Result};
+
+const LOCK_TIME: Duration = Duration::from_secs(120);
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Entry {
+    /// The authority's key and settings. Until it has a certificate it may be founded again.
+    Founded {
+        public_key: Hex,
+        crl_url: Option<String>,
+        issuer_url: Option<String>,
+    },
+    OwnCertificate(Hex),
+    Issued(Hex),
+    Revoked {
+        serial: Hex,
+        time: u64,
+        reason: u8,
+    },
+    /// A number is used up when a CRL is asked for, whether or not it is ever signed.
+    CrlNumber(u64),
+    Crl {
+        number: u64,
+        next_update: u64,
+        revoked: usize,
+        der: Hex,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct EntryFields {
+    number: usize,
+    entry: Entry,
+}
+
+impl Document for EntryFields {
+    const KIND: &str = "ledger entry";
+    const VERSION: u32 = 1;
+}
+
+/// A ledger that this process has locked.
+pub struct Ledger {
+    folder: PathBuf,
+    pub entries: Vec<Entry>,
+    _lock: File,
+}
+
+impl Ledger {
+    pub fn open(authority: &Path, create: bool) -> Result<Self> {
+        let folder = authority.join("ledger");
+        let unusable = |cause: std::io::Error| {
+            Error::input(format!("{}: cannot use it: {cause}", folder.display()))
+        };
+        if create {
+            fs::create_dir_all(&folder)
+                .and_then(|()| [&*folder, authority].into_iter().try_for_each(files::sync_folder))
+                .map_err(unusable)?;
+        } else if !folder.is_dir() {
+            return Err(Error::input(format!(
+                "{} holds no certificate authority; see `ca init`, or give --dir",
+                authority.display()
+            )));
+        }
+        let (lock, start) =
+            (File::create(authority.join("lock")).map_err(unusable)?, Instant::now());
+        while let Err(error) = lock.try_lock() {
+            match error {
+                TryLockError::WouldBlock if start.elapsed() < LOCK_TIME => {
+                    std::thread::sleep(Duration::from_millis(10))
+                }
+                TryLockError::WouldBlock => {
+                    return Err(Error::input(format!(
+                        "another command is using {}",
+                        authority.display()
+                    )));
+                }
+                TryLockError::Error(cause) => return Err(unusable(cause)),
+            }
+        }
+
+        let number = |entry: fs::DirEntry| {
+            entry.file_name().to_str()?.strip_suffix(".json")?.parse::<usize>().ok()
+        };
+        let last = fs::read_dir(&folder)
+            .map_err(unusable)?
+            .flatten()
+            .filter_map(number)
+            .max()
+            .unwrap_or(0);
+        let read = |number| {
+            files::parse(&path(&folder, number), |bytes| match EntryFields::from_json(bytes)? {
+                fields if fields.number == number => Ok(fields.entry),
+                _ => Err(Error::input("this ledger entry is out of place")),
+            })
+        };
+        Ok(Self { entries: (1..=last).map(read).collect::<Result<_>>()?, folder, _lock: lock })
+    }
+
+    pub fn add(&mut self, entry: Entry) -> Result<()> {
+        let fields = EntryFields { number: self.entries.len() + 1, entry };
+        if fields.to_json().len() as u64 > SIZE_LIMIT {
+            return Err(Error::input(
+                "this is too large for the ledger, whose entries have at most 1 MiB",
+            ));
+        }
+        Staged::create_all(vec![Staged::new(
+            &path(&self.folder, fields.number),
+            &fields.to_json(),
+            Access::Public,
+        )?])?;
+        self.entries.push(fields.entry);
+        Ok(())
+    }
+}
+
+fn path(folder: &Path, number: usize) -> PathBuf {
+    folder.join(format!("{number:08}.json"))
+}

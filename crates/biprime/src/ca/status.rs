@@ -1,0 +1,67 @@
+use super::encoding::date;
+use super::ledger::Entry;
+use super::{Authority, DAY, now, seconds, signed};
+use crate::Result;
+
+/// How long before their ends the warnings start.
+const CERTIFICATE_NOTICE_DAYS: u64 = 90;
+const CRL_NOTICE_DAYS: u64 = 7;
+
+/// Where an authority stands. Times are in RFC 3339.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct AuthorityStatus {
+    /// Its name.
+    pub subject: String,
+    /// Its own certificate, in PEM.
+    pub certificate: String,
+    /// When that ends.
+    pub expires: String,
+    /// How many certificates it has issued.
+    pub issued: usize,
+    /// How many it has revoked.
+    pub revoked: usize,
+    /// The latest CRL's number, and when it ends.
+    pub crl: Option<(u64, String)>,
+    /// What needs doing.
+    pub warnings: Vec<String>,
+}
+
+impl Authority {
+    /// Where this authority stands.
+    pub fn status(&self) -> Result<AuthorityStatus> {
+        let (own, revoked, crl) =
+            (self.own_certificate()?, self.revocations().count(), self.latest_crl());
+        let ending = |what: &str, end: u64, notice_days: u64| match end.checked_sub(now()) {
+            None => Some(format!("{what} expired at {}", date(end))),
+            Some(left) => {
+                (left < notice_days * DAY).then(|| format!("{what} expires at {}", date(end)))
+            }
+        };
+        let (end, unlisted) = (
+            seconds(own.validity().not_after),
+            revoked.saturating_sub(crl.map_or(0, |(_, _, listed)| listed)),
+        );
+        let warnings = [
+            ending("the authority's certificate", end, CERTIFICATE_NOTICE_DAYS),
+            crl.map_or(Some("there is no CRL yet".into()), |(_, end, _)| {
+                ending("the CRL", end, CRL_NOTICE_DAYS)
+            }),
+            (unlisted > 0).then(|| format!("revocations that are in no CRL yet: {unlisted}")),
+        ];
+        Ok(AuthorityStatus {
+            subject: own.subject().to_string(),
+            certificate: signed::to_pem(signed::CERTIFICATE, own.as_raw()),
+            expires: date(end),
+            issued: self
+                .ledger
+                .entries
+                .iter()
+                .filter(|entry| matches!(entry, Entry::Issued(_)))
+                .count(),
+            revoked,
+            crl: crl.map(|(number, end, _)| (number, date(end))),
+            warnings: warnings.into_iter().flatten().collect(),
+        })
+    }
+}

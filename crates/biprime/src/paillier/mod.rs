@@ -1,0 +1,189 @@
+//! Paillier encryption, in the JSON of python-paillier.
+
+mod number;
+
+use std::path::Path;
+
+use biprime_math::{Kernel, Nat};
+use biprime_threshold::{Kind, PrivateKey};
+use serde_json::{Value, json};
+use zeroize::Zeroizing;
+
+pub(crate) use self::number::decode;
+use crate::document::{Hex, kind_of, sha256_hex};
+use crate::files::{self, text};
+use crate::request::Job;
+use crate::{Error, KeyRecord, PublicKey, Request, Result, Usage, jose};
+
+/// A public key, under which numbers can be added while they are encrypted.
+#[derive(Clone, Debug)]
+pub struct PaillierKey(PublicKey);
+
+/// An encrypted number.
+#[derive(Clone, Debug)]
+pub struct Ciphertext {
+    value: Nat,
+    exponent: i32,
+}
+
+impl PaillierKey {
+    /// The key of a record whose usage is Paillier.
+    pub fn of(record: &KeyRecord) -> Result<Self> {
+        record.expect_usage(Usage::Paillier).map(|()| Self(record.public_key()))
+    }
+
+    /// Reads a key record, or a public key of python-paillier.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        files::parse(path.as_ref(), |bytes| {
+            match (kind_of(&text::decode(bytes)), read_json(bytes)) {
+                (Some(_), _) => Self::of(&KeyRecord::from_bytes(bytes)?),
+                (None, key) if key["kty"] == "DAJ" => {
+                    with_modulus(&jose::number(&key, "n")?).map(Self)
+                }
+                _ => Err(Error::input("this is neither a key record nor a Paillier public key")),
+            }
+        })
+    }
+
+    /// Encrypts a decimal number, which may be negative or have up to 20 places after the point.
+    pub fn encrypt(&self, number: &str) -> Result<Ciphertext> {
+        let public = &self.0.0;
+        let encoded = number::encode(number, &public.modulus)?;
+        let negated = public.modulus.checked_sub(&encoded.magnitude).expect("it is smaller");
+        let residue = if encoded.is_negative { &negated } else { &encoded.magnitude };
+        Ok(Ciphertext {
+            value: public.paillier_encrypt(residue, &mut crate::secret_rng()?),
+            exponent: encoded.exponent,
+        })
+    }
+
+    /// Reads a ciphertext's file. Its JSON names no key, so only its range can be checked.
+    pub fn load_ciphertext(&self, path: impl AsRef<Path>) -> Result<Ciphertext> {
+        files::parse(path.as_ref(), |bytes| {
+            let json = read_json(bytes);
+            let value = json["v"]
+                .as_str()
+                .filter(|digits| digits.len() < 10_000)
+                .and_then(Nat::from_decimal_vartime);
+            let exponent = json["e"]
+                .as_i64()
+                .filter(|exponent| exponent.unsigned_abs() <= number::MAX_EXPONENT as u64);
+            let (value, exponent) = value
+                .zip(exponent)
+                .ok_or_else(|| Error::input("this is not a Paillier ciphertext"))?;
+            let ciphertext = Ciphertext { value, exponent: exponent as i32 };
+            self.expect_own(&ciphertext).map(|()| ciphertext)
+        })
+    }
+
+    /// The sum. Anyone who adds the same ciphertexts gets the same one, and so can check a tally.
+    pub fn add(&self, left: &Ciphertext, right: &Ciphertext) -> Result<Ciphertext> {
+        let (ring, exponent) = (self.0.0.paillier_ring(), left.exponent.min(right.exponent));
+        let align = |term: &Ciphertext| {
+            let factor = Nat::power_of_two(4 * term.exponent.abs_diff(exponent) as usize);
+            // Half the bits are left for the whole part, however many terms are added.
+            let places = 4 * exponent.unsigned_abs() as usize;
+            if !factor.is_one() && 2 * places.max(factor.bits()) > self.0.bits() {
+                return Err(Error::input(
+                    "the numbers' exponents are so far apart that the sum would overflow",
+                ));
+            }
+            self.expect_own(term).map(|()| ring.pow_vartime(&term.value, &factor))
+        };
+        Ok(Ciphertext { value: ring.product(&align(left)?, &align(right)?), exponent })
+    }
+
+    /// The product with a decimal `factor`, freshly randomised so that it does not show the factor.
+    pub fn scale(&self, ciphertext: &Ciphertext, factor: &str) -> Result<Ciphertext> {
+        let (public, ring) = (&self.0.0, self.0.0.paillier_ring());
+        let factor = number::encode(factor, &public.modulus)?;
+        let exponent = ciphertext.exponent + factor.exponent;
+        if 4 * exponent.unsigned_abs() as usize >= public.modulus.bits() - 2 {
+            return Err(Error::input(
+                "the product would have more places than this key has room for, and overflow",
+            ));
+        }
+        self.expect_own(ciphertext)?;
+        let negated = public.modulus.checked_sub(&factor.magnitude).expect("it is smaller");
+        let power = if factor.is_negative { &negated } else { &factor.magnitude }
+            .resized(public.modulus.width());
+        let product = Kernel::chosen().power(&ciphertext.value, &power, ring.modulus());
+        let zero = public.paillier_encrypt(&Nat::from(0), &mut crate::secret_rng()?);
+        Ok(Ciphertext { value: ring.product(&product, &zero), exponent })
+    }
+
+    fn expect_own(&self, ciphertext: &Ciphertext) -> Result<()> {
+        let public = &self.0.0;
+        let is_unit = ciphertext.value < *public.paillier_ring().modulus()
+            && ciphertext.value.jacobi_vartime(&public.modulus) != 0;
+        is_unit.then_some(()).ok_or_else(|| Error::input("this is no ciphertext of this key"))
+    }
+}
+
+impl Ciphertext {
+    /// The contents of its file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        format!("{}\n", json!({ "v": self.value.to_decimal_vartime(), "e": self.exponent }))
+            .into_bytes()
+    }
+
+    /// What a holder is shown of it when asked to decrypt: the SHA-256 of its decimal digits.
+    pub fn fingerprint(&self) -> String {
+        fingerprint(&self.value)
+    }
+}
+
+impl Request {
+    /// To decrypt a Paillier number.
+    pub fn paillier(record: &KeyRecord, ciphertext: &Ciphertext) -> Result<Self> {
+        Self::new(
+            record,
+            Job::Paillier {
+                ciphertext: Hex::public(&ciphertext.value),
+                exponent: ciphertext.exponent,
+            },
+        )
+    }
+}
+
+pub(crate) fn fingerprint(value: &Nat) -> String {
+    // A request may hold a number of any length, and decimal conversion is slow.
+    sha256_hex(value.resized(value.width().min(512)).to_decimal_vartime().as_bytes())
+}
+
+pub(crate) fn public_json(key: &PublicKey) -> Value {
+    let n = jose::encode_number(&key.0.modulus);
+    json!({ "kty": "DAJ", "alg": "PAI-GN1", "key_ops": ["encrypt"], "n": n, "kid": key.fingerprint() })
+}
+
+pub(crate) fn private_json(public: &PublicKey, key: &PrivateKey) -> Zeroizing<String> {
+    let (p, q) = (jose::encode_number(&key.p), jose::encode_number(&key.q));
+    let json = json!({ "kty": "DAJ", "key_ops": ["decrypt"], "p": p, "q": q, "pub": public_json(public), "kid": public.fingerprint() });
+    format!("{json:#}\n").into()
+}
+
+/// The public key, θ, and the secret exponent βφ for a random β.
+pub(crate) fn read_private(key: &Value) -> Result<(PublicKey, Kind, Nat)> {
+    let (p, q) = (jose::number(key, "p")?, jose::number(key, "q")?);
+    let public = with_modulus(&(&p * &q))?;
+    let n = &public.0.modulus;
+    let totient = (n + 1).checked_sub(&(&p + &q)).unwrap_or(Nat::from(0));
+    let secret = &crate::secret_rng()?.below(n) * &totient;
+    let theta = secret.div_rem_vartime(n).1;
+    if theta.jacobi_vartime(n) == 0 {
+        return Err(Error::input("these are not the primes of a Paillier key"));
+    }
+    Ok((public, Kind::Paillier { theta }, secret))
+}
+
+/// Paillier has no exponent. The usual one gives the modulus a fingerprint.
+fn with_modulus(modulus: &Nat) -> Result<PublicKey> {
+    if modulus.bits() > 8192 {
+        return Err(Error::input("the limit for a Paillier modulus is 8192 bits"));
+    }
+    PublicKey::new(modulus, &Nat::from(biprime_keygen::PUBLIC_EXPONENT))
+}
+
+fn read_json(bytes: &[u8]) -> Value {
+    serde_json::from_str(&text::decode(bytes)).unwrap_or_default()
+}

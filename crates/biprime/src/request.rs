@@ -1,0 +1,310 @@
+//! One use of a private key. Every way to reach a quorum takes a request, and gives an outcome.
+
+use std::io::Read;
+use std::path::Path;
+
+use biprime_math::Nat;
+use biprime_threshold::{Hasher, oaep};
+use serde::{Deserialize, Serialize};
+use zeroize::Zeroizing;
+
+use crate::document::{Document, Hex};
+use crate::{Error, ErrorKind, Hash, KeyRecord, Oaep, Padding, Result, SignatureScheme, Usage};
+use crate::{ca, files, jose, paillier, scheme};
+
+/// The most that a request carries of what is signed. In hexadecimal it must fit a document.
+pub(crate) const MAX_CARRIED: usize = 500_000;
+
+/// What a quorum is asked to do. It is bound to one sharing of one key.
+#[derive(Clone)]
+pub struct Request {
+    pub(crate) fields: RequestFields,
+    /// Whether this process hashed the message itself.
+    pub(crate) is_seen: bool,
+}
+
+/// What a quorum has done.
+#[non_exhaustive]
+pub struct Outcome {
+    /// The signature, token, certificate or plaintext, as it goes into a file.
+    pub bytes: Zeroizing<Vec<u8>>,
+    /// Whether it is a plaintext.
+    pub is_secret: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct RequestFields {
+    pub key: String,
+    pub epoch: u32,
+    pub sharing: String,
+    nonce: Hex,
+    pub job: Job,
+    /// The age key that partials of a decryption are encrypted to.
+    pub reply_to: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Job {
+    Sign { padding: Padding, hash: Hash, salt: Hex, content: Content, wrapping: Wrapping },
+    Decrypt { ciphertext: Hex, hash: Hash, mask_hash: Hash, label: Hex },
+    Paillier { ciphertext: Hex, exponent: i32 },
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Content {
+    Bytes { name: String, data: Hex },
+    Digest { name: Option<String>, digest: Hex },
+}
+
+/// What is made of the signature.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Wrapping {
+    None,
+    Token,
+    X509 { folder: String },
+}
+
+impl Document for RequestFields {
+    const KIND: &str = "request";
+    const VERSION: u32 = 1;
+}
+
+impl Request {
+    /// To sign `message`, which holders will know as `name`. It is read as a stream. A request
+    /// carries a message of up to 500 kB, and only the digest of a longer one.
+    pub fn sign(
+        record: &KeyRecord,
+        scheme: impl Into<SignatureScheme>,
+        name: &str,
+        message: impl Read,
+    ) -> Result<Self> {
+        let (scheme, name) = (scheme.into(), name.to_owned());
+        record.expect_usage(Usage::Sign)?;
+        let content = match digest(scheme.hash, message, MAX_CARRIED)? {
+            (_, Some(data)) => Content::Bytes { name, data: Hex::bytes(&data) },
+            (digest, None) => Content::Digest { name: Some(name), digest: Hex::bytes(&digest) },
+        };
+        Ok(Self { is_seen: true, ..Self::signing(record, &scheme, content, Wrapping::None)? })
+    }
+
+    /// To sign a bare digest. Holders cannot tell what it stands for, and a key may refuse it.
+    pub fn sign_digest(
+        record: &KeyRecord,
+        scheme: impl Into<SignatureScheme>,
+        digest: &[u8],
+    ) -> Result<Self> {
+        let content = Content::Digest { name: None, digest: Hex::bytes(digest) };
+        let request = Self::signing(record, &scheme.into(), content, Wrapping::None)?;
+        request.expect_visible(record).map(|()| request)
+    }
+
+    /// To decrypt `ciphertext`. Every fault in it gives the same error, here or later.
+    pub fn decrypt(record: &KeyRecord, oaep: &Oaep, ciphertext: &[u8]) -> Result<Self> {
+        let (ciphertext, label) = (Hex::bytes(ciphertext), Hex::bytes(&oaep.label));
+        Self::new(
+            record,
+            Job::Decrypt { ciphertext, hash: oaep.hash, mask_hash: oaep.mask_hash, label },
+        )
+    }
+
+    /// Reads a request's file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        files::parse(path.as_ref(), Self::from_bytes)
+    }
+
+    /// Reads the contents of a request's file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Ok(Self { fields: RequestFields::from_json(bytes)?, is_seen: false })
+    }
+
+    /// A hash of the whole request, by which people and partials name it.
+    pub fn id(&self) -> String {
+        crate::document::checksum(&self.fields)
+    }
+
+    /// The folder of the certificate authority that made this request, if one did.
+    pub fn authority_folder(&self) -> Option<&Path> {
+        match &self.fields.job {
+            Job::Sign { wrapping: Wrapping::X509 { folder }, .. } => Some(Path::new(folder)),
+            _ => None,
+        }
+    }
+
+    /// The hash of the signature, if this asks for one. A holder should refuse SHA-1.
+    pub fn signature_hash(&self) -> Option<Hash> {
+        if let Job::Sign { hash, .. } = self.fields.job { Some(hash) } else { None }
+    }
+
+    /// Whether the outcome will be a plaintext.
+    pub fn is_decryption(&self) -> bool {
+        !matches!(self.fields.job, Job::Sign { .. })
+    }
+
+    pub(crate) fn wrapped(
+        record: &KeyRecord,
+        scheme: &SignatureScheme,
+        data: &[u8],
+        wrapping: Wrapping,
+    ) -> Result<Self> {
+        if data.len() > MAX_CARRIED {
+            return Err(Error::input(format!(
+                "what is to be signed has {} bytes; the limit is {MAX_CARRIED}",
+                data.len()
+            )));
+        }
+        Self::signing(
+            record,
+            scheme,
+            Content::Bytes { name: String::new(), data: Hex::bytes(data) },
+            wrapping,
+        )
+    }
+
+    fn signing(
+        record: &KeyRecord,
+        scheme: &SignatureScheme,
+        content: Content,
+        wrapping: Wrapping,
+    ) -> Result<Self> {
+        let salt = Hex::bytes(&scheme.draw_salt()?);
+        Self::new(
+            record,
+            Job::Sign { padding: scheme.padding, hash: scheme.hash, salt, content, wrapping },
+        )
+    }
+
+    pub(crate) fn new(record: &KeyRecord, job: Job) -> Result<Self> {
+        let (key, nonce) =
+            (record.public_key().fingerprint(), Hex::bytes(&crate::random_bytes(16)?));
+        let fields = RequestFields {
+            key,
+            epoch: record.epoch(),
+            sharing: record.sharing(),
+            nonce,
+            job,
+            reply_to: None,
+        };
+        let request = Self { fields, is_seen: false };
+        request.input(record).map(|_| request)
+    }
+
+    /// The number that the shares raise. Every holder derives it anew, and takes no one's word.
+    pub(crate) fn input(&self, record: &KeyRecord) -> Result<Nat> {
+        let (fields, key) = (&self.fields, record.key());
+        if fields.key != record.public_key().fingerprint() {
+            return Err(Error::input("the request is for another key"));
+        }
+        if fields.sharing != record.sharing() || fields.epoch != record.epoch() {
+            let (theirs, ours) = (fields.epoch, record.epoch());
+            return Err(Error::input(format!(
+                "the request is for another sharing of the key: epoch {theirs}, and this is epoch {ours}"
+            )));
+        }
+        let unit = |number: Nat| {
+            let is_unit =
+                number < *key.ring().modulus() && number.jacobi_vartime(&key.public.modulus) != 0;
+            is_unit.then(|| number.trimmed_vartime()).ok_or_else(decryption_failed)
+        };
+        match &fields.job {
+            Job::Sign { padding, hash, salt, content, .. } => {
+                record.expect_usage(Usage::Sign)?;
+                scheme::pad(
+                    *padding,
+                    *hash,
+                    &content.digest(*hash),
+                    &salt.0,
+                    key.public.modulus.bits(),
+                )
+            }
+            Job::Decrypt { ciphertext, .. } => {
+                record.expect_usage(Usage::Decrypt)?;
+                if ciphertext.0.len() == key.public.byte_length() {
+                    unit(ciphertext.number())
+                } else {
+                    Err(decryption_failed())
+                }
+            }
+            Job::Paillier { ciphertext, .. } => {
+                record.expect_usage(Usage::Paillier).and_then(|()| unit(ciphertext.number()))
+            }
+        }
+    }
+
+    /// Refuses a digest whose message has not been seen, if the key was made to.
+    pub(crate) fn expect_visible(&self, record: &KeyRecord) -> Result<()> {
+        let is_bare = matches!(self.fields.job, Job::Sign { content: Content::Digest { .. }, .. })
+            && !self.is_seen;
+        if is_bare && record.refuses_digests() {
+            return Err(Error::input(
+                "this key refuses bare digests; a holder must see the file itself, with --in",
+            ));
+        }
+        Ok(())
+    }
+
+    /// From the result of the private operation to what was asked for.
+    pub(crate) fn finish(&self, record: &KeyRecord, result: &Nat) -> Result<Outcome> {
+        let public = &record.key().public;
+        let raw = result.to_be_bytes(public.byte_length());
+        let bytes = match &self.fields.job {
+            Job::Sign {
+                content: Content::Bytes { data, .. }, wrapping: Wrapping::Token, ..
+            } => [&data.0[..], b".", jose::encode(&raw).as_bytes(), b"\n"].concat().into(),
+            Job::Sign {
+                content: Content::Bytes { data, .. },
+                wrapping: Wrapping::X509 { .. },
+                ..
+            } => ca::signed_pem(&data.0, &raw)?.into_bytes().into(),
+            Job::Sign { .. } => raw,
+            Job::Decrypt { hash, mask_hash, label, .. } => {
+                oaep::unpad(hash.function(), mask_hash.function(), &label.0, &raw)
+                    .ok_or_else(decryption_failed)?
+            }
+            Job::Paillier { exponent, .. } => {
+                format!("{}\n", paillier::decode(result, *exponent, &public.modulus)?)
+                    .into_bytes()
+                    .into()
+            }
+        };
+        Ok(Outcome { bytes, is_secret: self.is_decryption() })
+    }
+}
+
+impl std::fmt::Debug for Request {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Request({})", self.id())
+    }
+}
+
+impl Content {
+    pub fn digest(&self, hash: Hash) -> Vec<u8> {
+        match self {
+            Self::Bytes { data, .. } => hash.function().digest(&[&data.0]),
+            Self::Digest { digest, .. } => digest.0.to_vec(),
+        }
+    }
+}
+
+/// The digest of a stream, and its bytes too if there are at most `keep`.
+pub(crate) fn digest(
+    hash: Hash,
+    mut message: impl Read,
+    keep: usize,
+) -> Result<(Vec<u8>, Option<Vec<u8>>)> {
+    let unreadable = |cause| Error::input(format!("cannot read the message: {cause}"));
+    let (mut hasher, mut start) = (Hasher::new(hash.function()), Vec::new());
+    message.by_ref().take(keep as u64 + 1).read_to_end(&mut start).map_err(unreadable)?;
+    hasher.update(&start);
+    if start.len() <= keep {
+        return Ok((hasher.finish(), Some(start)));
+    }
+    std::io::copy(&mut message, &mut hasher).map_err(unreadable)?;
+    Ok((hasher.finish(), None))
+}
+
+fn decryption_failed() -> Error {
+    Error::new(ErrorKind::Rejected, "decryption failed")
+}

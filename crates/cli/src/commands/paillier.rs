@@ -1,0 +1,101 @@
+use std::path::{Path, PathBuf};
+
+use biprime::files::Output;
+use biprime::{Ciphertext, PaillierKey, Request, Result};
+
+use crate::console::{Answer, Console};
+use crate::holders::Holders;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Encrypt a number
+    Encrypt {
+        /// In decimal; it may be negative or fractional. `-` reads it from standard input
+        #[arg(allow_negative_numbers = true)]
+        number: String,
+        #[command(flatten)]
+        files: Files,
+    },
+    /// Add encrypted numbers
+    Add {
+        /// Their files
+        #[arg(required = true, value_name = "FILE")]
+        terms: Vec<PathBuf>,
+        #[command(flatten)]
+        files: Files,
+    },
+    /// Multiply an encrypted number by a plain one
+    Scale {
+        /// The ciphertext
+        #[arg(value_name = "FILE")]
+        input: PathBuf,
+        /// In decimal
+        #[arg(allow_negative_numbers = true)]
+        factor: String,
+        #[command(flatten)]
+        files: Files,
+    },
+    /// Decrypt a number with a quorum
+    Decrypt {
+        /// The ciphertext
+        #[arg(long = "in", value_name = "FILE")]
+        input: PathBuf,
+        #[command(flatten)]
+        holders: Holders,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Files {
+    /// The key record, or a public key of python-paillier
+    #[arg(long, value_name = "FILE")]
+    key: PathBuf,
+
+    /// Where the ciphertext goes
+    #[arg(long, value_name = "FILE", default_value = "-")]
+    out: PathBuf,
+}
+
+pub fn run(command: &Command, console: &Console) -> Result<Answer> {
+    match command {
+        Command::Encrypt { number, files } if number == "-" => {
+            let number = biprime::files::read(Path::new("-"))?;
+            files.compute(console, |key| key.encrypt(&String::from_utf8_lossy(&number)))
+        }
+        Command::Encrypt { number, files } => files.compute(console, |key| key.encrypt(number)),
+        Command::Add { terms, files } => files.compute(console, |key| {
+            let first = key.load_ciphertext(&terms[0])?;
+            terms[1..]
+                .iter()
+                .try_fold(first, |sum, path| key.add(&sum, &key.load_ciphertext(path)?))
+        }),
+        Command::Scale { input, factor, files } => {
+            files.compute(console, |key| key.scale(&key.load_ciphertext(input)?, factor))
+        }
+        Command::Decrypt { input, holders } => {
+            let reach = holders.reach(console, &[input])?;
+            let ciphertext = PaillierKey::of(reach.record())?.load_ciphertext(input)?;
+            reach.submit(Request::paillier(reach.record(), &ciphertext)?, None)
+        }
+    }
+}
+
+impl Files {
+    fn compute(
+        &self,
+        console: &Console,
+        step: impl FnOnce(&PaillierKey) -> Result<Ciphertext>,
+    ) -> Result<Answer> {
+        console.reserve(&self.out)?;
+        let output = Output::public(&self.out, &[&self.key])?;
+        let ciphertext = step(&PaillierKey::load(&self.key)?)?;
+        output.write(&ciphertext.to_bytes())?;
+        let answer =
+            Answer::default().fields(serde_json::json!({ "ciphertext": ciphertext.fingerprint() }));
+        Ok(if self.out.as_os_str() == "-" {
+            answer
+        } else {
+            answer.row("ciphertext", ciphertext.fingerprint())
+        })
+    }
+}

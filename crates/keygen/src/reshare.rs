@@ -1,0 +1,135 @@
+//! A fresh sharing of an existing key, for the same holders or for others.
+//! See `docs/protocols/reshare.md`.
+
+use biprime_math::{Nat, Ring, Rng, Seed, Vector};
+use biprime_session::{Numbers, Party, Result, Session};
+use biprime_threshold::{Committee, Dealing, KeyShare, SharedKey};
+
+/// Who hands a key to whom. The same at every party.
+pub struct Reshare<'a> {
+    /// The key as it is shared now.
+    pub old: &'a SharedKey,
+    /// At least a quorum of its holders: each as a party of this session, and of the old sharing.
+    pub dealers: &'a [(Party, Party)],
+    /// The new holders, who are the session's first parties.
+    pub committee: Committee,
+}
+
+impl Reshare<'_> {
+    /// Takes part, with this party's old share if it is a dealer. Returns the key, and the new share
+    /// if it is a new holder.
+    pub async fn run(
+        &self,
+        session: &Session,
+        share: Option<&KeyShare>,
+    ) -> Result<(SharedKey, Option<KeyShare>)> {
+        let outcome = self.hand_over(session, share).await;
+        session.forget_randomness();
+        outcome
+    }
+
+    async fn hand_over(
+        &self,
+        session: &Session,
+        share: Option<&KeyShare>,
+    ) -> Result<(SharedKey, Option<KeyShare>)> {
+        let (old, me) = (self.old, session.me());
+        let mut coins = Rng::new(Seed::from_bytes(session.step("base").hasher().finalize().into()));
+        let dealing =
+            Dealing::new(old.public.clone(), old.kind.clone(), self.committee, &mut coins);
+        let delta_squared = &old.committee.delta() * &old.committee.delta();
+        let ring = Ring::new(&(&dealing.mask_bound() << (delta_squared.bits() + 8)));
+        let [parts_step, values_step, commitments_step] =
+            ["parts", "values", "commitments"].map(|name| session.step(name));
+
+        let (mut parts, mut values, mut commitments) = (ring.zeros(1), Vec::new(), Vec::new());
+        if let Some(share) = share {
+            let mut rng = session.step("draw").rng();
+            let mask = rng.below(&dealing.mask_bound());
+            parts = self
+                .own_part(&session.step("blind"), &ring, share, &(&mask * &delta_squared))
+                .await?;
+            parts_step.broadcast(&parts);
+
+            let polynomial = dealing.polynomial(&mask, &mut rng);
+            commitments.push(dealing.commit(&polynomial));
+            commitments_step.broadcast(&commitments[0]);
+            for party in Party::first(self.committee.parties) {
+                let value = dealing.value(&polynomial, party);
+                if party == me { values.push(value) } else { values_step.send(party, &value) }
+            }
+        }
+        let (is_holder, value_bound) = (me.index() < self.committee.parties, dealing.value_bound());
+        for dealer in self.other_dealers(me) {
+            ring.add(
+                &mut parts,
+                &parts_step
+                    .receive_broadcast(dealer, Numbers { len: 1, below: ring.modulus() })
+                    .await?,
+            );
+            let shape = Numbers { len: self.committee.quorum - 1, below: dealing.modulus() };
+            commitments.push(commitments_step.receive_broadcast(dealer, shape).await?);
+            if is_holder {
+                values.push(
+                    values_step.receive(dealer, Numbers { len: 1, below: &value_bound }).await?,
+                );
+            }
+        }
+        session.step("confirm").confirm_broadcasts().await?;
+
+        // The parts add up to Δ² times the excess of the masks over the secret exponent.
+        let (excess, key) = (parts.get(0).div_rem(&delta_squared).0, dealing.key(&commitments));
+        // A dealer could make a record that no holder's file would open with.
+        if key.check_values.iter().any(|value| value.bits() < 2) || !key.is_consistent() {
+            return Err(session.blame(self.other_dealers(me), "the new check values are unfit"));
+        }
+        let share = key.share(me, &values, &excess);
+        if is_holder && share.is_none() {
+            return Err(session
+                .blame(self.other_dealers(me), "this party's new share does not fit the key"));
+        }
+        session.step("checked").barrier().await?;
+        Ok((key, share.filter(|_| is_holder)))
+    }
+
+    /// `scaled_mask` less this dealer's term of Δ²d, under masks that cancel among the dealers.
+    async fn own_part(
+        &self,
+        session: &Session,
+        ring: &Ring,
+        share: &KeyShare,
+        scaled_mask: &Nat,
+    ) -> Result<Vector> {
+        let members: Vec<Party> = self.dealers.iter().map(|&(_, old)| old).collect();
+        let place = members
+            .iter()
+            .position(|&member| member == share.party)
+            .expect("a dealer brings its own share");
+        let weight = self.old.committee.weights(&members).swap_remove(place);
+        let (mut part, term) =
+            (ring.repeat(scaled_mask, 1), ring.repeat(&(&share.value * &weight.magnitude), 1));
+        if weight.negative {
+            ring.add(&mut part, &term)
+        } else {
+            ring.sub(&mut part, &term)
+        }
+
+        let mut rng = session.rng();
+        for dealer in self.other_dealers(session.me()) {
+            let blind = ring.random(&mut rng, 1);
+            ring.sub(&mut part, &blind);
+            session.send(dealer, &blind);
+        }
+        for dealer in self.other_dealers(session.me()) {
+            ring.add(
+                &mut part,
+                &session.receive(dealer, Numbers { len: 1, below: ring.modulus() }).await?,
+            );
+        }
+        Ok(part)
+    }
+
+    fn other_dealers(&self, me: Party) -> Vec<Party> {
+        self.dealers.iter().map(|&(dealer, _)| dealer).filter(|&dealer| dealer != me).collect()
+    }
+}
