@@ -193,3 +193,26 @@ fn the_ledger_survives_crowds_and_crashes_and_crl_numbers_only_rise() {
     );
     scratch.refused("rm ca/ledger/00000003.json; biprime ca status --dir ca", &["00000003.json"]);
 }
+
+#[test]
+fn less_common_signatures_of_requests_are_checked_too() {
+    let scratch = root("");
+    let curve = "ec -pkeyopt ec_paramgen_curve:P";
+    for key in [
+        &format!("{curve}-256 -sha512"),
+        &format!("{curve}-384 -sha512"),
+        &format!("{curve}-521"),
+        "rsa:2048 -sigopt rsa_padding_mode:pss",
+    ] {
+        request(&scratch, key, "-subj /CN=honest -outform der");
+        scratch.ok(&issue("--csr leaf.csr --profile client --out cert.pem"));
+        let mut forged = scratch.read("leaf.csr");
+        let name = forged.windows(6).position(|bytes| bytes == b"honest").unwrap();
+        forged[name] = b'm';
+        scratch.write("leaf.csr", forged);
+        scratch.refused(
+            &issue("--csr leaf.csr --profile client --out cert.pem"),
+            &["signature is wrong"],
+        );
+    }
+}

@@ -218,6 +218,7 @@ fn the_public_key_comes_in_every_form() {
          {public} der | openssl pkey -pubin -inform der | cmp - keys/public.pem
          {public} ssh > key.pub; ssh-keygen -e -m PKCS8 -f key.pub | cmp - keys/public.pem"
     ));
+    assert_eq!(scratch.json(&format!("{public} pem"))["key"], scratch.text("keys/public.pem"));
     scratch.refused(&format!("{public} paillier"), &["no paillier form"]);
 }
 

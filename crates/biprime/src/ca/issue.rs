@@ -1,9 +1,13 @@
 //! From somebody's request to the contents of their certificate.
 
+use aws_lc_rs::signature::{
+    ECDSA_P256_SHA512_ASN1, ECDSA_P384_SHA512_ASN1, ECDSA_P521_SHA256_ASN1, ECDSA_P521_SHA384_ASN1,
+    ECDSA_P521_SHA512_ASN1, UnparsedPublicKey,
+};
 use x509_parser::prelude::*;
 
 use super::encoding::{self, Der, element, extension, identifier, sequence};
-use crate::{Error, Profile, Result};
+use crate::{Error, Hash, Padding, Profile, Result, SignatureScheme};
 
 /// What to issue, beside what the request says.
 #[derive(Clone, Debug, Default)]
@@ -29,10 +33,37 @@ pub struct Issuance {
 pub fn read_request(der: &[u8]) -> Result<X509CertificationRequest<'_>> {
     let (_, request) = X509CertificationRequest::from_der(der)
         .map_err(|_| Error::input("this is not a certificate request, or it is damaged"))?;
-    request.verify_signature().map_err(|_| {
-        Error::input("the request's signature is wrong, or its key is not RSA of 2048 bits or more, P-256, P-384 or Ed25519")
-    })?;
+    if request.verify_signature().is_err() && !is_signed_less_commonly(&request) {
+        return Err(Error::input(
+            "the request's signature is wrong, or its key is not RSA of 2048 bits or more, P-256, P-384, P-521 or Ed25519",
+        ));
+    }
     Ok(request)
+}
+
+/// What the parser's own check lacks: PSS with any salt, P-521, and SHA-512 on any curve. A good
+/// signature under any of them shows that the requester holds the key.
+fn is_signed_less_commonly(request: &X509CertificationRequest) -> bool {
+    let (info, signature) = (&request.certification_request_info, &*request.signature_value.data);
+    if let Ok(key) = crate::PublicKey::from_bytes(info.subject_pki.raw) {
+        let signs = |hash| {
+            key.verify(SignatureScheme::new(Padding::Pss, hash), info.raw, signature).is_ok()
+        };
+        return key.bits() >= 2048
+            && [Hash::Sha256, Hash::Sha384, Hash::Sha512].into_iter().any(signs);
+    }
+    // Each of these also checks the curve that the key names.
+    [
+        &ECDSA_P256_SHA512_ASN1,
+        &ECDSA_P384_SHA512_ASN1,
+        &ECDSA_P521_SHA256_ASN1,
+        &ECDSA_P521_SHA384_ASN1,
+        &ECDSA_P521_SHA512_ASN1,
+    ]
+    .into_iter()
+    .any(|algorithm| {
+        UnparsedPublicKey::new(algorithm, info.subject_pki.raw).verify(info.raw, signature).is_ok()
+    })
 }
 
 pub fn wanted_extensions<'a>(

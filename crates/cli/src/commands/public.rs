@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use biprime::files::Output;
 use biprime::{KeyFormat, KeyRecord, Result};
+use serde_json::json;
 
 use crate::arguments::one_of;
 use crate::console::{Answer, Console};
@@ -22,9 +23,17 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { key, format, out }: &Arguments, console: &Console) -> Result<Answer> {
-    console.reserve(out)?;
     let record = KeyRecord::load(key)?;
-    Output::public(out, &[key])?.write(&record.export_public(*format)?)?;
-    Ok(Answer::default()
-        .fields(serde_json::json!({ "fingerprint": record.public_key().fingerprint() })))
+    let bytes = record.export_public(*format)?;
+    let answer =
+        Answer::default().fields(json!({ "fingerprint": record.public_key().fingerprint() }));
+    match str::from_utf8(&bytes) {
+        Ok(text) if console.json && out.as_os_str() == "-" => {
+            Ok(answer.fields(json!({ "key": text })))
+        }
+        _ => console
+            .reserve(out)
+            .and_then(|()| Output::public(out, &[key])?.write(&bytes))
+            .map(|()| answer),
+    }
 }
