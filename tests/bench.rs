@@ -9,10 +9,12 @@ fn each_benchmark_reports_its_figures() {
         ("modexp", &["/any_base/speedup", "/base_2/speedup", "/openssl/milliseconds"][..]),
         ("keygen", &["/seconds", "/rounds", "/bytes_sent", "/ratio", "/passive/ratio"]),
         ("keygen --loopback", &["/seconds", "/local/ratio"]),
+        ("keygen --parties 2 --security passive --paper", &["/mean_key/seconds", "/paper/seconds"]),
         ("sign", &["/ratio", "/with_proof_milliseconds"]),
         ("test", &["/party_milliseconds", "/rounds", "/multiplications"]),
     ] {
-        let report = scratch.json(&format!("biprime bench {benchmark} --bits 1024 --runs 2"));
+        let bits = if benchmark.contains("--paper") { 512 } else { 1024 };
+        let report = scratch.json(&format!("biprime bench {benchmark} --bits {bits} --runs 2"));
         for figure in figures {
             assert!(
                 report.pointer(figure).and_then(|value| value.as_f64()) > Some(0.0),

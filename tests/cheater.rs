@@ -7,15 +7,12 @@ use biprime_mpc::{Engine, Scheme};
 use biprime_net::{Config, Member, Terms};
 use biprime_session::{Party, SigningKey, VerifyingKey};
 
-use crate::meeting::Meeting;
+use crate::meeting::{Meeting, NAMES};
 
-#[test]
-fn the_honest_parties_name_a_cheater_exit_with_4_and_keep_nothing() {
-    let meeting = Meeting::new(3);
-    let scratch = &meeting.scratch;
-    let honest = ["alice", "bob"].map(|name| meeting.start(name, "--json"));
-
-    let group = biprime::Group::load(scratch.path("carol.toml")).unwrap();
+/// What the last party of `meeting` needs to join a `keygen` with the default options.
+pub fn last_party(meeting: &Meeting, protocol: &str, test: &str) -> Config {
+    let (scratch, me) = (&meeting.scratch, meeting.addresses.len() - 1);
+    let group = biprime::Group::load(scratch.path("alice.toml")).unwrap();
     let bytes = |hex: &str| -> [u8; 32] {
         std::array::from_fn(|i| u8::from_str_radix(&hex[2 * i..][..2], 16).unwrap())
     };
@@ -25,28 +22,36 @@ fn the_honest_parties_name_a_cheater_exit_with_4_and_keep_nothing() {
         key: VerifyingKey::from_bytes(&bytes(&card.public_key())).unwrap(),
     };
     let identity: serde_json::Value =
-        serde_json::from_slice(&scratch.read("carol.identity")).unwrap();
+        serde_json::from_slice(&scratch.read(&format!("{}.identity", NAMES[me]))).unwrap();
     let options = [
         ("the group", &*group.fingerprint()),
         ("the command", "keygen"),
         ("--quorum", "2"),
-        ("--protocol", "replicated"),
+        ("--protocol", protocol),
         ("--security", "active"),
-        ("--test", "miller-rabin"),
+        ("--test", test),
         ("--bits", "1024"),
         ("--usage", "sign"),
         ("--refuse-digests", "false"),
     ];
-    let config = Config {
+    Config {
         members: group.cards().iter().map(member).collect(),
-        me: Party::at(2),
+        me: Party::at(me),
         key: SigningKey::new(&Seed::from_bytes(bytes(identity["secret"].as_str().unwrap()))),
         listen: None,
         timeout: Duration::from_secs(60),
         terms: options.iter().fold(Terms::default(), |terms, (name, value)| terms.and(name, value)),
         interrupt: Default::default(),
-    };
+    }
+}
 
+#[test]
+fn the_honest_parties_name_a_cheater_exit_with_4_and_keep_nothing() {
+    let meeting = Meeting::new(3);
+    let scratch = &meeting.scratch;
+    let honest = ["alice", "bob"].map(|name| meeting.start(name, "--json"));
+
+    let config = last_party(&meeting, "replicated", "miller-rabin");
     // Carol deals a product of the wrong length, and then waits.
     let cheating = biprime_net::run(
         config,

@@ -8,7 +8,7 @@ use crate::harness::{Scratch, skipped, wait_until};
 use crate::meeting::{Meeting, NAMES, free_port};
 
 /// All parties have the same public files, and the last `quorum` of them sign.
-fn check_key(meeting: &Meeting, quorum: usize) {
+pub fn check_key(meeting: &Meeting, quorum: usize) {
     let (scratch, parties) = (&meeting.scratch, meeting.addresses.len());
     let mut shares = Vec::new();
     for (name, number) in NAMES.iter().zip(1..=parties) {
@@ -267,7 +267,7 @@ fn mistakes_with_cards_and_groups_are_refused_before_anyone_is_called() {
         (&format!("{keygen} new --group renamed.toml"), "renamed.toml: this group is damaged"),
         (&format!("{keygen} new --group alice.card"), "a card, not a group"),
         (&format!("{keygen} new --group alice.toml --parties 5"), "alice.toml has 3"),
-        (&format!("{keygen} new --group alice.toml --quorum 3"), "honest majority"),
+        (&format!("{keygen} new --group alice.toml --quorum 3"), "for two parties only"),
         (&format!("{keygen} new --group alice.toml --listen 7001"), "host and port"),
         (&format!("{keygen} new --group alice.toml --local"), "cannot be used with"),
         (&format!("{keygen} used --group alice.toml"), "used/party-1.share exists"),

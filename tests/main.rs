@@ -19,4 +19,5 @@ mod paillier;
 mod requests;
 mod sign;
 mod test_biprime;
+mod two_party;
 mod vectors;

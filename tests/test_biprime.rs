@@ -49,7 +49,7 @@ fn unfit_factors_are_refused() {
         (&format!("--p 19 --q {}", "9".repeat(1300)), "the limit is 4096"),
         (&format!("--p 19 --q {}", "9".repeat(100_000)), "the limit is 4096"),
         ("--p 19 --q 23 --iterations 0", "from 1 to 1024"),
-        ("--p 19 --q 23 --parties 2", "parties"),
+        ("--p 19 --q 23 --parties 2", "--security passive"),
         ("--p 19 --q 23 --security robust", "takes 4 parties"),
         ("--p 19 --q 23 --form preprocessed", "--security passive"),
         ("--p 19 --q 23 --form tree --test boneh-franklin", "miller-rabin test only"),

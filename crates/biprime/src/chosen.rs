@@ -63,6 +63,11 @@ impl BiprimeTest {
     /// Checks the request, and splits the factors as `seed` says.
     pub(crate) fn plan(&self, parties: usize, seed: Seed) -> Result<TestPlan> {
         let (plan, form) = (self.protocol(parties)?, self.form);
+        if plan.is_two_party() {
+            return Err(Error::input(
+                "no active protocol covers a test of chosen factors by two parties; ask for --security passive",
+            ));
+        }
         if form != Form::Auto && plan.method.test != Test::MillerRabin {
             return Err(Error::input(format!(
                 "--form {form} is a form of the miller-rabin test only"

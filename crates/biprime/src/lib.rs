@@ -13,6 +13,7 @@
 //! # Ok::<(), biprime::Error>(())
 //! ```
 
+mod attempts;
 mod ca;
 mod ceremony_record;
 mod chosen;

@@ -53,7 +53,7 @@ impl Local {
                     progress(Progress::new(step));
                 }
             };
-            plan.ceremony.run(&session, &tell).await
+            plan.run(&session, &|_| Ok(()), &tell).await
         });
         let cost = Cost::new(start.elapsed(), run.traffic);
         let outcomes = run.outputs().map_err(Error::from_session)?;

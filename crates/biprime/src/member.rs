@@ -8,6 +8,7 @@ use biprime_math::{Nat, Seed, Vector};
 use biprime_net::{Config, Terms, Waiting};
 use biprime_session::{ErrorKind, Numbers, Party, Session, Signature, Traffic};
 
+use crate::attempts::Attempts;
 use crate::ceremony_record::Statement;
 use crate::files::Staged;
 use crate::folder::receipt;
@@ -30,6 +31,7 @@ pub struct Member {
     identity: Identity,
     me: Party,
     listen: Option<String>,
+    attempts: Option<PathBuf>,
     timeout: Duration,
     interrupt: Interrupt,
 }
@@ -49,7 +51,15 @@ impl Member {
                 ))
             })?;
         let (me, timeout) = (Party::at(index), Self::DEFAULT_TIMEOUT);
-        Ok(Self { group, identity, me, listen: None, timeout, interrupt: Interrupt::default() })
+        Ok(Self {
+            group,
+            identity,
+            me,
+            listen: None,
+            attempts: None,
+            timeout,
+            interrupt: Interrupt::default(),
+        })
     }
 
     /// Listens at `address`, and not at this party's address in the group, as is needed behind NAT.
@@ -64,6 +74,12 @@ impl Member {
             timeout: timeout.clamp(Duration::from_secs(1), Duration::from_secs(7 * 86_400)),
             ..self
         }
+    }
+
+    /// Where this party counts each partner's unfinished ceremonies of two. Active security between
+    /// two parties needs this folder, and the same one every time.
+    pub fn attempts(self, folder: impl Into<PathBuf>) -> Self {
+        Self { attempts: Some(folder.into()), ..self }
     }
 
     /// Ends a run soon after `interrupt` is raised, and tells the others.
@@ -92,11 +108,26 @@ impl Member {
             .and("--bits", plan.ceremony.bits)
             .and("--usage", plan.usage)
             .and("--refuse-digests", plan.refuse_digests);
-        self.make_and_save(terms, &self.group, None, folder, &progress, async |session| {
-            let outcome = plan.ceremony.run(session, &|step| progress(Progress::new(step))).await?;
-            let record = plan.record(outcome.key);
-            Ok((record.clone(), Some(Share::new(record, outcome.share)), outcome.effort))
-        })
+        let attempts = plan.is_two_party().then(|| self.open_attempts()).transpose()?;
+        let allowance =
+            |stake| attempts.iter().try_for_each(|attempts| attempts.spend(stake)).map_err(unable);
+        let outcome =
+            self.make_and_save(terms, &self.group, None, folder, &progress, async |session| {
+                let outcome =
+                    plan.run(session, &allowance, &|step| progress(Progress::new(step))).await?;
+                let record = plan.record(outcome.key);
+                Ok((record.clone(), Some(Share::new(record, outcome.share)), outcome.effort))
+            });
+        attempts.into_iter().fold(outcome, |outcome, attempts| attempts.settle(outcome))
+    }
+
+    fn open_attempts(&self) -> Result<Attempts> {
+        let folder = self.attempts.as_ref().ok_or_else(|| {
+            Error::input(
+                "a ceremony of two needs a folder in which to count attempts; give --attempts",
+            )
+        })?;
+        Attempts::open(folder, &self.group.cards()[1 - self.me.index()])
     }
 
     /// Takes part in `handover`, whose participants are this member's group, and saves the new epoch

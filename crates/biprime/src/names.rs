@@ -50,6 +50,8 @@ named! {
         Replicated = "replicated",
         /// Shamir sharing, against curious parties only: 3 to 32 parties and a quorum of at most half, rounded up.
         Shamir = "shamir",
+        /// Oblivious transfer, which needs no honest majority: two parties against a cheater, and 2 to 16 with any quorum against curious parties.
+        Ot = "ot",
     }
 }
 

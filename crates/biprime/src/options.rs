@@ -1,7 +1,8 @@
 //! What a user asks for, and the protocol that it comes to.
 
-use biprime_keygen::Ceremony;
+use biprime_keygen::{Allowance, Ceremony, Outcome, Progress, TwoParty};
 use biprime_mpc::Scheme;
+use biprime_session::Session;
 use biprime_threshold::{Committee, SharedKey};
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +10,9 @@ use crate::{Error, KeyRecord, Protocol, Result, Security, Test, Usage};
 
 /// The most parties of any protocol.
 pub(crate) const MAX_PARTIES: usize = 32;
+
+/// With OT, traffic grows with the square of the quorum.
+const MAX_OT_PARTIES: usize = 16;
 
 /// How a key is made, or a modulus tested.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default, Serialize, Deserialize)]
@@ -43,6 +47,25 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
+    /// Whether this is the protocol for two parties of which either may cheat.
+    pub fn is_two_party(&self) -> bool {
+        (self.method.protocol, self.method.security) == (Protocol::Ot, Security::Active)
+    }
+
+    /// One party's part.
+    pub async fn run(
+        &self,
+        session: &Session,
+        allowance: Allowance<'_>,
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> biprime_session::Result<Outcome> {
+        let Ceremony { bits, paillier, .. } = self.ceremony;
+        match self.is_two_party() {
+            true => TwoParty { bits, paillier }.run(session, allowance, progress).await,
+            false => self.ceremony.run(session, progress).await,
+        }
+    }
+
     pub fn record(&self, key: SharedKey) -> KeyRecord {
         KeyRecord::new(key, self.usage, Some(self.method), self.refuse_digests)
     }
@@ -115,11 +138,16 @@ impl KeyOptions {
     pub(crate) fn plan(&self, parties: usize) -> Result<Plan> {
         self.check_bits()?;
         let (protocol, scheme) = self.scheme(parties)?;
-        let (name, test) = match self.method.test {
-            Test::Auto | Test::MillerRabin => {
+        // By OT, Miller-Rabin's products soon outweigh the many powers of Boneh-Franklin.
+        let is_dear = protocol == Protocol::Ot
+            && (scheme.threshold() > 1 || self.method.security == Security::Active);
+        let (name, test) = match (self.method.test, is_dear) {
+            (Test::BonehFranklin, _) | (Test::Auto, true) => {
+                (Test::BonehFranklin, biprime_keygen::Test::BonehFranklin)
+            }
+            (Test::Auto | Test::MillerRabin, _) => {
                 (Test::MillerRabin, biprime_keygen::Test::MillerRabin)
             }
-            Test::BonehFranklin => (Test::BonehFranklin, biprime_keygen::Test::BonehFranklin),
         };
         Ok(Plan {
             ceremony: Ceremony {
@@ -165,54 +193,54 @@ impl KeyOptions {
 
     fn scheme(&self, parties: usize) -> Result<(Protocol, Scheme)> {
         let refuse = |message: String| Err(Error::input(message));
-        if !(3..=MAX_PARTIES).contains(&parties) {
-            return refuse(format!("the protocols take 3 to {MAX_PARTIES} parties, not {parties}"));
-        }
         let (quorum, most) = (self.committee(parties)?.quorum, parties.div_ceil(2));
-        if quorum > most {
+        let (threshold, Method { protocol, security, test }) = (quorum - 1, self.method);
+        let is_ot = protocol == Protocol::Ot || (protocol == Protocol::Auto && quorum > most);
+        if is_ot && parties > MAX_OT_PARTIES {
             return refuse(format!(
-                "a quorum of {quorum} must withstand {} colluders, but the protocols need an honest \
-                 majority: choose a quorum of at most {most}, or at least {} parties",
-                quorum - 1,
+                "the ot protocol takes at most {MAX_OT_PARTIES} parties, not {parties}; the others need \
+                 an honest majority, which is a quorum of at most {most}"
+            ));
+        }
+        if !is_ot && quorum > most {
+            return refuse(format!(
+                "a quorum of {quorum} must withstand {threshold} colluders, but the {protocol} protocol \
+                 needs an honest majority: choose --protocol ot, or at least {} parties",
                 2 * quorum - 1,
             ));
         }
-        let (threshold, uncovered) = (quorum - 1, |limit: &str| {
+        let uncovered = |limit: &str| {
             refuse(format!(
                 "no active protocol covers this group: {limit}. If every party can be trusted to \
                  follow the protocol, ask for --security passive"
             ))
-        });
-        match (self.method.security, self.method.protocol) {
-            (Security::Passive, _) => {}
-            (Security::Robust, _) => {
-                return refuse(
-                    "--security robust is for test-biprime only; no key is made with it".into(),
-                );
+        };
+        match security {
+            Security::Robust => {
+                refuse("--security robust is for test-biprime only; no key is made with it".into())
             }
-            (Security::Active, Protocol::Shamir) => {
-                return uncovered("the shamir protocol is passive");
+            Security::Active if is_ot && parties > 2 => {
+                uncovered("without an honest majority there is one for two parties only")
             }
-            (Security::Active, _) if threshold > Scheme::MAX_CHEATERS => {
-                return uncovered(&format!(
-                    "its quorum is {quorum}, and the most is {}",
-                    Scheme::MAX_CHEATERS + 1
-                ));
+            Security::Active if is_ot && test == Test::MillerRabin => {
+                uncovered("two parties have one with the boneh-franklin test only")
             }
-            (Security::Active, _) => {
-                return Ok((Protocol::Replicated, Scheme::Verified { threshold }));
+            _ if is_ot => Ok((Protocol::Ot, Scheme::Gilboa { threshold })),
+            Security::Active if protocol == Protocol::Shamir => {
+                uncovered("the shamir protocol is passive")
             }
-        }
-        match (self.method.protocol, parties) {
-            (Protocol::Auto | Protocol::Replicated, 3) => {
+            Security::Active if threshold > Scheme::MAX_CHEATERS => uncovered(&format!(
+                "its quorum is {quorum}, and the most is {}",
+                Scheme::MAX_CHEATERS + 1
+            )),
+            Security::Active => Ok((Protocol::Replicated, Scheme::Verified { threshold })),
+            Security::Passive if protocol != Protocol::Shamir && parties == 3 => {
                 Ok((Protocol::Replicated, Scheme::Replicated))
             }
-            (Protocol::Replicated, _) => refuse(format!(
+            Security::Passive if protocol == Protocol::Replicated => refuse(format!(
                 "the passive replicated protocol takes 3 parties, not {parties}; use --protocol shamir"
             )),
-            (Protocol::Auto | Protocol::Shamir, _) => {
-                Ok((Protocol::Shamir, Scheme::Shamir { threshold }))
-            }
+            Security::Passive => Ok((Protocol::Shamir, Scheme::Shamir { threshold })),
         }
     }
 }

@@ -55,6 +55,10 @@ pub struct Report {
     pub candidates: u64,
     /// Moduli that reached an exponentiation.
     pub tested: u64,
+    /// Where the key's modulus stands among those opened, from 1.
+    pub position: u64,
+    /// Where it stands on average.
+    pub expected_position: u64,
     /// Time and traffic.
     pub cost: Cost,
 }
@@ -127,6 +131,7 @@ impl Cost {
 
 impl Report {
     pub(crate) fn new(effort: Effort, cost: Cost) -> Self {
-        Self { candidates: effort.candidates, tested: effort.tested, cost }
+        let Effort { candidates, tested, position, expected } = effort;
+        Self { candidates, tested, position, expected_position: expected, cost }
     }
 }

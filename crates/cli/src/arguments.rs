@@ -22,7 +22,7 @@ where
 #[derive(Args)]
 #[command(next_help_heading = "Method")]
 pub struct Method {
-    /// How many parties it takes to use the key; one fewer learn nothing [default: half, rounded up]
+    /// How many parties it takes to use the key; one fewer learn nothing [default: half, rounded up, and at least 2]
     #[arg(long, value_name = "T")]
     pub quorum: Option<usize>,
 

@@ -64,6 +64,10 @@ pub struct Parties {
     /// Listen here, and not at this party's address in the group, as is needed behind NAT
     #[arg(long, value_name = "ADDRESS", conflicts_with = "local")]
     listen: Option<String>,
+
+    /// Where two parties count each other's unfinished ceremonies [default: NAME.attempts, beside the identity]
+    #[arg(long, value_name = "DIR", conflicts_with = "local")]
+    attempts: Option<PathBuf>,
 }
 
 /// Parties that are ready to run.
@@ -106,6 +110,8 @@ impl Parties {
         let member = member.map_err(|error| usage(format!("{}: {error}", file.display())))?;
         let member =
             member.timeout(self.timeout.map_or(Member::DEFAULT_TIMEOUT, Duration::from_secs));
+        let beside = file.is_file().then(|| file.with_extension("attempts"));
+        let member = self.attempts.clone().or(beside).into_iter().fold(member, Member::attempts);
         Ok(self
             .listen
             .iter()

@@ -1,6 +1,6 @@
 //! The choice of test, and how often to repeat it.
 
-use biprime_math::Nat;
+use biprime_math::{Nat, Rng};
 use biprime_mpc::Engine;
 use biprime_session::{Result, Session};
 
@@ -84,9 +84,13 @@ pub(crate) async fn toss_bases(
     count: usize,
     wanted: &[i8],
 ) -> Result<Vec<Nat>> {
-    let mut coins = engine.coins(session).await?;
+    Ok(draw_bases(&mut engine.coins(session).await?, modulus, count, wanted))
+}
+
+/// [`toss_bases`], from `coins` that have been tossed.
+pub(crate) fn draw_bases(coins: &mut Rng, modulus: &Nat, count: usize, wanted: &[i8]) -> Vec<Nat> {
     let draws = std::iter::repeat_with(|| coins.below(modulus));
-    Ok(draws.filter(|base| wanted.contains(&base.jacobi_vartime(modulus))).take(count).collect())
+    draws.filter(|base| wanted.contains(&base.jacobi_vartime(modulus))).take(count).collect()
 }
 
 /// The Jacobi symbols of units.

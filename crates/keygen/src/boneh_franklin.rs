@@ -1,6 +1,6 @@
 //! Figure A.1: the biprimality test of Boneh and Franklin.
 
-use biprime_math::{Kernel, Nat, Power, Ring, Vector};
+use biprime_math::{Kernel, Nat, Ring};
 use biprime_mpc::Engine;
 use biprime_session::{Result, Session};
 use biprime_threshold::STATISTICAL_BITS;
@@ -46,9 +46,7 @@ async fn jacobi_test(
             0 => (long_exponent(modulus, &sum), modulus.bits()),
             _ => (sum, candidate.factor_bits() + 1),
         };
-        let exponent = &(&exponent >> 2);
-        let powers: Vec<_> = bases.iter().map(|base| Power { base, exponent, modulus }).collect();
-        Vector::from_nats(ring.width(), &Kernel::chosen().powers(&powers, bits - 2))
+        Kernel::chosen().powers_of(ring, &bases, &(&exponent >> 2), bits - 2)
     });
     let powers = engine.publish(&session.step("powers"), &powers, modulus).await?;
 

@@ -1,14 +1,13 @@
 //! The whole ceremony, from nothing to a share for each party.
 
-use biprime_math::Nat;
 use biprime_mpc::{Engine, Scheme};
 use biprime_session::{Result, Session};
-use biprime_threshold::{Committee, KeyShare, PublicKey, SharedKey};
+use biprime_threshold::{KeyShare, SharedKey};
 
-use crate::deal::{deal, trial_signature};
+use crate::deal::share_key;
 use crate::exponent::{paillier_exponent, private_exponent};
 use crate::search::Search;
-use crate::{Effort, PUBLIC_EXPONENT, Test};
+use crate::{Effort, Test};
 
 /// What key to make, and how. The same at every party.
 #[derive(Clone, Copy, Debug)]
@@ -89,12 +88,7 @@ impl Ceremony {
         drop(search);
 
         progress(Progress::Sharing);
-        let public = PublicKey { modulus, exponent: Nat::from(PUBLIC_EXPONENT) };
-        let committee = Committee { parties: session.size(), quorum: self.scheme.threshold() + 1 };
-        let (key, share) =
-            deal(&session.step("deal"), &engine, public, committee, exponent).await?;
-        trial_signature(&session.step("trial"), &engine, &key, &share).await?;
-        session.step("confirm").confirm_broadcasts().await?;
+        let (key, share) = share_key(session, &engine, modulus, exponent).await?;
         Ok(Outcome { key, share, effort })
     }
 }

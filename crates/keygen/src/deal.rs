@@ -6,10 +6,26 @@ use biprime_session::{Numbers, Result, Session};
 use biprime_threshold::{Committee, Dealing, KeyShare, Kind, Partial, PublicKey, SharedKey};
 use futures_util::future::try_join;
 
+use crate::PUBLIC_EXPONENT;
 use crate::exponent::MaskedExponent;
 
+/// The end of every ceremony.
+pub async fn share_key(
+    session: &Session,
+    engine: &Engine,
+    modulus: Nat,
+    exponent: MaskedExponent,
+) -> Result<(SharedKey, KeyShare)> {
+    let public = PublicKey { modulus, exponent: Nat::from(PUBLIC_EXPONENT) };
+    let committee = Committee { parties: session.size(), quorum: engine.threshold() + 1 };
+    let (key, share) = deal(&session.step("deal"), engine, public, committee, exponent).await?;
+    trial_signature(&session.step("trial"), engine, &key, &share).await?;
+    session.step("confirm").confirm_broadcasts().await?;
+    Ok((key, share))
+}
+
 /// Each piece's mask is dealt on an integer polynomial. Their sum, less the excess, shares Δd.
-pub async fn deal(
+async fn deal(
     session: &Session,
     engine: &Engine,
     public: PublicKey,
@@ -49,7 +65,7 @@ pub async fn deal(
 }
 
 /// Uses every share once before any is saved, on an input whose result is public already.
-pub async fn trial_signature(
+async fn trial_signature(
     session: &Session,
     engine: &Engine,
     key: &SharedKey,

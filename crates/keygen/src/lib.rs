@@ -18,6 +18,7 @@ mod reshare;
 mod robust;
 mod sample;
 mod search;
+mod two_party;
 
 pub use biprimality::Test;
 pub use candidate::Candidate;
@@ -28,6 +29,7 @@ pub use reshare::Reshare;
 pub use robust::RobustTest;
 pub use sample::Sampler;
 pub use search::Effort;
+pub use two_party::{Allowance, Stake, TwoParty};
 
 /// The public exponent of every key that is made here.
 pub const PUBLIC_EXPONENT: u64 = 65537;

@@ -34,11 +34,7 @@ impl Sampler {
 
     /// How many pairs it takes on average until both are prime.
     pub fn expected_pairs(&self) -> u64 {
-        let boost: f64 =
-            self.smooth.primes().map(|prime| prime as f64 / (prime - 1) as f64).product();
-        // Only exactly rounded operations: parties on any processors must get the same number.
-        let tries = (self.bits as f64 - 0.25) * LN_2 / (2.0 * boost);
-        (tries * tries) as u64
+        expected_pairs(self.bits, self.smooth.primes())
     }
 
     /// `count` secret factors.
@@ -84,4 +80,17 @@ impl Sampler {
         }
         lifted
     }
+}
+
+/// How many pairs of `bits` bits it takes until both are prime, if none has a factor among `sieved`.
+pub(crate) fn expected_pairs(bits: usize, sieved: impl Iterator<Item = u64>) -> u64 {
+    let tries = (bits as f64 - 0.25) * LN_2 / (2.0 * one_in(sieved));
+    (tries * tries) as u64
+}
+
+/// One number in this many has no factor among `primes`.
+///
+/// Only exactly rounded operations: parties on any processors must get the same number.
+pub(crate) fn one_in(primes: impl Iterator<Item = u64>) -> f64 {
+    primes.map(|prime| prime as f64 / (prime - 1) as f64).product()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use biprime_math::{Kernel, Nat, Ring, prime_rings_above};
+use biprime_math::{Kernel, Nat, Ring};
 use biprime_mpc::{Engine, Shared, SharedIntegers};
 use biprime_session::{Result, Session};
 
@@ -10,11 +10,11 @@ use crate::filter::filter;
 use crate::{Candidate, Progress, Sampler};
 
 /// An honest search takes this many times the mean once in 2^40.
-const CAP_IN_MEANS: u64 = 28;
+pub(crate) const CAP_IN_MEANS: u64 = 28;
 
 /// Large batches save rounds; small ones waste less work beyond the winner. Sampling is cheap and
 /// takes several rounds, the filter is dear and takes one.
-const BATCHES_IN_MEAN: usize = 4;
+pub(crate) const BATCHES_IN_MEAN: usize = 4;
 const FILTER_BATCHES_IN_MEAN: usize = 40;
 
 /// How much a search took.
@@ -26,6 +26,8 @@ pub struct Effort {
     pub tested: u64,
     /// Where the last modulus that was found stands among those opened, from 1.
     pub position: u64,
+    /// Where it stands on average.
+    pub expected: u64,
 }
 
 /// A search in progress.
@@ -35,7 +37,7 @@ pub struct Search<'a> {
     bits: usize,
     sampler: Sampler,
     /// Holds every modulus without wrapping around.
-    field: Ring,
+    ring: Ring,
     effort: Effort,
     batch: Option<Batch>,
 }
@@ -58,9 +60,10 @@ impl<'a> Search<'a> {
     pub fn new(session: Session, engine: &'a Engine, bits: usize) -> Self {
         let largest_factor =
             Nat::power_of_two(bits / 2).checked_sub(&Nat::from(1)).expect("it is positive");
-        let [field, _] = prime_rings_above(&(&largest_factor * &largest_factor));
+        let ring = engine.ring_above(&(&largest_factor * &largest_factor));
         let sampler = Sampler::new(bits / 2, engine.layout());
-        Self { session, engine, bits, sampler, field, effort: Effort::default(), batch: None }
+        let effort = Effort { expected: sampler.expected_pairs(), ..Effort::default() };
+        Self { session, engine, bits, sampler, ring, effort, batch: None }
     }
 
     pub fn effort(&self) -> Effort {
@@ -70,7 +73,7 @@ impl<'a> Search<'a> {
     /// The next modulus that passes the filter, with every multiplication behind it verified. No
     /// factor of it is part of any other candidate.
     pub async fn next(&mut self, progress: &(dyn Fn(Progress) + Sync)) -> Result<Candidate> {
-        let expected = self.sampler.expected_pairs();
+        let expected = self.effort.expected;
         loop {
             let mut batch = match self.batch.take() {
                 Some(batch) => batch,
@@ -107,7 +110,7 @@ impl<'a> Search<'a> {
             .sampler
             .sample(&session.step("sieve"), engine, 2 * count)
             .await?
-            .modulo(&self.field);
+            .modulo(&self.ring);
         let (p, q) = factors.halves();
         let products = engine.multiply(&session.step("modulus"), &p, &q).await?;
         let screened =
@@ -116,12 +119,7 @@ impl<'a> Search<'a> {
 
         let moduli = screened.values.iter().map(|modulus| modulus.trimmed_vartime());
         let unfiltered: VecDeque<_> = screened.indices.into_iter().zip(moduli).collect();
-        if unfiltered
-            .iter()
-            .any(|(_, modulus)| modulus.bits() != self.bits || modulus.words()[0] % 4 != 1)
-        {
-            return Err(engine.blame(&session, "a modulus has the wrong form"));
-        }
+        expect_form(&session, engine, self.bits, unfiltered.iter().map(|(_, modulus)| modulus))?;
         Ok(Batch { session, start, factors, products, unfiltered, filtered: VecDeque::new() })
     }
 
@@ -161,8 +159,21 @@ impl<'a> Search<'a> {
     }
 }
 
+/// Honest parties' moduli have exactly `bits` bits and are 1 modulo 4.
+pub(crate) fn expect_form<'a>(
+    session: &Session,
+    engine: &Engine,
+    bits: usize,
+    mut moduli: impl Iterator<Item = &'a Nat>,
+) -> Result<()> {
+    match moduli.all(|modulus| modulus.bits() == bits && modulus.words()[0] % 4 == 1) {
+        true => Ok(()),
+        false => Err(engine.blame(session, "a modulus has the wrong form")),
+    }
+}
+
 /// Where dividing further would cost more than the exponentiations that it saves.
-fn trial_bound(bits: usize) -> u64 {
+pub(crate) fn trial_bound(bits: usize) -> u64 {
     match bits {
         ..=1024 => 1 << 15,
         1025..=2048 => 1 << 19,

@@ -23,7 +23,12 @@ impl Kernel {
     /// The vector kernel, if this processor has AVX-512 IFMA.
     pub fn vector() -> Option<Self> {
         #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512ifma") {
+        if is_x86_feature_detected!("avx512f")
+            && is_x86_feature_detected!("avx512ifma")
+            && is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("avx512vl")
+            && is_x86_feature_detected!("bmi2")
+        {
             return Some(Self(Kind::Ifma));
         }
         None
@@ -36,6 +41,24 @@ impl Kernel {
             Some(value) if !value.is_empty() && value != "0" => Self::PORTABLE,
             _ => Self::vector().unwrap_or(Self::PORTABLE),
         })
+    }
+
+    /// Runs plain loops as compiled for this kernel's registers. Only what is inlined gains, so
+    /// `work` and what it calls must be marked `#[inline(always)]`.
+    #[inline]
+    pub fn vectorised<R>(self, work: impl FnOnce() -> R) -> R {
+        #[cfg(target_arch = "x86_64")]
+        #[target_feature(enable = "avx512f,avx512bw,avx512vl,bmi2")]
+        fn wide<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        match self.0 {
+            Kind::Portable => work(),
+            #[cfg(target_arch = "x86_64")]
+            #[allow(unsafe_code)]
+            // SAFETY: `Kernel::vector` makes this kind only where the instructions exist.
+            Kind::Ifma => unsafe { wide(work) },
+        }
     }
 }
 

@@ -20,3 +20,15 @@ pub fn unpack(lanes: Lanes) -> [u64; 8] {
     // SAFETY: as in `pack`.
     unsafe { std::mem::transmute(lanes) }
 }
+
+#[inline]
+pub fn from_bytes(bytes: [u8; 64]) -> Lanes {
+    // SAFETY: as in `pack`.
+    unsafe { std::mem::transmute(bytes) }
+}
+
+#[inline]
+pub fn to_bytes(lanes: Lanes) -> [u8; 64] {
+    // SAFETY: as in `pack`.
+    unsafe { std::mem::transmute(lanes) }
+}

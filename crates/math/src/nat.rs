@@ -93,6 +93,11 @@ impl Nat {
         self.words()[0] & 1 == 1
     }
 
+    /// The bit of weight 2^`index`.
+    pub fn bit(&self, index: usize) -> bool {
+        crate::words::bit_field(self.words(), index, 1) == 1
+    }
+
     /// The same value in `width` words, or its lowest `width` words.
     pub fn resized(&self, width: usize) -> Self {
         let words = self.words().iter().copied().take(width);

@@ -91,6 +91,11 @@ impl Rng {
         }
     }
 
+    /// 128 uniform bits.
+    pub fn block(&mut self) -> u128 {
+        u128::from(self.word()) | u128::from(self.word()) << 64
+    }
+
     /// A fresh seed.
     pub fn seed(&mut self) -> Seed {
         let mut bytes = Zeroizing::new([0; 32]);

@@ -9,6 +9,7 @@ pub fn wipe<T: Copy + Default>(buffer: &mut [T]) {
 }
 
 /// All ones if `bit` is set. Hidden from the optimiser, which might otherwise branch on it.
+#[inline]
 pub fn mask(bit: bool) -> u64 {
     black_box(u64::from(bit).wrapping_neg())
 }

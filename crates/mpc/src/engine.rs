@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use biprime_math::{Ring, Rng, Seed, Vector};
+use biprime_math::{Nat, Residues, Ring, Rng, Seed, Vector, prime_rings_above};
+use biprime_ot::Link;
 use biprime_session::{Error, Numbers, Party, Result, Session};
 use futures_util::future::try_join;
 
+use crate::backend::gilboa::{self, Links};
 use crate::backend::{PairSeeds, replicated, shamir, verified};
 use crate::layout::PieceSet;
 use crate::{Form, Layout, Pieces, Shared};
@@ -30,6 +32,11 @@ pub enum Scheme {
         /// How many may cheat together: at most [`Scheme::MAX_CHEATERS`].
         threshold: usize,
     },
+    /// Oblivious transfer among one party more than may be curious together.
+    Gilboa {
+        /// How many may be curious together.
+        threshold: usize,
+    },
 }
 
 impl Scheme {
@@ -40,7 +47,9 @@ impl Scheme {
     pub fn threshold(self) -> usize {
         match self {
             Self::Replicated => 1,
-            Self::Shamir { threshold } | Self::Verified { threshold } => threshold,
+            Self::Shamir { threshold }
+            | Self::Verified { threshold }
+            | Self::Gilboa { threshold } => threshold,
         }
     }
 
@@ -48,19 +57,21 @@ impl Scheme {
     pub fn layout(self) -> Layout {
         match self {
             Self::Verified { threshold } => Layout::replicated(2 * threshold + 1, threshold),
-            _ => Layout::one_holder_each(self.threshold()),
+            Self::Gilboa { threshold } => Layout::one_holder_each(threshold + 1, threshold),
+            _ => Layout::one_holder_each(2 * self.threshold() + 1, self.threshold()),
         }
     }
 }
 
 /// One party's means to compute on shared numbers. Every party makes the same calls.
 pub struct Engine {
-    scheme: Scheme,
+    pub(crate) scheme: Scheme,
     layout: Layout,
     mine: PieceSet,
     /// All randomness of a piece comes from its seed, so all its holders draw alike.
     piece_seeds: BTreeMap<usize, Seed>,
     pair_seeds: PairSeeds,
+    links: Links,
     /// Where public coins come from, unless they must be tossed each time.
     public_seed: Option<Seed>,
     coins_drawn: AtomicU64,
@@ -69,13 +80,13 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// Agrees on seeds: in one round, or in two against cheaters.
+    /// Agrees on seeds: in one round, or in two against cheaters. Links for OT take two more.
     ///
     /// # Panics
     /// If the session has too few parties for `scheme`.
     pub async fn start(session: &Session, scheme: Scheme) -> Result<Self> {
-        assert!(session.size() > 2 * scheme.threshold(), "there is no honest majority");
         let layout = scheme.layout();
+        assert!(session.size() >= layout.holding_parties().count(), "there are too few parties");
         let mine = layout.held_by(session.me());
         let (piece_seeds, pair_seeds, public_seed) = if layout.is_replicated() {
             (verified::agree_on_seeds(session, &layout).await?, PairSeeds::default(), None)
@@ -89,6 +100,12 @@ impl Engine {
             let own = mine.iter().map(|piece| (piece, session.step(piece).rng().seed()));
             (own.collect(), pair_seeds, Some(public_seed))
         };
+        let links = match scheme {
+            Scheme::Gilboa { .. } => {
+                Links::connect(&session.step("links"), layout.pieces()).await?
+            }
+            _ => Links::default(),
+        };
         let (coins_drawn, multiplications, form) = Default::default();
         Ok(Self {
             scheme,
@@ -96,6 +113,7 @@ impl Engine {
             mine,
             piece_seeds,
             pair_seeds,
+            links,
             public_seed,
             coins_drawn,
             multiplications,
@@ -109,6 +127,12 @@ impl Engine {
         Self { public_seed: Some(seed), ..self }
     }
 
+    /// Checks the receiver in every OT. One unchecked OT would give a cheater the keys of them all.
+    pub fn with_checked_links(mut self) -> Self {
+        self.links.check();
+        self
+    }
+
     /// Uses this form of long products, and not the one that is faster.
     pub fn with_form(self, form: Option<Form>) -> Self {
         Self { form, ..self }
@@ -117,6 +141,27 @@ impl Engine {
     /// Who holds which piece.
     pub fn layout(&self) -> &Layout {
         &self.layout
+    }
+
+    /// The size of the largest coalition that learns nothing.
+    pub fn threshold(&self) -> usize {
+        self.scheme.threshold()
+    }
+
+    /// The link for oblivious transfer with `party`.
+    ///
+    /// # Panics
+    /// Unless both multiply by [`Scheme::Gilboa`].
+    pub fn link(&self, party: Party) -> &Link {
+        self.links.get(party)
+    }
+
+    /// A ring with a modulus above `bound`, in which multiplying is cheap.
+    pub fn ring_above(&self, bound: &Nat) -> Ring {
+        match self.scheme {
+            Scheme::Gilboa { .. } => Residues::covering(&(bound + 1)).ring().clone(),
+            _ => prime_rings_above(bound)[0].clone(),
+        }
     }
 
     /// An error for `what` happened, which any other party that holds pieces could have caused.
@@ -134,6 +179,8 @@ impl Engine {
     pub fn batch_limit(&self, factors: usize, bits: usize) -> usize {
         let copies = match self.scheme {
             Scheme::Verified { threshold } => self.layout.pieces() * (threshold + 1),
+            // Every bit of a factor takes an OT with each other party.
+            Scheme::Gilboa { threshold } => 128 * threshold,
             _ => self.layout.pieces().pow(2),
         };
         (BATCH_BYTES / (factors * copies * 8 * bits.div_ceil(64))).max(1)
@@ -174,21 +221,26 @@ impl Engine {
     pub async fn multiply(&self, session: &Session, x: &Shared, y: &Shared) -> Result<Shared> {
         assert!(x.ring() == y.ring() && x.len() == y.len(), "the batches differ");
         self.multiplications.fetch_add(x.len() as u64, Ordering::Relaxed);
+        let support = match self.scheme {
+            Scheme::Gilboa { .. } => x.pieces().support().union(y.pieces().support()),
+            _ => PieceSet::first(self.layout.pieces()),
+        };
+        let seeds = &self.pair_seeds;
         let mut piece = match self.scheme {
             Scheme::Verified { .. } => {
                 return verified::multiply(session, &self.layout, &self.piece_seeds, x, y).await;
             }
-            _ if self.mine.len() == 0 => None,
-            Scheme::Replicated => {
-                Some(replicated::multiply(session, &self.pair_seeds, x, y).await?)
-            }
+            _ if self.mine.intersection(support).len() == 0 => None,
+            Scheme::Replicated => Some(replicated::multiply(session, seeds, x, y).await?),
             Scheme::Shamir { threshold } => {
-                Some(shamir::multiply(session, &self.pair_seeds, threshold, x, y).await?)
+                Some(shamir::multiply(session, seeds, threshold, x, y).await?)
+            }
+            Scheme::Gilboa { .. } => {
+                Some(gilboa::multiply(session, &self.links, seeds, x, y).await?)
             }
         };
-        let all = PieceSet::first(self.layout.pieces());
         let own = |_| piece.take().expect("a party holds one piece");
-        Ok(Shared::new(x.ring(), Pieces::new(x.len(), all, self.mine, own)))
+        Ok(Shared::new(x.ring(), Pieces::new(x.len(), support, self.mine, own)))
     }
 
     /// Gives a product exactly the pieces of a fresh secret, in at most one round.

@@ -58,10 +58,10 @@ impl Layout {
     /// No layout has more pieces.
     pub const MAX_PIECES: usize = 64;
 
-    /// Party i alone holds piece i. Products need 2t + 1 pieces, fresh secrets t + 1.
-    pub(crate) fn one_holder_each(threshold: usize) -> Self {
-        let holders = Party::first(2 * threshold + 1).map(|party| vec![party]).collect();
-        Self { holders, fresh: threshold + 1, own: (0..2 * threshold + 1).collect() }
+    /// Party i alone holds piece i. Fresh secrets take one more than the `threshold`.
+    pub(crate) fn one_holder_each(pieces: usize, threshold: usize) -> Self {
+        let holders = Party::first(pieces).map(|party| vec![party]).collect();
+        Self { holders, fresh: threshold + 1, own: (0..pieces).collect() }
     }
 
     /// One piece for each set of `threshold` parties, held by all others of the first `parties`.

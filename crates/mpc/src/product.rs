@@ -6,7 +6,7 @@ use biprime_math::{Nat, Ring};
 use biprime_session::{Result, Session};
 use futures_util::future::{try_join, try_join_all};
 
-use crate::{Engine, Shared, SharedFactors};
+use crate::{Engine, Scheme, Shared, SharedFactors};
 
 const CONSTANT_ROUNDS: u32 = 3;
 
@@ -31,8 +31,10 @@ impl Engine {
         let added_work = 2 * factors * len * self.layout().pieces().pow(2) * ring.width();
         let added_time =
             MULTIPLICATION_TIME.saturating_mul(added_work.try_into().unwrap_or(u32::MAX));
-        // Against cheaters each of its two openings costs a verification, and it never pays.
-        let pays = !self.layout().is_replicated() && session.latency() * rounds_saved > added_time;
+        // Against cheaters each of its two openings costs a verification, and with OT its
+        // multiplications cost far more than the tree's. There it never pays.
+        let is_cheap = matches!(self.scheme, Scheme::Replicated | Scheme::Shamir { .. });
+        let pays = is_cheap && session.latency() * rounds_saved > added_time;
         self.form.unwrap_or(if pays { Form::ConstantRound } else { Form::Tree })
     }
 }

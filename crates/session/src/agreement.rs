@@ -3,6 +3,7 @@
 use std::mem::take;
 
 use biprime_math::Seed;
+use futures_util::future::try_join;
 use zeroize::Zeroizing;
 
 use crate::{Message, Party, Result, Session};
@@ -39,6 +40,41 @@ impl Session {
         }
         all.insert(self.me().index(), mine);
         Ok(all)
+    }
+
+    /// [`Self::exchange`] in two rounds, in which no party can let its message depend on another's:
+    /// all commit, and then all open.
+    pub async fn exchange_committed<M: Message + Clone>(
+        &self,
+        mine: M,
+        shape: M::Shape<'_>,
+    ) -> Result<Vec<M>> {
+        // With the party's number in it, a commitment cannot be copied.
+        let commitment = |party: Party, salt: &Seed, message: &M| -> [u8; 32] {
+            let mut hasher = self.step(party.number()).hasher();
+            hasher.update(salt.as_bytes()).update(&message.encode()).finalize().into()
+        };
+        let [commit, salt_step, open] = ["commit", "salt", "open"].map(|name| self.step(name));
+        let salt = salt_step.rng().seed();
+        let commitments = commit.exchange(commitment(self.me(), &salt, &mine), ()).await?;
+        let (salts, messages) =
+            try_join(salt_step.exchange(salt, ()), open.exchange(mine, shape)).await?;
+        for party in self.others() {
+            let at = party.index();
+            if commitment(party, &salts[at], &messages[at]) != commitments[at] {
+                return Err(self.blame([party], "it opened something else than it committed to"));
+            }
+        }
+        Ok(messages)
+    }
+
+    /// A public seed that is uniform if any party is honest, in two rounds.
+    pub async fn toss(&self) -> Result<Seed> {
+        let mut hasher = self.hasher();
+        for part in self.exchange_committed(self.rng().seed(), ()).await? {
+            hasher.update(part.as_bytes());
+        }
+        Ok(Seed::from_bytes(hasher.finalize().into()))
     }
 
     /// Checks, in one round, that every broadcast so far was the same for everyone.

@@ -39,7 +39,7 @@ pub trait Message: Sized + Send + Sync {
     fn decode(bytes: &[u8], shape: Self::Shape<'_>) -> Result<Self, &'static str>;
 }
 
-const WRONG_LENGTH: &str = "it has the wrong length";
+pub(crate) const WRONG_LENGTH: &str = "it has the wrong length";
 
 /// The shape of a [`Vector`].
 #[derive(Clone, Copy)]

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use biprime_math::{Ring, Rng, Seed, Vector};
 
+use crate::message::WRONG_LENGTH;
 use crate::simulator::{Cheat, Product};
 use crate::{
     Error, ErrorKind, Frame, Inbox, Message, Party, Payload, Result, Tag, Transport, lock,
@@ -201,7 +202,8 @@ impl Session {
         error
     }
 
-    pub(crate) fn send_payload(&self, to: Party, payload: Payload) {
+    /// [`Self::send`] for long strings of bytes, which are not copied.
+    pub fn send_payload(&self, to: Party, payload: Payload) {
         assert_ne!(to, self.me(), "a party sends nothing to itself");
         self.spend("message", &to.index().to_le_bytes());
         let mut ledger = self.ledger();
@@ -212,7 +214,15 @@ impl Session {
         self.common.transport.send(self.in_whole(to), &self.path, frame);
     }
 
-    pub(crate) async fn receive_payload(&self, from: Party) -> Result<Payload> {
+    /// Waits for exactly `length` bytes, which are not copied.
+    pub async fn receive_bytes(&self, from: Party, length: usize) -> Result<Payload> {
+        let payload = self.receive_payload(from).await?;
+        let fault = || self.blame([from], format!("its message is malformed: {WRONG_LENGTH}"));
+        (payload.len() == length).then_some(payload).ok_or_else(fault)
+    }
+
+    /// Waits for bytes whose number only the transport limits.
+    pub async fn receive_payload(&self, from: Party) -> Result<Payload> {
         let frame =
             self.common.inbox.take(self.in_whole(from), self.tag(), &self.path).await.map_err(
                 |mut error| {

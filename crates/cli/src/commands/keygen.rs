@@ -91,6 +91,7 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
         .protection("shares", &protection)
         .files(&files)
         .fields(json!({ "candidates": candidates, "tested": tested }))
+        .fields(json!({ "position": key.report.position, "expected_position": key.report.expected_position }))
         .fields(json!({ "peak_memory_bytes": peak_memory() })))
 }
 

@@ -102,7 +102,9 @@ fn deceptive_composites_are_rejected_by_the_distributed_test_itself() {
         let prime = prime_of(composite.bits());
         let other = next_prime(&(&prime + 4));
         for test in TESTS {
-            for (parties, scheme) in [(3, Scheme::Replicated), (5, shamir(2)), (3, verified(1))] {
+            for (parties, scheme) in
+                [(3, Scheme::Replicated), (5, shamir(2)), (3, verified(1)), (2, gilboa(1))]
+            {
                 let trial = Trial { parties, scheme, ..Trial::new(test) };
                 assert!(!trial.run(1, composite, &prime).0, "{test:?} accepts {what} as p");
                 assert!(!trial.run(2, &prime, composite).0, "{test:?} accepts {what} as q");

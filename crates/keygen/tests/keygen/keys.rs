@@ -35,26 +35,27 @@ fn coalitions(partials: &[Partial], size: usize) -> Vec<Vec<Partial>> {
 /// Makes a key and checks all that can be checked. Returns the winner's position and its primes.
 fn check_key(seed: u64, parties: usize, ceremony: Ceremony) -> (u64, [Nat; 2]) {
     let outcomes = make_key(Simulator::seeded(parties, seed), ceremony);
+    check_outcomes(&outcomes, ceremony.bits, ceremony.scheme.threshold() + 1)
+}
+
+pub fn check_outcomes(outcomes: &[Outcome], bits: usize, quorum: usize) -> (u64, [Nat; 2]) {
     let (key, effort) = (&outcomes[0].key, outcomes[0].effort);
     assert!(outcomes.iter().all(|outcome| outcome.key == *key && outcome.effort == effort));
     assert!(effort.position <= effort.candidates && effort.tested < effort.candidates);
-    assert_eq!(
-        (key.public.modulus.bits(), &key.public.exponent),
-        (ceremony.bits, &Nat::from(65537))
-    );
+    assert_eq!((key.public.modulus.bits(), &key.public.exponent), (bits, &Nat::from(65537)));
     assert!(key.is_consistent() && outcomes.iter().all(|outcome| key.matches(&outcome.share)));
 
-    let PrivateKey { p, q, .. } = open_key(&outcomes);
+    let PrivateKey { p, q, .. } = open_key(outcomes);
     assert_eq!(&big(&p) * &big(&q), big(&key.public.modulus));
     for prime in [&p, &q] {
-        assert!(is_prime(prime) && prime.bits() == ceremony.bits / 2 && prime.words()[0] % 4 == 3);
+        assert!(is_prime(prime) && prime.bits() == bits / 2 && prime.words()[0] % 4 == 3);
     }
 
     let digest = openssl::sha::sha256(MESSAGE);
     let padded =
         Nat::from_be_bytes(&pkcs1::pad(Hash::Sha256, &digest, key.public.byte_length()).unwrap());
     let shares: Vec<&KeyShare> = outcomes.iter().map(|outcome| &outcome.share).collect();
-    let (partials, quorum) = (key.partials(&shares, &padded), ceremony.scheme.threshold() + 1);
+    let partials = key.partials(&shares, &padded);
     for coalition in coalitions(&partials, quorum) {
         assert!(openssl_accepts(key, &key.combine(&padded, &coalition).unwrap()));
     }
@@ -97,6 +98,7 @@ fn full_size_keys_are_sound() {
     for (seed, (bits, parties, scheme, test)) in (0..).zip([
         (2048, 3, Scheme::Replicated, miller_rabin),
         (2048, 3, Scheme::Replicated, boneh_franklin),
+        (2048, 2, gilboa(1), boneh_franklin),
         (2048, 5, shamir(2), miller_rabin),
         (2048, 3, verified(1), miller_rabin),
         (2048, 5, verified(2), miller_rabin),
@@ -104,6 +106,19 @@ fn full_size_keys_are_sound() {
         (4096, 3, Scheme::Replicated, miller_rabin),
     ]) {
         check_key(seed, parties, Ceremony { bits, scheme, test, paillier: false });
+    }
+}
+
+#[test]
+fn any_quorum_makes_keys_by_oblivious_transfer() {
+    for (seed, (parties, quorum)) in (0..).zip([(2, 2), (3, 2), (3, 3), (5, 4), (16, 3)]) {
+        for test in TESTS {
+            check_key(
+                seed,
+                parties,
+                Ceremony { bits: 512, scheme: gilboa(quorum - 1), test, paillier: false },
+            );
+        }
     }
 }
 

@@ -9,6 +9,7 @@ mod keys;
 mod leaks;
 mod reshare;
 mod tampering;
+mod two_party;
 
 use biprime_keygen::{Ceremony, Outcome, Test};
 use biprime_math::Nat;
@@ -21,6 +22,10 @@ const TESTS: [Test; 2] = [Test::MillerRabin, Test::BonehFranklin];
 
 fn shamir(threshold: usize) -> Scheme {
     Scheme::Shamir { threshold }
+}
+
+fn gilboa(threshold: usize) -> Scheme {
+    Scheme::Gilboa { threshold }
 }
 
 fn verified(threshold: usize) -> Scheme {

@@ -8,9 +8,10 @@ use std::array::from_fn;
 use std::hint::black_box;
 
 use super::montgomery::{BLOCK, Block, Montgomery};
+use super::table::WINDOW;
 use super::{Power, PowerOfTwo};
 use crate::lanes::{LIMB_BITS, LIMB_MASK, Lanes, pack, unpack};
-use crate::{Nat, words};
+use crate::{Nat, Vector, words};
 
 /// Each secret bit doubles a lane inside the squaring's carry pass, so nothing else is multiplied.
 #[target_feature(enable = "avx512f,avx512ifma")]
@@ -57,6 +58,42 @@ pub fn powers(powers: &[Power; 8], exponent_bits: usize) -> [Nat; 8] {
         montgomery.multiply(&mut value.0, &factor.0);
     }
     moduli.retrieve(&mut montgomery, value)
+}
+
+/// Each lane's base to every exponent, from the low digits up.
+#[target_feature(enable = "avx512f,avx512ifma")]
+pub fn power_table<const IS_SECRET: bool>(
+    modulus: &Nat,
+    bases: [&Nat; 8],
+    exponents: &[Nat],
+    exponent_bits: usize,
+) -> [Vector; 8] {
+    let moduli = Moduli::new([modulus; 8]);
+    let mut columns = Number::zero(2 * moduli.blocks);
+    let mut montgomery = moduli.montgomery(&mut columns);
+
+    let one = moduli.to_montgomery([&Nat::from(1); 8]);
+    let (mut table, mut values) = (vec![one.clone(); 1 << WINDOW], vec![one; exponents.len()]);
+    let (mut weight, mut factor) = (moduli.to_montgomery(bases), Number::zero(moduli.blocks));
+    for start in (0..exponent_bits).step_by(WINDOW) {
+        factor.0.copy_from_slice(&weight.0);
+        for entry in &mut table[1..] {
+            entry.0.copy_from_slice(&weight.0);
+            montgomery.multiply(&mut weight.0, &factor.0);
+        }
+        for (value, exponent) in values.iter_mut().zip(exponents) {
+            let digit = words::bit_field(exponent.words(), start, WINDOW);
+            if IS_SECRET {
+                look_up(&table, pack([digit; 8]), &mut factor);
+                montgomery.multiply(&mut value.0, &factor.0);
+            } else if digit != 0 {
+                montgomery.multiply(&mut value.0, &table[digit as usize].0);
+            }
+        }
+    }
+    let powers: Vec<[Nat; 8]> =
+        values.into_iter().map(|value| moduli.retrieve(&mut montgomery, value)).collect();
+    from_fn(|lane| Vector::from_nats(modulus.width(), powers.iter().map(|lanes| &lanes[lane])))
 }
 
 /// Gives each lane of `found` the entry of `table` at that lane's digit.

@@ -7,6 +7,7 @@
 mod ifma;
 #[cfg(target_arch = "x86_64")]
 mod montgomery;
+mod table;
 
 use crypto_bigint::modular::{BoxedMontyForm, BoxedMontyParams};
 use rayon::prelude::*;
@@ -87,10 +88,10 @@ fn expect_fit(exponent: &Nat, exponent_bits: usize, modulus: &Nat) {
 
 /// Runs `kernel` on each group of eight; the last group is filled up with copies.
 #[cfg(target_arch = "x86_64")]
-fn in_lanes<T: Copy + Sync>(
+fn in_lanes<T: Copy + Sync, R: Send>(
     jobs: &[T],
-    kernel: impl Fn(&[T; Kernel::LANES]) -> [Nat; Kernel::LANES] + Sync,
-) -> Vec<Nat> {
+    kernel: impl Fn(&[T; Kernel::LANES]) -> [R; Kernel::LANES] + Sync,
+) -> Vec<R> {
     let group = |group: &[T]| {
         let lanes = std::array::from_fn(|lane| group[lane % group.len()]);
         kernel(&lanes).into_iter().take(group.len())

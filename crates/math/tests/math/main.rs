@@ -5,6 +5,7 @@
 mod nat;
 mod power;
 mod primes;
+mod residues;
 mod ring;
 
 use biprime_math::{Kernel, Nat, Rng, Seed, Vector};

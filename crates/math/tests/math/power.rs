@@ -62,3 +62,27 @@ fn degenerate_powers_are_fully_reduced() {
     check(&[[7u8, 0, 11].map(BigUint::from)], 0);
     check(&[], 5);
 }
+
+#[test]
+fn tables_of_powers_agree_with_num_bigint() {
+    let mut rng = rng(21);
+    for (bits, exponent_bits, count) in [(64, 1, 1), (512, 383, 9), (2048, 130, 3)] {
+        let modulus = &(&rng.below(&Nat::power_of_two(bits - 1)) << 1) + 1;
+        let ring = biprime_math::Ring::new(&modulus);
+        let bases: Vec<Nat> = ring.random(&mut rng, count).iter().collect();
+        let all_ones = nat(&(two_to(exponent_bits) - 1u8));
+        let exponents = [Nat::from(0), rng.below(&Nat::power_of_two(exponent_bits)), all_ones];
+        let row = |base| exponents.each_ref().map(|e| big(base).modpow(&big(e), &big(&modulus)));
+        let expected: Vec<BigUint> = bases.iter().flat_map(row).collect();
+        for kernel in kernels() {
+            assert_eq!(
+                bigs(&kernel.power_table(&ring, &bases, &exponents, exponent_bits)),
+                expected
+            );
+            assert_eq!(
+                bigs(&kernel.power_table_vartime(&ring, &bases, &exponents, exponent_bits)),
+                expected
+            );
+        }
+    }
+}

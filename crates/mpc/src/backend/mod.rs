@@ -1,5 +1,6 @@
 //! The back ends. Each takes this party's pieces of two factors to its pieces of their product.
 
+pub mod gilboa;
 pub mod replicated;
 pub mod shamir;
 pub mod verified;
@@ -21,8 +22,7 @@ impl PairSeeds {
         let partners = Party::first(count).filter(|&party| party != me && me.index() < count);
         let seeds = partners.map(|party| async move {
             let pair = [me.min(party), me.max(party)];
-            let step = session.step(format!("{}-{}", pair[0].number(), pair[1].number()));
-            Ok((party, step.agree_on_seed(&pair).await?))
+            Ok((party, pair_step(session, party).agree_on_seed(&pair).await?))
         });
         try_join_all(seeds).await.map(|seeds| Self(seeds.into_iter().collect()))
     }
@@ -35,9 +35,26 @@ impl PairSeeds {
     /// Adds this party's piece of a fresh sharing of zero, so that `piece` tells nothing of how
     /// it was computed.
     pub fn rerandomise(&self, session: &Session, ring: &Ring, piece: &mut Vector) {
-        for &party in self.0.keys() {
+        self.rerandomise_among(session, self.0.keys().copied(), ring, piece);
+    }
+
+    /// [`Self::rerandomise`], where only this party and its `partners` hold a piece.
+    pub fn rerandomise_among(
+        &self,
+        session: &Session,
+        partners: impl IntoIterator<Item = Party>,
+        ring: &Ring,
+        piece: &mut Vector,
+    ) {
+        for party in partners {
             let mask = ring.random(&mut self.rng(session, party), piece.len());
             if party < session.me() { ring.add(piece, &mask) } else { ring.sub(piece, &mask) }
         }
     }
+}
+
+/// The step of this party and `other`.
+fn pair_step(session: &Session, other: Party) -> Session {
+    let me = session.me();
+    session.step(format!("{}-{}", me.min(other).number(), me.max(other).number()))
 }

@@ -12,7 +12,10 @@ use biprime_session::{Result, Session, Simulator};
 use num_bigint::BigUint;
 
 /// Each scheme with a number of parties, some of which only receive.
-const WORLDS: [(Scheme, usize); 8] = [
+const WORLDS: [(Scheme, usize); 11] = [
+    (Scheme::Gilboa { threshold: 1 }, 2),
+    (Scheme::Gilboa { threshold: 2 }, 3),
+    (Scheme::Gilboa { threshold: 3 }, 5),
     (Scheme::Replicated, 3),
     (Scheme::Shamir { threshold: 1 }, 3),
     (Scheme::Shamir { threshold: 1 }, 6),

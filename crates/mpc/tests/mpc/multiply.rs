@@ -47,7 +47,7 @@ fn products_are_right_modulo_any_number() {
         // Seven parties take long to verify a wide ring with small factors.
         WORLDS
             .into_iter()
-            .take(if ring.width() > 1 { 7 } else { 8 })
+            .take(WORLDS.len() - usize::from(ring.width() > 1))
             .for_each(|(scheme, parties)| check_products(scheme, parties, ring));
     }
 }
@@ -57,6 +57,11 @@ fn thirty_two_parties_multiply_modulo_small_primes_too() {
     let smooth = Smooth::up_to(&Nat::power_of_two(250));
     check_products(Scheme::Shamir { threshold: 15 }, 32, smooth.ring());
     check_products(Scheme::Shamir { threshold: 15 }, 32, &ring(65537));
+}
+
+#[test]
+fn sixteen_parties_multiply_with_none_to_spare() {
+    check_products(Scheme::Gilboa { threshold: 15 }, 16, &ring(65537));
 }
 
 /// How often each party receives each pair of factors' values modulo 3, when both are `secret`.

@@ -4,6 +4,7 @@ use biprime::{Result, Security};
 use biprime_math::Kernel;
 use serde_json::json;
 
+use super::paper::Paper;
 use super::runs::{Series, Way};
 use super::sample::Sample;
 use crate::arguments::Method;
@@ -24,6 +25,10 @@ pub struct Arguments {
     /// Run a process for each party, over TLS on this machine, and compare with the local run
     #[arg(long, conflicts_with = "latency")]
     loopback: bool,
+
+    /// Also run the passive protocol of the two-party paper, which takes about a minute a key
+    #[arg(long)]
+    paper: bool,
 
     #[command(flatten)]
     parties: LocalParties,
@@ -50,14 +55,19 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
         (false, _) => None,
     };
     let (mut peer, mut has_peer) = (Sample::default(), true);
+    let mut paper = arguments.paper.then(Paper::default);
 
     let status = Status::new();
     for run in 1..=runs {
         status.say(&format!("key {run} of {runs}"));
         ours.run()?;
         baseline.iter_mut().try_for_each(|(_, series)| series.run())?;
+        paper.iter_mut().try_for_each(|paper| paper.run(bits))?;
         let genrsa = || Command::new("openssl").args(["genrsa", &bits.to_string()]).output();
-        has_peer = has_peer && peer.time(1, genrsa).is_ok_and(|output| output.status.success());
+        // Its time varies as much as ours, and it is quick.
+        for _ in 0..100u32.div_ceil(runs).min(5) {
+            has_peer = has_peer && peer.time(1, genrsa).is_ok_and(|output| output.status.success());
+        }
     }
     drop(status);
 
@@ -85,6 +95,22 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
             "seconds": ours.seconds.mean(), "standard_error": ours.seconds.error(), "candidates": candidates,
             "tested": tested, "rounds": rounds, "bytes_sent": bytes, "peak_memory_bytes": memory,
         }));
+    let [mean_key, mean_rounds, mean_bytes] =
+        [&ours.seconds, &ours.figures["rounds"], &ours.figures["bytes_sent"]]
+            .map(|sample| ours.at_position(sample, 1.0));
+    let (fixed, expected) =
+        (ours.at_position(&ours.seconds, 0.0), ours.figures["expected_position"].mean());
+    let each = (mean_key - fixed) / expected;
+    answer = answer
+        .row("mean key", format!(
+            "{mean_key:.3} s = {fixed:.3} s + {expected:.0} × {:.3} ms; {mean_rounds:.0} rounds, {:.1} MB",
+            each * 1e3, mean_bytes / 1e6
+        ))
+        .fields(json!({ "mean_key": {
+            "seconds": mean_key, "fixed_seconds": fixed, "candidates": expected,
+            "rounds": mean_rounds, "bytes_sent": mean_bytes,
+        } }));
+    answer = paper.iter().fold(answer, |answer, paper| paper.report(answer));
     if let Some((name, series)) = baseline {
         let (seconds, error, ratio) =
             (series.seconds.mean(), series.seconds.error(), ours.ratio_to(&series));
@@ -106,7 +132,7 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     let ratio = ours.seconds.mean() / peer.mean();
     Ok(answer
         .row("OpenSSL", format!("{:.3} ± {:.3} s", peer.mean(), peer.error()))
-        .row("ratio", format!("{ratio:.2} times OpenSSL's time"))
+        .row("ratio", format!("{ratio:.2} times OpenSSL's time; {:.2} for the mean key", mean_key / peer.mean()))
         .fields(json!({ "openssl": { "seconds": peer.mean(), "standard_error": peer.error() }, "ratio": ratio })))
 }
 

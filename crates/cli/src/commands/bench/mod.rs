@@ -2,6 +2,7 @@
 
 mod keygen;
 mod modexp;
+mod paper;
 mod runs;
 mod sample;
 mod sign;

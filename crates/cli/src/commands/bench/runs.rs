@@ -13,7 +13,15 @@ use super::sample::Sample;
 use crate::console::usage;
 
 /// The fields of `keygen --json` that are gathered.
-const FIELDS: [&str; 5] = ["candidates", "tested", "rounds", "bytes_sent", "peak_memory_bytes"];
+const FIELDS: [&str; 7] = [
+    "candidates",
+    "tested",
+    "position",
+    "expected_position",
+    "rounds",
+    "bytes_sent",
+    "peak_memory_bytes",
+];
 
 /// How the parties run.
 #[derive(Clone, Copy)]
@@ -87,6 +95,11 @@ impl Series {
             self.figures.entry(field).or_default().push(most);
         }
         Ok(())
+    }
+
+    /// What the line through `sample` gives for a winner at this multiple of its expected position.
+    pub fn at_position(&self, sample: &Sample, multiple: f64) -> f64 {
+        sample.at(&self.figures["position"], multiple * self.figures["expected_position"].mean())
     }
 
     /// Our time over that of `other`, for searches of equal length. Comparing the means would

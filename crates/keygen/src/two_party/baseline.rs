@@ -1,0 +1,90 @@
+//! Protocols 3.2 and 3.3, for two parties that follow them. The ceremony on
+//! [`biprime_mpc::Scheme::Gilboa`] is faster and opens less, so this is only its yardstick.
+
+use biprime_math::{Nat, Ring, Vector};
+use biprime_mpc::{Engine, SharedIntegers};
+use biprime_ot::gilboa::multiply_full_width;
+use biprime_session::{Numbers, Result, Session};
+use biprime_threshold::{Committee, Kind};
+
+use super::search::{Found, Search};
+use super::{TwoParty, start, totient_part};
+use crate::deal::share_key;
+use crate::exponent::MaskedExponent;
+use crate::{Outcome, PUBLIC_EXPONENT, Test};
+
+/// Bounds the bytes of one multiplication's corrections.
+const MESSAGE_BYTES: usize = 24 << 20;
+
+impl TwoParty {
+    /// Makes an RSA key of `bits` bits by the paper's passive protocol, which reveals φ modulo e.
+    ///
+    /// # Panics
+    /// Unless the session has two parties.
+    pub async fn baseline(session: &Session, bits: usize) -> Result<Outcome> {
+        let (engine, link) = &start(session).await?;
+        let ring = &Ring::new(&Nat::power_of_two(bits));
+        // Construct modulus, steps 1 to 5.
+        let multiply = |session: Session, p: Vector, q: Vector| async move {
+            let (p, q) = (ring.reduce(&p), ring.reduce(&q));
+            let mut share = multiply_full_width(&session, link, ring, bits / 2, &p, &q).await?;
+            ring.add(&mut share, &ring.mul(&p, &q));
+            add_up(&session.step("shares"), ring, share).await
+        };
+        let at_once = MESSAGE_BYTES / (bits / 2 * 8 * ring.width());
+        let mut search = Search::new(session.step("search"), engine, link, None, bits, at_once);
+        loop {
+            let found = search.next(multiply, &|_| Ok(()), &|_| {}).await?;
+            let (step, test) = (
+                session.step(format!("candidate {}", search.effort().position)),
+                Test::BonehFranklin,
+            );
+            if test
+                .run(&step.step("test"), engine, &found.candidate, test.worst_case_iterations())
+                .await?
+                && let Some(exponent) =
+                    private_exponent(&step.step("exponent"), engine, &found).await?
+            {
+                let (key, share) =
+                    share_key(session, engine, found.candidate.modulus, exponent).await?;
+                session.forget_randomness();
+                return Ok(Outcome { key, share, effort: search.effort() });
+            }
+        }
+    }
+}
+
+/// Steps 6 and 7, and "Generate shared key". With ζ = -1/φ modulo e, d is (1 + ζφ) / e. Both parties'
+/// parts of that leave the same remainder, so each rounds its own quotient down.
+async fn private_exponent(
+    session: &Session,
+    engine: &Engine,
+    found: &Found,
+) -> Result<Option<MaskedExponent>> {
+    let (e, is_first) = (Nat::from(PUBLIC_EXPONENT), session.me().index() == 0);
+    let (field, part) = (Ring::new(&e), totient_part(session, found));
+    let signed = field
+        .scale(&field.repeat(&part, 1), &Nat::from(if is_first { PUBLIC_EXPONENT - 1 } else { 1 }));
+    let Some(zeta) = field.invert_vartime(&add_up(&session.step("w"), &field, signed).await?)
+    else {
+        return Ok(None);
+    };
+    let quotient = (&(&part * &zeta.get(0)) + u64::from(is_first)).div_rem_vartime(&e).0;
+
+    let mask_bound = Nat::power_of_two(Committee::mask_bits(found.candidate.modulus.bits()));
+    let masks = engine.sample(&session.step("masks"), 1, |_, rng| rng.vector_below(&mask_bound, 1));
+    let ring = Ring::new(&(&mask_bound * 4));
+    let mut excess =
+        ring.reduce(masks.get(session.me().index()).expect("each party holds a piece"));
+    (if is_first { Ring::sub } else { Ring::add })(&ring, &mut excess, &ring.repeat(&quotient, 1));
+    let excess = add_up(&session.step("excess"), &ring, excess).await?.get(0);
+    Ok(Some(MaskedExponent { masks: SharedIntegers(masks), excess, kind: Kind::Rsa }))
+}
+
+async fn add_up(session: &Session, ring: &Ring, own: Vector) -> Result<Vector> {
+    let shape = Numbers { len: own.len(), below: ring.modulus() };
+    let mut both = session.exchange(own, shape).await?;
+    let mut sum = both.remove(0);
+    ring.add(&mut sum, &both[0]);
+    Ok(sum)
+}

@@ -1,0 +1,126 @@
+//! Commitments that a circuit opens cheaply: AES in counter mode, under a key that is itself
+//! committed to (Protocol 3.7).
+//!
+//! Each number has counters of its own, given by its place in the protocol. A counter that the
+//! committer chose would let it open one commitment in many ways.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use biprime_math::{Nat, Rng, Vector, Wiped};
+use biprime_ot::Block;
+use biprime_ot::garbling::aes::{RoundKeys, keystream};
+use biprime_ot::garbling::numbers::and_equals;
+use biprime_ot::garbling::{Gates, Wire, Wires, prove_knowledge, verify_knowledge};
+use biprime_session::{Numbers, Party, Result, Session};
+use futures_util::future::try_join;
+use zeroize::Zeroizing;
+
+pub const KEY_BITS: usize = 128;
+
+/// A key's commitment is the start of its stream. With one block, two keys that share it could be
+/// found in 2^64 steps.
+const KEY_COMMITMENT_BITS: usize = 256;
+
+/// This party's key, and what it knows of the peer's.
+pub struct Committer {
+    key: Zeroizing<Block>,
+    /// The first counter of this party, and of the peer.
+    nonces: [Block; 2],
+    pub their_key: Commitment,
+    blocks_used: AtomicU64,
+}
+
+/// The peer's commitment to one number.
+#[derive(Clone)]
+pub struct Commitment {
+    counter: Block,
+    bits: usize,
+    value: Nat,
+}
+
+impl Committer {
+    /// Setup, steps 1 to 4.
+    pub async fn new(session: &Session, peer: Party) -> Result<Self> {
+        let mut coins = Rng::new(session.step("nonces").toss().await?);
+        let mut nonces = [coins.block(), coins.block()];
+        nonces.rotate_left(session.me().index());
+        let (key, blocks_used) = (Zeroizing::new(session.rng().block()), AtomicU64::new(0));
+        let unknown = Commitment { counter: 0, bits: 0, value: Nat::from(0) };
+        let mut committer = Self { key, nonces, their_key: unknown, blocks_used };
+        let zero = Vector::zeros(1, 1);
+        committer.their_key = committer
+            .exchange(&session.step("commitment"), &zero, KEY_COMMITMENT_BITS)
+            .await?
+            .remove(0);
+
+        // The prover's constants count for nothing as it evaluates, but it must garble them again.
+        let own = Commitment {
+            counter: nonces[0],
+            value: keystream(&committer.key, nonces[0], KEY_COMMITMENT_BITS),
+            ..committer.their_key
+        };
+        let statement = |commitment: Commitment| {
+            move |gates: &mut Gates, key: &[Wire]| {
+                let keys = RoundKeys::new(gates, key);
+                commitment.is_of_key(gates, &keys)
+            }
+        };
+        let witness = Wiped::from_fn(KEY_BITS, |bit| committer.key_bit(bit));
+        let [proving, verifying] =
+            [session.me(), peer].map(|prover| session.step(format!("proof {}", prover.number())));
+        try_join(
+            prove_knowledge(&proving, peer, &witness, statement(own)),
+            verify_knowledge(&verifying, peer, KEY_BITS, statement(committer.their_key.clone())),
+        )
+        .await?;
+        Ok(committer)
+    }
+
+    /// Commits to `numbers` of `bits` bits, and returns the peer's commitments to as many.
+    /// Two steps must not do this side by side.
+    pub async fn exchange(
+        &self,
+        session: &Session,
+        numbers: &Vector,
+        bits: usize,
+    ) -> Result<Vec<Commitment>> {
+        let (blocks, bound) = (bits.div_ceil(128), Nat::power_of_two(bits));
+        let first = self.blocks_used.fetch_add((numbers.len() * blocks) as u64, Ordering::Relaxed);
+        let counter = |side: usize, index: usize| {
+            self.nonces[side].wrapping_add(Block::from(first) + (index * blocks) as Block)
+        };
+        let mut own = numbers.resized(bound.width());
+        for (index, row) in own.rows_mut().enumerate() {
+            let pad = keystream(&self.key, counter(0, index), bits);
+            row.iter_mut().zip(pad.words()).for_each(|(word, pad)| *word ^= pad);
+        }
+        let both = session.exchange(own, Numbers { len: numbers.len(), below: &bound }).await?;
+        let theirs = both[1 - session.me().index()].iter().enumerate();
+        Ok(theirs
+            .map(|(index, value)| Commitment { counter: counter(1, index), bits, value })
+            .collect())
+    }
+
+    pub fn key_bit(&self, bit: usize) -> bool {
+        *self.key >> bit & 1 == 1
+    }
+}
+
+impl Commitment {
+    /// The number's length.
+    pub fn bits(&self) -> usize {
+        self.bits
+    }
+
+    /// The number that was committed to under `keys`.
+    pub fn open(&self, gates: &mut Gates, keys: &RoundKeys) -> Wires {
+        let pad = keys.keystream(gates, self.counter, self.bits);
+        Wires::from_fn(self.bits, |bit| gates.flip(pad[bit], self.value.bit(bit)))
+    }
+
+    /// Whether this is the commitment to the key of `keys`.
+    pub fn is_of_key(&self, gates: &mut Gates, keys: &RoundKeys) -> Wire {
+        let (opened, yes) = (self.open(gates, keys), gates.flip(Wire::default(), true));
+        and_equals(gates, yes, &opened, &Nat::from(0))
+    }
+}

@@ -1,0 +1,189 @@
+//! The search of both of the paper's protocols: commit, sieve, multiply, trial-divide and filter.
+//!
+//! A cheater can make any candidate fail here, and a false one pass. The cap on batches limits what
+//! it gains from the first, and the proof of honesty catches the second.
+
+use std::collections::VecDeque;
+
+use biprime_math::{Kernel, Nat, Ring, Vector};
+use biprime_mpc::{Engine, SharedIntegers};
+use biprime_ot::Link;
+use biprime_session::{Result, Session};
+
+use super::commitments::{Commitment, Committer};
+use super::sieve::{Shape, Sieve};
+use super::{Allowance, Stake, TwoParty};
+use crate::filter::filter;
+use crate::search::{BATCHES_IN_MEAN, expect_form, trial_bound};
+use crate::{Candidate, Effort, Progress};
+
+/// A modulus that has passed the filter.
+pub struct Found {
+    pub candidate: Candidate,
+    /// This party's shares of p and q, and the pieces that they make.
+    pub shares: Vector,
+    pub pieces: Vector,
+    /// To the peer's shares of p and q, unless the parties are trusted.
+    pub commitments: Vec<Commitment>,
+}
+
+/// A search in progress.
+pub struct Search<'a> {
+    session: Session,
+    engine: &'a Engine,
+    link: &'a Link,
+    committer: Option<&'a Committer>,
+    shape: Shape,
+    sieve: Sieve,
+    products_at_once: usize,
+    effort: Effort,
+    batch: Batch,
+}
+
+struct Batch {
+    number: u64,
+    shares: Vector,
+    commitments: Vec<Commitment>,
+    /// The indices of p and q, for each modulus that has yet to be opened.
+    pairs: VecDeque<[usize; 2]>,
+    /// Each with its position among all moduli, and its pair.
+    filtered: VecDeque<(u64, Nat, [usize; 2])>,
+}
+
+impl<'a> Search<'a> {
+    /// A search for moduli of `bits` bits.
+    pub fn new(
+        session: Session,
+        engine: &'a Engine,
+        link: &'a Link,
+        committer: Option<&'a Committer>,
+        bits: usize,
+        products_at_once: usize,
+    ) -> Self {
+        let (shape, (commitments, pairs, filtered)) =
+            (Shape { factor_bits: bits / 2 }, Default::default());
+        let batch = Batch { number: 0, shares: Vector::zeros(1, 0), commitments, pairs, filtered };
+        let sieve = Sieve::new(shape);
+        let effort = Effort { expected: sieve.expected_pairs(), ..Effort::default() };
+        Self { session, engine, link, committer, shape, sieve, products_at_once, effort, batch }
+    }
+
+    pub fn effort(&self) -> Effort {
+        self.effort
+    }
+
+    /// The next modulus that passes the filter. `multiply` opens the products of p and q, given
+    /// this party's pieces.
+    pub async fn next<F: Future<Output = Result<Vector>>>(
+        &mut self,
+        multiply: impl Fn(Session, Vector, Vector) -> F,
+        allowance: Allowance<'_>,
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Found> {
+        let expected = self.effort.expected;
+        loop {
+            if let Some((position, modulus, pair)) = self.batch.filtered.pop_front() {
+                self.effort.position = position;
+                let (shares, pieces) = (self.batch.shares.select(&pair), self.pieces(&pair));
+                let commitments =
+                    pair.iter().filter_map(|&at| self.batch.commitments.get(at).cloned()).collect();
+                let factors = SharedIntegers(self.engine.input(2, |_| pieces.clone()));
+                return Ok(Found {
+                    candidate: Candidate { modulus, factors },
+                    shares,
+                    pieces,
+                    commitments,
+                });
+            }
+            progress(Progress::Searching { candidates: self.effort.candidates, expected });
+            if self.batch.pairs.is_empty() {
+                if self.batch.number == TwoParty::MAX_BATCHES {
+                    let what = format!(
+                        "{} batches of candidates gave no key, where {BATCHES_IN_MEAN} are usual",
+                        self.batch.number
+                    );
+                    return Err(self.engine.blame(&self.session, what));
+                }
+                allowance(Stake::Batch)?;
+                self.batch =
+                    self.draw(self.batch.number + 1, expected as usize / BATCHES_IN_MEAN).await?;
+                continue;
+            }
+            let left = self.batch.pairs.len();
+            let pairs: Vec<[usize; 2]> = self
+                .batch
+                .pairs
+                .drain(..left.div_ceil(left.div_ceil(self.products_at_once)))
+                .collect();
+            let session = self.session.step(format!("moduli {}", self.effort.candidates));
+            let [p, q] = [0, 1]
+                .map(|side| self.pieces(&pairs.iter().map(|pair| pair[side]).collect::<Vec<_>>()));
+            let moduli = multiply(session.step("multiply"), p, q).await?;
+            self.examine(&session, &pairs, &moduli).await?;
+        }
+    }
+
+    /// Candidate generation, for about `pairs` pairs.
+    async fn draw(&self, number: u64, pairs: usize) -> Result<Batch> {
+        let (session, bits) =
+            (self.session.step(format!("batch {number}")), self.shape.share_bits());
+        let bound = Nat::power_of_two(bits);
+        let mut shares = session.rng().vector_below(&bound, self.sieve.draws(2 * pairs));
+        let commitments = match self.committer {
+            Some(committer) => {
+                committer.exchange(&session.step("commitments"), &shares, bits).await?
+            }
+            None => Vec::new(),
+        };
+        session.step("shares").deviate(&Ring::new(&bound), &[], &mut shares);
+        let pieces = self.shape.pieces(session.me(), &shares);
+        let survivors = self.sieve.survivors(&session.step("sieve"), self.link, &pieces).await?;
+        // A cheater who lets everything survive gets hardly more moduli for it.
+        let pairs = survivors.as_chunks().0.iter().copied().take(pairs + pairs / 8).collect();
+        Ok(Batch { number, shares, commitments, pairs, filtered: VecDeque::new() })
+    }
+
+    /// Trial division, half by each party, and the filter in place of Figure 3.4's first iteration.
+    async fn examine(
+        &mut self,
+        session: &Session,
+        pairs: &[[usize; 2]],
+        moduli: &Vector,
+    ) -> Result<()> {
+        let (bits, start) = (2 * self.shape.factor_bits, self.effort.candidates);
+        let all: Vec<Nat> = moduli.iter().map(|modulus| modulus.trimmed_vartime()).collect();
+        expect_form(session, self.engine, bits, all.iter())?;
+
+        let (step, me, peer) = (session.step("trial"), session.me().index(), self.link.peer());
+        let halves = [0..all.len() / 2, all.len() / 2..all.len()];
+        let factors = Kernel::chosen()
+            .small_factors_vartime(&moduli.slice(halves[me].clone()), trial_bound(bits));
+        let own: Vec<bool> = factors.iter().map(Option::is_none).collect();
+        step.send(peer, &own);
+        let mut verdicts = [own, step.receive(peer, halves[peer.index()].len()).await?];
+        verdicts.rotate_left(me);
+        let kept: Vec<usize> = verdicts
+            .iter()
+            .flatten()
+            .enumerate()
+            .filter(|(_, is)| **is)
+            .map(|(at, _)| at)
+            .collect();
+
+        let sides: Vec<usize> =
+            [0, 1].iter().flat_map(|&side| kept.iter().map(move |&at| pairs[at][side])).collect();
+        let factors = SharedIntegers(self.engine.input(sides.len(), |_| self.pieces(&sides)));
+        let tested: Vec<Nat> = kept.iter().map(|&at| all[at].clone()).collect();
+        for passed in filter(&session.step("filter"), self.engine, bits, &tested, &factors).await? {
+            let at = kept[passed];
+            self.batch.filtered.push_back((start + at as u64 + 1, all[at].clone(), pairs[at]));
+        }
+        self.effort.candidates += all.len() as u64;
+        self.effort.tested += kept.len() as u64;
+        Ok(())
+    }
+
+    fn pieces(&self, indices: &[usize]) -> Vector {
+        self.shape.pieces(self.session.me(), &self.batch.shares.select(indices))
+    }
+}

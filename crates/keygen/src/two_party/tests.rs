@@ -1,0 +1,147 @@
+//! The proof of honesty on chosen candidates, which no search would hand to it.
+
+#![allow(clippy::unwrap_used)]
+
+use biprime_math::{Rng, Seed};
+use biprime_mpc::SharedIntegers;
+use biprime_ot::garbling::dual_execution;
+use biprime_session::Simulator;
+use openssl::bn::{BigNum, BigNumContext};
+
+use super::sieve::Shape;
+use super::*;
+use crate::Candidate;
+use crate::exponent::MaskedExponent;
+
+const SHAPE: Shape = Shape { factor_bits: 256 };
+
+fn big(number: &Nat) -> BigNum {
+    BigNum::from_slice(&number.to_be_bytes_vartime()).unwrap()
+}
+
+/// Two shares of a factor that is `wanted`, and that factor.
+fn factor(seed: u64, wanted: impl Fn(&BigNum) -> bool) -> ([Nat; 2], Nat) {
+    let mut rng = Rng::new(Seed::for_tests(seed));
+    let draw = || {
+        let shares = [(); 2].map(|()| rng.below(&Nat::power_of_two(SHAPE.share_bits())));
+        let factor = &SHAPE.least() + &(&(&shares[0] + &shares[1]) * 4);
+        (shares, factor.trimmed_vartime())
+    };
+    std::iter::repeat_with(draw).find(|(_, factor)| wanted(&big(factor))).unwrap()
+}
+
+fn is_prime(number: &BigNum) -> bool {
+    number.is_prime_fasttest(20, &mut BigNumContext::new().unwrap(), true).unwrap()
+}
+
+/// Runs the test for e, and then the proof whatever it said.
+fn examine(p: &[Nat; 2], q: &[Nat; 2], modulus: &Nat) -> (bool, Result<Vec<MaskedExponent>>) {
+    let divides = &std::sync::OnceLock::new();
+    let run = Simulator::seeded(2, 1).run(|session| async move {
+        let ((engine, link), me) = (start(&session).await?, session.me().index());
+        let (link, shares) = (link.checked(), Vector::from_nats(4, [&p[me], &q[me]]));
+        let committer = Committer::new(&session.step("key"), link.peer()).await?;
+        let commitments =
+            committer.exchange(&session.step("shares"), &shares, SHAPE.share_bits()).await?;
+        let pieces = SHAPE.pieces(session.me(), &shares);
+        let factors = SharedIntegers(engine.input(2, |_| pieces.clone()));
+        let candidate = Candidate { modulus: modulus.trimmed_vartime(), factors };
+        let found = Found { candidate, shares, pieces, commitments };
+        _ = divides.set(exponent_divides_totient(&session.step("e"), &link, &found).await?);
+        honesty::prove(&session.step("proof"), &engine, &link, &committer, &found, false).await
+    });
+    (divides.get() == Some(&true), run.outputs())
+}
+
+#[test]
+fn the_circuit_gives_the_exponent_of_plain_arithmetic() {
+    let [(p_shares, p), (q_shares, q)] = [1, 2].map(|seed| factor(seed, is_prime));
+    let (divides, outputs) = examine(&p_shares, &q_shares, &(&p * &q));
+    let outputs = outputs.unwrap();
+    let mask = |party: usize| big(&outputs[party].masks.0.get(party).unwrap().get(0));
+    let d = &(&mask(0) + &mask(1)) - &big(&outputs[0].excess);
+
+    let one = BigNum::from_u32(1).unwrap();
+    let (totient, mut expected) = (&(&big(&p) - &one) * &(&big(&q) - &one), BigNum::new().unwrap());
+    expected
+        .mod_inverse(
+            &big(&Nat::from(PUBLIC_EXPONENT)),
+            &totient,
+            &mut BigNumContext::new().unwrap(),
+        )
+        .unwrap();
+    assert!(!divides && d == expected);
+}
+
+#[test]
+fn where_e_divides_the_totient_the_test_says_so_and_the_circuit_refuses() {
+    let (p_shares, p) =
+        factor(3, |p| p.mod_word(PUBLIC_EXPONENT as u32).unwrap() == 1 && is_prime(p));
+    let (q_shares, q) = factor(4, is_prime);
+    let (divides, outputs) = examine(&p_shares, &q_shares, &(&p * &q));
+    assert!(divides && outputs.err().unwrap().message.contains("not made of the shares"));
+}
+
+#[test]
+fn no_modulus_passes_but_a_product_of_two_distinct_primes() {
+    let [(p_shares, p), (q_shares, q), (_, other)] = [1, 2, 5].map(|seed| factor(seed, is_prime));
+    let has_no_small_factor =
+        |n: &BigNum| (3..1 << 20).step_by(2).all(|d| n.mod_word(d).unwrap() != 0);
+    let (c_shares, composite) = factor(6, |n| !is_prime(n) && has_no_small_factor(n));
+    for (shares, modulus, cause) in [
+        ([&p_shares, &p_shares], &p * &p, "is no biprime"),
+        ([&p_shares, &c_shares], &p * &composite, "fails the test"),
+        ([&p_shares, &q_shares], &other * &q, "fails the test"),
+    ] {
+        let error = examine(shares[0], shares[1], &modulus).1.err().unwrap();
+        assert!(error.message.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn the_circuit_refuses_a_modulus_that_is_not_the_product() {
+    let [(p_shares, p), (q_shares, q)] = &[1, 2].map(|seed| factor(seed, is_prime));
+    let sum = (p + q).checked_sub(&Nat::from(1)).unwrap();
+    for (error, wrong_key) in [(0, false), (4, false), (0, true)] {
+        let (modulus, sigma) = (&(&(p * q) + error).trimmed_vartime(), &(&sum * 2));
+        let run = Simulator::seeded(2, 1).run(|session| async move {
+            let ((_, link), me) = (start(&session).await?, session.me().index());
+            let committer = Committer::new(&session.step("key"), link.peer()).await?;
+            let (own, mut theirs) =
+                ([&p_shares[me], &q_shares[me], &Nat::from(1), &Nat::from(0)], Vec::new());
+            for (at, number) in own.into_iter().enumerate() {
+                theirs.extend(
+                    committer
+                        .exchange(&session.step(at), &Vector::repeat(number, 1), SHAPE.share_bits())
+                        .await?,
+                );
+            }
+            let statement = statement::Statement {
+                shape: SHAPE,
+                modulus,
+                sigma,
+                // The commitment to r opens to 1, and that of a key must open to 0.
+                key: if wrong_key { &theirs[2] } else { &committer.their_key },
+                numbers: [0, 1, 2, 3].map(|at| &theirs[at]),
+                claims: &[],
+                paillier: true,
+            };
+            let garbler = statement.input(&Nat::from(0), own);
+            let key = (0..128).map(|bit| u8::from(committer.key_bit(bit)));
+            let evaluator: Vec<u8> =
+                std::iter::repeat_n(0, statement.mask_bits()).chain(key).collect();
+            dual_execution(
+                &session.step("circuit"),
+                &link.checked(),
+                &statement,
+                [&garbler, &evaluator],
+            )
+            .await
+        });
+        let output = &run.outputs().unwrap()[0];
+        assert_eq!(
+            (output.is_odd(), output.is_zero()),
+            (error == 0 && !wrong_key, error != 0 || wrong_key)
+        );
+    }
+}

@@ -1,0 +1,127 @@
+//! Transposing a matrix of bits, by Eklundh's method on squares of 64 by 64.
+
+use crate::kernel::{Kernel, Kind};
+use crate::wipe;
+
+/// 128 bits, lowest first.
+type Bytes = [u8; 16];
+
+impl Kernel {
+    /// Turns one `strip` of 512 bits of 128 `columns` into 512 `rows`. Row 8b + w is made of bit b of
+    /// each column's word w, since in that order no bit leaves its vector lane.
+    pub fn transpose<const N: usize>(
+        self,
+        columns: &[[Bytes; N]; 128],
+        strip: usize,
+        rows: &mut [Bytes; 512],
+    ) {
+        match self.0 {
+            Kind::Portable => portable(columns, strip, rows),
+            #[cfg(target_arch = "x86_64")]
+            #[allow(unsafe_code)]
+            // SAFETY: `Kernel::vector` makes this kind only where the instructions exist.
+            Kind::Ifma => unsafe { vector::transpose(columns, strip, rows) },
+        }
+    }
+}
+
+fn portable<const N: usize>(columns: &[[Bytes; N]; 128], strip: usize, rows: &mut [Bytes; 512]) {
+    let mut square = [0; 64];
+    for (half, columns) in columns.chunks(64).enumerate() {
+        for word in 0..8 {
+            for (to, column) in square.iter_mut().zip(columns) {
+                *to = u64::from_le_bytes(column.as_flattened().as_chunks().0[8 * strip + word]);
+            }
+            for side in [32, 16, 8, 4, 2, 1] {
+                for group in square.chunks_mut(2 * side) {
+                    let (upper, lower) = group.split_at_mut(side);
+                    for (upper, lower) in upper.iter_mut().zip(lower) {
+                        let difference = (*upper >> side ^ *lower) & low_bits(side);
+                        (*upper, *lower) = (*upper ^ difference << side, *lower ^ difference);
+                    }
+                }
+            }
+            for (bit, from) in square.iter().enumerate() {
+                rows[8 * bit + word].as_chunks_mut().0[half] = from.to_le_bytes();
+            }
+        }
+    }
+    wipe(&mut square);
+}
+
+/// The lower of every two runs of `side` bits.
+#[inline(always)]
+fn low_bits(side: usize) -> u64 {
+    u64::MAX / ((1 << side) + 1)
+}
+
+#[cfg(target_arch = "x86_64")]
+mod vector {
+    use std::arch::x86_64::{
+        _mm512_permutex2var_epi64, _mm512_sllv_epi64, _mm512_srlv_epi64, _mm512_ternarylogic_epi64,
+    };
+
+    use super::{Bytes, low_bits};
+    use crate::lanes::{Lanes, from_bytes, pack, to_bytes};
+
+    /// On eight rows that are `$unit` apart. As a function it would not stay in registers.
+    macro_rules! three_steps {
+        ($rows:expr, $unit:literal) => {{
+            let [a, b, c, d, e, f, g, h] = $rows;
+            let side = 4 * $unit;
+            let [(a, e), (b, f)] = [swap(a, e, side), swap(b, f, side)];
+            let [(c, g), (d, h)] = [swap(c, g, side), swap(d, h, side)];
+            let [(a, c), (b, d)] = [swap(a, c, side / 2), swap(b, d, side / 2)];
+            let [(e, g), (f, h)] = [swap(e, g, side / 2), swap(f, h, side / 2)];
+            let [(a, b), (c, d)] = [swap(a, b, side / 4), swap(c, d, side / 4)];
+            let [(e, f), (g, h)] = [swap(e, f, side / 4), swap(g, h, side / 4)];
+            [a, b, c, d, e, f, g, h]
+        }};
+    }
+
+    /// Eight squares at once, one in each lane.
+    #[target_feature(enable = "avx512f")]
+    pub fn transpose<const N: usize>(
+        columns: &[[Bytes; N]; 128],
+        strip: usize,
+        rows: &mut [Bytes; 512],
+    ) {
+        let rows: &mut [[u8; 64]] = rows.as_flattened_mut().as_chunks_mut().0;
+        let orders = [pack([0, 8, 1, 9, 2, 10, 3, 11]), pack([4, 12, 5, 13, 6, 14, 7, 15])];
+        let mut squares = [[[pack([0; 8]); 8]; 8]; 2];
+        for (square, columns) in squares.iter_mut().zip(columns.as_chunks::<64>().0) {
+            for low in 0..8 {
+                let mut far = [pack([0; 8]); 8];
+                for (high, to) in far.iter_mut().enumerate() {
+                    *to = from_bytes(columns[8 * high + low].as_flattened().as_chunks().0[strip]);
+                }
+                for (near, from) in square.iter_mut().zip(three_steps!(far, 8)) {
+                    near[low] = from;
+                }
+            }
+        }
+        for high in 0..8 {
+            let (left, right) =
+                (three_steps!(squares[0][high], 1), three_steps!(squares[1][high], 1));
+            for low in 0..8 {
+                for (part, &order) in orders.iter().enumerate() {
+                    let words = _mm512_permutex2var_epi64(left[low], order, right[low]);
+                    rows[2 * (8 * high + low) + part] = to_bytes(words);
+                }
+            }
+        }
+    }
+
+    /// Swaps the off-diagonal quarters of squares of side 2 `side`.
+    #[inline]
+    #[target_feature(enable = "avx512f")]
+    fn swap(upper: Lanes, lower: Lanes, side: usize) -> (Lanes, Lanes) {
+        /// The truth table that takes the second operand where the first is set, and else the third.
+        const SELECT: i32 = 0xca;
+        let (shift, mask) = (pack([side as u64; 8]), pack([low_bits(side); 8]));
+        (
+            _mm512_ternarylogic_epi64::<SELECT>(mask, upper, _mm512_sllv_epi64(lower, shift)),
+            _mm512_ternarylogic_epi64::<SELECT>(mask, _mm512_srlv_epi64(upper, shift), lower),
+        )
+    }
+}

@@ -1,0 +1,261 @@
+//! The hot loops of the extension, on one tile of 8,192 OTs, which stays in the cache.
+
+use std::array::from_fn;
+
+use biprime_math::{Kernel, mask, wipe};
+use polyval::Polyval;
+use polyval::universal_hash::UniversalHash;
+
+use crate::Block;
+use crate::hash::{Bytes, Cipher, xor};
+
+/// The bits of Δ.
+pub const COLUMNS: usize = 128;
+/// The paper's k. One more would save a fifth of the traffic for 60% more of AES.
+pub const DIGIT_BITS: usize = 4;
+pub const LEAVES: usize = 1 << DIGIT_BITS;
+pub const TILE: usize = 8192;
+/// What the receiver sends for a tile: one column for each digit of Δ.
+pub const TILE_BYTES: usize = COLUMNS / DIGIT_BITS * TILE / 8;
+/// OTs that are hashed under one key.
+pub const RUN: usize = 512;
+
+const BLOCKS: usize = TILE / 128;
+const WORDS: usize = TILE / 64;
+
+/// One bit for each OT. That of OT 512r + 8b + w is bit b of word 8r + w, which suits [`Kernel::transpose`].
+pub type Column = [Bytes; BLOCKS];
+
+/// A column and a spare cache line, so that neighbours do not compete for one set of the cache.
+type Spaced = [Bytes; BLOCKS + 4];
+
+/// One thread's workspace. Every part starts a cache line.
+#[repr(C, align(64))]
+pub struct Tile {
+    streams: [Spaced; LEAVES],
+    columns: [Spaced; COLUMNS],
+    rows: [Bytes; RUN],
+    hashes: [Bytes; RUN],
+    scratch: [Bytes; RUN],
+    tweaks: [Bytes; RUN],
+    pads: [Block; 2 * RUN],
+}
+
+impl Tile {
+    const ZERO: Self = Self {
+        streams: [[[0; 16]; BLOCKS + 4]; LEAVES],
+        columns: [[[0; 16]; BLOCKS + 4]; COLUMNS],
+        rows: [[0; 16]; RUN],
+        hashes: [[0; 16]; RUN],
+        scratch: [[0; 16]; RUN],
+        tweaks: [[0; 16]; RUN],
+        pads: [0; 2 * RUN],
+    };
+
+    /// Not inlined, lest every frame of a recursive caller hold room for a tile.
+    #[inline(never)]
+    pub fn new() -> Box<Self> {
+        let mut tile = Box::new(Self::ZERO);
+        tile.tweaks = from_fn(|index| (index as Block).to_le_bytes());
+        tile
+    }
+
+    /// The receiver's columns v. Writes u + `choices` for each digit to `message`, if it is not empty.
+    pub fn fill_as_receiver(
+        &mut self,
+        keys: &[Cipher],
+        counter: Block,
+        choices: &Column,
+        message: &mut [u8],
+    ) {
+        let mut message = message.chunks_exact_mut(TILE / 8);
+        self.fill(
+            keys,
+            counter,
+            #[inline(always)]
+            |_, u, _| {
+                if let Some(sent) = message.next() {
+                    sent.copy_from_slice(u.as_flattened());
+                    xor(sent, choices.as_flattened());
+                }
+            },
+        );
+    }
+
+    /// The sender's columns: v + Δ times the choices.
+    pub fn fill_as_sender(
+        &mut self,
+        keys: &[Cipher],
+        counter: Block,
+        delta: &Block,
+        message: &[u8],
+    ) {
+        self.fill(
+            keys,
+            counter,
+            #[inline(always)]
+            |digit, _, columns| {
+                for (bit, column) in columns.iter_mut().enumerate() {
+                    let mask = mask(delta >> (DIGIT_BITS * digit + bit) & 1 == 1) as u8;
+                    let sent = &message[digit * TILE / 8..][..TILE / 8];
+                    column
+                        .as_flattened_mut()
+                        .iter_mut()
+                        .zip(sent)
+                        .for_each(|(w, c)| *w ^= c & mask);
+                }
+            },
+        );
+    }
+
+    /// For each tree, u is the sum of all its streams, and column b the sum of those whose index has bit b.
+    #[inline(always)]
+    fn fill(
+        &mut self,
+        keys: &[Cipher],
+        counter: Block,
+        mut finish: impl FnMut(usize, &[Bytes], &mut [Spaced]),
+    ) {
+        let counters: Column = from_fn(|block| counter.wrapping_add(block as Block).to_le_bytes());
+        Kernel::chosen().vectorised(
+            #[inline(always)]
+            || {
+                let trees = keys.chunks(LEAVES).zip(self.columns.chunks_mut(DIGIT_BITS));
+                for (digit, (keys, columns)) in trees.enumerate() {
+                    keys.iter().zip(&mut self.streams).for_each(|(key, stream)| {
+                        key.encrypt_into(&counters, &mut stream[..BLOCKS])
+                    });
+                    for strip in 0..WORDS / 8 {
+                        let mut sums: [Strip; LEAVES] = from_fn(
+                            #[inline(always)]
+                            |leaf| load(&self.streams[leaf], strip),
+                        );
+                        for bit in (0..DIGIT_BITS).rev() {
+                            let mut column = [0; 8];
+                            for low in 0..1 << bit {
+                                let high = sums[low + (1 << bit)];
+                                (column, sums[low]) = (plus(column, high), plus(sums[low], high));
+                            }
+                            store(&mut columns[bit], strip, column);
+                        }
+                        store(&mut self.streams[0], strip, sums[0]);
+                        keep_loop();
+                    }
+                    finish(digit, &self.streams[0][..BLOCKS], columns);
+                }
+            },
+        );
+    }
+
+    /// The universal hash of each column.
+    pub fn digests(&self, hash: &Polyval) -> [Bytes; COLUMNS] {
+        from_fn(|column| digest(hash, &self.columns[column][..BLOCKS]))
+    }
+
+    /// For each of `offsets`, the hashes under `key` of the rows of one run plus that offset.
+    pub fn pads<const SIDES: usize>(
+        &mut self,
+        run: usize,
+        key: Block,
+        offsets: [&Block; SIDES],
+    ) -> [&[Block]; SIDES] {
+        Kernel::chosen().transpose(&self.columns, run, &mut self.rows);
+        let (cipher, hashes, scratch) = (Cipher::new(key), &mut self.hashes, &mut self.scratch);
+        Kernel::chosen().vectorised(
+            #[inline(always)]
+            || {
+                for (pads, offset) in self.pads.chunks_exact_mut(RUN).zip(offsets) {
+                    hashes.fill(offset.to_le_bytes());
+                    xor(hashes.as_flattened_mut(), self.rows.as_flattened());
+                    cipher.hash(hashes, &self.tweaks, scratch);
+                    pads.iter_mut()
+                        .zip(&*hashes)
+                        .for_each(|(pad, &hash)| *pad = Block::from_le_bytes(hash));
+                }
+            },
+        );
+        from_fn(|side| &self.pads[side * RUN..][..RUN])
+    }
+}
+
+impl Drop for Tile {
+    fn drop(&mut self) {
+        wipe(self.streams.as_flattened_mut());
+        wipe(self.columns.as_flattened_mut());
+        wipe(&mut self.rows);
+        wipe(&mut self.hashes);
+        wipe(&mut self.scratch);
+        wipe(&mut self.pads);
+    }
+}
+
+/// Up to a tile of `choices`, each 0 or 1, as a column.
+pub fn pack(choices: &[u8]) -> Column {
+    let mut words = [0; WORDS];
+    Kernel::chosen().vectorised(
+        #[inline(always)]
+        || {
+            for (words, run) in words.as_chunks_mut::<8>().0.iter_mut().zip(choices.chunks(RUN)) {
+                let (whole, rest) = run.as_chunks::<8>();
+                let last = from_fn(|lane| rest.get(lane).copied().unwrap_or(0));
+                // A byte of each word at a time: eight choices in one step.
+                for (byte, group) in whole.chunks(8).enumerate() {
+                    let bits =
+                        group.iter().rfold(0, |bits, &eight| bits << 1 | u64::from_le_bytes(eight));
+                    add_bits(words, bits.to_le_bytes(), 8 * byte);
+                }
+                add_bits(words, last, whole.len() % 64);
+            }
+        },
+    );
+    from_fn(|block| {
+        (Block::from(words[2 * block]) | Block::from(words[2 * block + 1]) << 64).to_le_bytes()
+    })
+}
+
+#[inline(always)]
+fn add_bits(words: &mut Strip, bits: [u8; 8], shift: usize) {
+    words.iter_mut().zip(bits).for_each(|(word, bits)| *word |= u64::from(bits) << shift);
+}
+
+/// A polynomial hash, which is linear over the bits.
+pub fn digest(hash: &Polyval, blocks: &[Bytes]) -> Bytes {
+    let mut hash = hash.clone();
+    hash.update_padded(blocks.as_flattened());
+    hash.finalize().into()
+}
+
+/// Eight words of a column: one vector register.
+type Strip = [u64; 8];
+
+#[inline(always)]
+fn load(column: &Spaced, strip: usize) -> Strip {
+    let words = &column.as_flattened().as_chunks().0[8 * strip..][..8];
+    from_fn(
+        #[inline(always)]
+        |lane| u64::from_le_bytes(words[lane]),
+    )
+}
+
+#[inline(always)]
+fn store(column: &mut Spaced, strip: usize, value: Strip) {
+    let words = &mut column.as_flattened_mut().as_chunks_mut().0[8 * strip..][..8];
+    words.iter_mut().zip(value).for_each(
+        #[inline(always)]
+        |(to, word)| *to = word.to_le_bytes(),
+    );
+}
+
+#[inline(always)]
+fn plus(left: Strip, right: Strip) -> Strip {
+    from_fn(
+        #[inline(always)]
+        |lane| left[lane] ^ right[lane],
+    )
+}
+
+/// Keeps the optimiser from spreading a loop's iterations over the lanes, with slow gathers.
+#[inline(always)]
+fn keep_loop() {
+    std::hint::black_box(());
+}

@@ -1,0 +1,102 @@
+//! The set-up: for each digit of Δ, the receiver gets 16 keys and the sender all but the one at
+//! that digit. Each is a tree of keys, punctured by one base OT for each level.
+
+use biprime_math::{Seed, Wiped, mask};
+use biprime_session::{Party, Result, Session};
+
+use super::tile::{COLUMNS, DIGIT_BITS, LEAVES};
+use crate::hash::{Cipher, xor};
+use crate::{Block, base, first_block};
+
+type Node = [u8; 32];
+
+/// For each tree: two sums for each level, then the sum and the hash of the leaves' tags.
+const TREE_NODES: usize = 2 * DIGIT_BITS + 2;
+
+/// The receiver's keys, tree after tree.
+pub async fn plant(session: &Session, peer: Party) -> Result<Vec<Cipher>> {
+    let mut rng = session.rng();
+    let pads = base::send(&session.step("base"), peer, &rng.seed(), COLUMNS).await?;
+    let (mut message, mut keys) = (Vec::<Node>::new(), Vec::new());
+    for pads in pads.chunks(DIGIT_BITS) {
+        let mut nodes = Wiped::from_fn(1, |_| *rng.seed().as_bytes());
+        for pads in pads {
+            nodes = children(&nodes);
+            let sides = nodes.chunks(nodes.len() / 2).zip(pads);
+            message.extend(sides.map(|(side, pad)| sum(pad.as_bytes(), side)));
+        }
+        let grown = children(&nodes);
+        let (leaves, tags) = grown.split_at(LEAVES);
+        message.extend([sum(&[0; 32], tags), digest(session, tags)]);
+        keys.extend(leaves.iter().map(|leaf| Cipher::new(first_block(leaf))));
+    }
+    session.step("trees").send(peer, &message);
+    Ok(keys)
+}
+
+/// The sender's keys. Leaf x stands at x + Δ, so that the unknown one, which is junk, is always the
+/// first, and no address depends on Δ.
+pub async fn puncture(session: &Session, peer: Party, delta: &Block) -> Result<Vec<Cipher>> {
+    let bits = Wiped::from_fn(COLUMNS, |column| delta >> column & 1 == 1);
+    let pads = base::receive(&session.step("base"), peer, &Wiped::from_fn(COLUMNS, |i| !bits[i]))
+        .await?
+        .keys;
+    let message: Vec<Node> =
+        session.step("trees").receive(peer, COLUMNS / DIGIT_BITS * TREE_NODES).await?;
+
+    let (mut keys, mut is_consistent) = (Vec::new(), true);
+    let trees =
+        message.chunks(TREE_NODES).zip(pads.chunks(DIGIT_BITS)).zip(bits.chunks(DIGIT_BITS));
+    for ((message, pads), bits) in trees {
+        let mut nodes = Wiped::zeros(1);
+        for (level, (pad, &bit)) in pads.iter().zip(bits).enumerate() {
+            let (mut sums, half) = ([message[2 * level], message[2 * level + 1]], nodes.len());
+            nodes = children(&nodes);
+            swap_if(bit, &mut nodes, half);
+            swap_if(bit, &mut sums, 1);
+            nodes[half] = sum(&sum(pad.as_bytes(), &sums[1..]), &nodes[half + 1..]);
+        }
+        let mut grown = children(&nodes);
+        let (leaves, tags) = grown.split_at_mut(LEAVES);
+        keys.extend(leaves.iter().map(|leaf| Cipher::new(first_block(leaf))));
+
+        // The hash binds the receiver to one set of leaves, whatever Δ is.
+        tags[0] = sum(&message[TREE_NODES - 2], &tags[1..]);
+        bits.iter().enumerate().for_each(|(level, &bit)| swap_if(bit, tags, 1 << level));
+        is_consistent &= blake3::Hash::from(digest(session, tags)) == message[TREE_NODES - 1];
+    }
+    is_consistent
+        .then_some(keys)
+        .ok_or_else(|| session.blame([peer], "its trees of keys are inconsistent"))
+}
+
+/// Every left child, then every right child.
+fn children(nodes: &[Node]) -> Wiped<Node> {
+    let child = |index: usize| {
+        let parent = Seed::from_bytes(nodes[index % nodes.len()]);
+        *parent.derive(&[(index / nodes.len()) as u8]).as_bytes()
+    };
+    Wiped::from_fn(2 * nodes.len(), child)
+}
+
+fn sum(first: &Node, others: &[Node]) -> Node {
+    let mut sum = *first;
+    others.iter().for_each(|node| xor(&mut sum, node));
+    sum
+}
+
+fn digest(session: &Session, tags: &[Node]) -> Node {
+    session.hasher().update(tags.as_flattened()).finalize().into()
+}
+
+/// Swaps the nodes whose indices differ by the one bit `distance`, if `condition` holds.
+fn swap_if(condition: bool, nodes: &mut [Node], distance: usize) {
+    for group in nodes.chunks_mut(2 * distance) {
+        let (low, high) = group.as_flattened_mut().split_at_mut(32 * distance);
+        let mask = mask(condition) as u8;
+        for (low, high) in low.iter_mut().zip(high) {
+            let difference = (*low ^ *high) & mask;
+            (*low, *high) = (*low ^ difference, *high ^ difference);
+        }
+    }
+}

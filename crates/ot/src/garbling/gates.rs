@@ -1,0 +1,150 @@
+//! Half gates with free XOR: Zahur, Rosulek and Evans, "Two Halves Make a Whole", Figure 2.
+
+use std::array::from_fn;
+use std::ops::BitXor;
+
+use biprime_math::{Nat, Wiped};
+use biprime_session::Payload;
+use zeroize::Zeroizing;
+
+use crate::hash::Cipher;
+use crate::{Block, only_if};
+
+/// Gates that are hashed under one key.
+const GATES_FOR_KEY: u64 = 32;
+
+const TABLE_BYTES: usize = 32;
+
+/// For the garbler the label of 0, and for the evaluator the label of the wire's value.
+/// The default is the constant 0.
+#[derive(Clone, Copy, Default)]
+pub struct Wire(pub(super) Block);
+
+/// A number, lowest bit first.
+pub type Wires = Wiped<Wire>;
+
+impl Wire {
+    pub(super) fn colour(self) -> bool {
+        self.0 & 1 == 1
+    }
+}
+
+impl BitXor for Wire {
+    type Output = Self;
+    #[inline(always)]
+    fn bitxor(self, other: Self) -> Self {
+        Self(self.0 ^ other.0)
+    }
+}
+
+/// Garbles or evaluates gates as they are called for. Both sides make the same calls.
+pub struct Gates {
+    /// The difference between a wire's two labels. The evaluator has zero here.
+    delta: Zeroizing<Block>,
+    is_garbler: bool,
+    nonce: Block,
+    cipher: Cipher,
+    count: u64,
+    /// Written by the garbler, and read by the evaluator.
+    pub(super) tables: Payload,
+    /// How many bytes of `tables` the gates so far have taken.
+    pub(super) used: usize,
+}
+
+impl Gates {
+    pub(super) fn garbler(nonce: Block, randomness: Block) -> Self {
+        Self { delta: Zeroizing::new(randomness | 1), is_garbler: true, ..Self::evaluator(nonce) }
+    }
+
+    pub(super) fn evaluator(nonce: Block) -> Self {
+        let (delta, tables) = Default::default();
+        Self {
+            delta,
+            is_garbler: false,
+            nonce,
+            cipher: Cipher::new(nonce),
+            count: 0,
+            tables,
+            used: 0,
+        }
+    }
+
+    pub(super) fn is_garbler(&self) -> bool {
+        self.is_garbler
+    }
+
+    /// How many AND gates there have been.
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    /// `wire`, inverted if `bit` is set. The evaluator's `bit` has no effect, so it may be a secret
+    /// of the garbler.
+    #[inline(always)]
+    pub fn flip(&self, wire: Wire, bit: bool) -> Wire {
+        Wire(wire.0 ^ only_if(bit, *self.delta))
+    }
+
+    /// The lowest `bits` bits of a public number.
+    pub fn constant(&self, number: &Nat, bits: usize) -> Wires {
+        Wires::from_fn(bits, |bit| self.flip(Wire::default(), number.bit(bit)))
+    }
+
+    /// The only gate that costs anything: 32 bytes.
+    #[inline]
+    pub fn and(&mut self, a: Wire, b: Wire) -> Wire {
+        self.and_each::<1, 2, 4>([a], [b])[0]
+    }
+
+    /// `N` independent gates, whose hashes overlap in the processor. The other two are 2`N` and 4`N`.
+    #[inline]
+    pub fn and_each<const N: usize, const N2: usize, const N4: usize>(
+        &mut self,
+        a: [Wire; N],
+        b: [Wire; N],
+    ) -> [Wire; N] {
+        let first = self.count;
+        self.count += N as u64;
+        if first / GATES_FOR_KEY != self.count / GATES_FOR_KEY {
+            self.cipher = Cipher::new(self.nonce.wrapping_add(self.count.into()));
+        }
+        let (start, delta) = (self.used, *self.delta);
+        self.used += N * TABLE_BYTES;
+        let input = |at: usize| [&a, &b][at % 2][at / 2 % N].0;
+
+        if self.is_garbler {
+            let hashes = self.hash::<N4>(from_fn(|at| input(at) ^ [0, delta][at / N2]), first, N2);
+            return from_fn(|gate| {
+                let ([a0, b0, a1, b1], a, b) =
+                    ([0, 1, N2, N2 + 1].map(|at| hashes[2 * gate + at]), a[gate], b[gate]);
+                let (generator, evaluator) = (a0 ^ a1 ^ only_if(b.colour(), delta), b0 ^ b1 ^ a.0);
+                self.tables.extend_from_slice(
+                    [generator, evaluator].map(Block::to_le_bytes).as_flattened(),
+                );
+                Wire(a0 ^ only_if(a.colour(), generator) ^ b0 ^ only_if(b.colour(), b0 ^ b1))
+            });
+        }
+        // Tables that are too short are refused where they end; until then anything will do.
+        let Some(tables) = self.tables.get(start..self.used) else { return a };
+        let row = |at: usize| Block::from_le_bytes(tables.as_chunks().0[at]);
+        let hashes = self.hash::<N2>(from_fn(input), first, N2);
+        from_fn(|gate| {
+            let (a, b, at) = (a[gate], b[gate], 2 * gate);
+            Wire(
+                hashes[at]
+                    ^ only_if(a.colour(), row(at))
+                    ^ hashes[at + 1]
+                    ^ only_if(b.colour(), row(at + 1) ^ a.0),
+            )
+        })
+    }
+
+    /// Each half gate has a tweak of its own, from gate `first` on and again after `period`.
+    #[inline(always)]
+    fn hash<const M: usize>(&self, labels: [Block; M], first: u64, period: usize) -> [Block; M] {
+        let mut blocks = labels.map(Block::to_le_bytes);
+        let tweaks = from_fn(|at| Block::from(2 * first + (at % period) as u64).to_le_bytes());
+        self.cipher.hash(&mut blocks, &tweaks, &mut [[0; 16]; M]);
+        blocks.map(Block::from_le_bytes)
+    }
+}
