@@ -138,9 +138,9 @@ impl KeyOptions {
     pub(crate) fn plan(&self, parties: usize) -> Result<Plan> {
         self.check_bits()?;
         let (protocol, scheme) = self.scheme(parties)?;
-        // By OT, Miller-Rabin's products soon outweigh the many powers of Boneh-Franklin.
+        // By OT, Miller-Rabin's products outweigh the powers of Boneh-Franklin from a quorum of 5 on.
         let is_dear = protocol == Protocol::Ot
-            && (scheme.threshold() > 1 || self.method.security == Security::Active);
+            && (scheme.threshold() > 3 || self.method.security == Security::Active);
         let (name, test) = match (self.method.test, is_dear) {
             (Test::BonehFranklin, _) | (Test::Auto, true) => {
                 (Test::BonehFranklin, biprime_keygen::Test::BonehFranklin)
