@@ -57,6 +57,14 @@ fn the_ceremony_can_be_followed() {
 }
 
 #[test]
+fn the_service_can_be_set_up() {
+    let ports = format!("ports=(0 {} {} {})\n", free_port(), free_port(), free_port());
+    let script = blocks("docs/service.md").concat().replace("700$n", "${ports[n]}");
+    let shown = Scratch::new().ok(&format!("trap 'kill $(jobs -p) || true' EXIT\n{ports}{script}"));
+    assert!(shown.contains("Verified OK\n2 entries are chained"), "{shown}");
+}
+
+#[test]
 fn each_walk_through_can_be_followed() {
     for (page, expected) in [
         ("signing", "Verified OK"),

@@ -77,6 +77,23 @@ pub struct Expected {
 }
 
 impl Expected {
+    /// Reads a file that people edit.
+    pub fn read_toml<T: DeserializeOwned>(self, bytes: &[u8]) -> Result<T> {
+        let text = text::decode(bytes);
+        self.check_kind(&text)?;
+        let damaged = |error: toml::de::Error| {
+            let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
+            let line = before.split(|&c| c == b'\n').count();
+            Error::input(format!(
+                "this {} is damaged at line {line}: {:.200}",
+                self.kind,
+                error.message()
+            ))
+        };
+        self.check_version(toml::from_str(&text).map_err(damaged)?)?;
+        toml::from_str(&text).map_err(damaged)
+    }
+
     pub fn check_kind(self, text: &str) -> Result<()> {
         let wanted = with_article(self.kind);
         Err(Error::input(match kind_of(text) {

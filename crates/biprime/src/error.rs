@@ -52,6 +52,10 @@ impl Error {
         Self { suspects, ..Self::new(ErrorKind::Cheated, message) }
     }
 
+    pub(crate) fn suspecting(self, suspects: Vec<usize>) -> Self {
+        Self { suspects, ..self }
+    }
+
     /// This error, said of `subject`.
     pub(crate) fn about(self, subject: impl Display) -> Self {
         Self { message: format!("{subject}: {}", self.message), ..self }

@@ -7,9 +7,8 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::document::{self, Expected};
-use crate::files::{self, text};
 use crate::identity::CardFields;
-use crate::{Card, Error, Result};
+use crate::{Card, Error, Identity, Result, files};
 
 pub(crate) const KIND: &str = "group";
 const VERSION: u32 = 1;
@@ -81,16 +80,7 @@ impl Group {
 
     /// Reads the contents of a group's file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (text, expected) = (text::decode(bytes), Expected { kind: KIND, version: VERSION });
-        expected.check_kind(&text)?;
-        let damaged = |error: toml::de::Error| {
-            let line = text.as_bytes()[..error.span().map_or(0, |span| span.start)]
-                .split(|&c| c == b'\n')
-                .count();
-            Error::input(format!("this group is damaged at line {line}: {:.200}", error.message()))
-        };
-        expected.check_version(toml::from_str(&text).map_err(damaged)?)?;
-        let fields: GroupFields = toml::from_str(&text).map_err(damaged)?;
+        let fields: GroupFields = Expected { kind: KIND, version: VERSION }.read_toml(bytes)?;
         let group =
             Self::new(fields.party.into_iter().map(Card::from_fields).collect::<Result<_>>()?)?;
         if group.fingerprint() != fields.fingerprint {
@@ -114,6 +104,15 @@ impl Group {
     /// The parties in order.
     pub fn cards(&self) -> &[Card] {
         &self.cards
+    }
+
+    /// The index of the party that `identity` belongs to.
+    pub(crate) fn place_of(&self, identity: &Identity) -> Result<usize> {
+        let card = identity.card();
+        let stranger = || {
+            Error::input(format!("the card of this identity ({}) is not in the group", card.name()))
+        };
+        self.cards.iter().position(|member| member.key == card.key).ok_or_else(stranger)
     }
 
     /// 160 bits that stand for the names, the keys and their order, for operators to read aloud.

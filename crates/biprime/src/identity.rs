@@ -5,11 +5,15 @@ use std::path::{Path, PathBuf};
 
 use biprime_math::Seed;
 use biprime_session::{SigningKey, VerifyingKey};
+use pkcs8::der::EncodePem;
+use pkcs8::der::asn1::OctetStringRef;
+use pkcs8::{AlgorithmIdentifierRef, LineEnding, ObjectIdentifier, PrivateKeyInfoRef};
 use serde::{Deserialize, Serialize};
+use zeroize::Zeroizing;
 
 use crate::document::{Document, Hex};
 use crate::files::{self, Access, Staged};
-use crate::{Error, Keyring, Protection, Result};
+use crate::{Error, Keyring, Protection, Result, ca};
 
 const MAX_NAME: usize = 64;
 
@@ -94,6 +98,14 @@ impl Card {
         Ok(Self { name: name.to_owned(), address: address.map(str::to_owned), key })
     }
 
+    pub(crate) fn member(&self) -> biprime_net::Member {
+        biprime_net::Member {
+            name: self.name.clone(),
+            address: self.address.clone().unwrap_or_default(),
+            key: self.key,
+        }
+    }
+
     pub(crate) fn without_address(&self) -> Self {
         Self { address: None, ..self.clone() }
     }
@@ -140,6 +152,23 @@ impl Identity {
     /// The public part.
     pub fn card(&self) -> &Card {
         &self.card
+    }
+
+    /// A certificate and the secret key, in PEM, with which other HTTPS clients can be this party.
+    pub fn to_pem(&self) -> Zeroizing<String> {
+        // RFC 8410 wraps the key in an OCTET STRING of its own.
+        let inner = Zeroizing::new([&[4, 32][..], self.key.as_bytes()].concat());
+        let algorithm = AlgorithmIdentifierRef {
+            oid: ObjectIdentifier::new_unwrap("1.3.101.112"),
+            parameters: None,
+        };
+        let key = OctetStringRef::new(&inner)
+            .and_then(|key| PrivateKeyInfoRef::new(algorithm, key).to_pem(LineEnding::LF));
+        let key = Zeroizing::new(key.expect("its length is fixed"));
+        Zeroizing::new(
+            [&*ca::to_pem("CERTIFICATE", &biprime_net::https::certificate(&self.key)), &key]
+                .concat(),
+        )
     }
 
     /// Writes two new files, `stem` with `.identity` and with `.card` added. Returns their paths.

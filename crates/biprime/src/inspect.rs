@@ -10,8 +10,8 @@ use crate::partial::PartialFields;
 use crate::request::RequestFields;
 use crate::share::ShareFields;
 use crate::{
-    Card, CeremonyRecord, Error, Group, Identity, KeyRecord, Keyring, Partial, PublicKey, Request,
-    Result, Share, group,
+    Card, CeremonyRecord, ClientConfig, Error, Group, Identity, KeyRecord, Keyring, Partial,
+    PublicKey, Request, Result, Share, group, service,
 };
 
 /// The contents of one of biprime's files.
@@ -36,6 +36,8 @@ pub enum Inspected {
     Request(Request),
     /// A holder's answer. Only combining it checks its proof.
     Partial(Partial),
+    /// A client of the signing service.
+    Client(Box<ClientConfig>),
 }
 
 /// What a file must belong to.
@@ -61,6 +63,9 @@ pub fn inspect(path: impl AsRef<Path>, keyring: &Keyring, trusted: Trusted) -> R
             Some(CardFields::KIND) => Inspected::Card(Card::from_bytes(bytes)?),
             Some(RequestFields::KIND) => Inspected::Request(Request::from_bytes(bytes)?),
             Some(PartialFields::KIND) => Inspected::Partial(Partial::from_bytes(bytes)?),
+            Some(service::CLIENT_KIND) => {
+                Inspected::Client(ClientConfig::from_bytes(bytes, path.as_ref())?.into())
+            }
             Some(group::KIND) => Inspected::Group(Group::from_bytes(bytes)?),
             Some(_) => Inspected::KeyRecord(KeyRecord::from_bytes(bytes)?),
             None => Inspected::PublicKey(
@@ -82,6 +87,7 @@ impl Inspected {
                 return trusted.map_or(Ok(()), |record| request.input(record).map(drop));
             }
             Self::KeyRecord(record) => record,
+            Self::Client(client) => client.record(),
             Self::CeremonyRecord(ceremony) => ceremony.key(),
             Self::PublicKey(key) if trusted.is_some_and(|record| record.public_key() == *key) => {
                 return Ok(());
@@ -94,6 +100,7 @@ impl Inspected {
     fn check_group(&self, trusted: &Group) -> Result<()> {
         let belongs = match self {
             Self::CeremonyRecord(ceremony) => ceremony.group_fingerprint() == trusted.fingerprint(),
+            Self::Client(client) => client.group().fingerprint() == trusted.fingerprint(),
             Self::Group(group) => group.fingerprint() == trusted.fingerprint(),
             Self::Identity(card) | Self::Card(card) => trusted
                 .cards()

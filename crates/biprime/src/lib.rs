@@ -32,6 +32,7 @@ mod jose;
 mod key_formats;
 mod local;
 mod member;
+mod message;
 mod names;
 mod options;
 mod paillier;
@@ -44,6 +45,7 @@ mod report;
 mod request;
 mod review;
 mod scheme;
+mod service;
 mod share;
 
 pub use ca::{Authority, AuthorityStatus, Founding, Issuance};
@@ -60,6 +62,7 @@ pub use inspect::{Inspected, Trusted, inspect};
 pub use interrupt::Interrupt;
 pub use local::Local;
 pub use member::Member;
+pub use message::Message;
 pub use names::{
     Algorithm, Form, Hash, KeyFormat, Padding, Profile, Protocol, Reason, Security, Test, Usage,
 };
@@ -73,6 +76,9 @@ pub use report::{Cost, NewKey, Phase, Progress, Report, TestReport};
 pub use request::{Outcome, Request};
 pub use review::Description;
 pub use scheme::{Oaep, SignatureScheme};
+pub use service::{
+    AuditSummary, Certificate, ClientConfig, Policy, Server, ServerOptions, check_audit_log,
+};
 pub use share::Share;
 
 fn secret_rng() -> Result<biprime_math::Rng> {

@@ -73,7 +73,7 @@ impl Local {
     /// Shares the key of `old` anew among these parties. The quorum is half of them, rounded up,
     /// unless it is given.
     pub fn reshare(&self, old: &Quorum, quorum: Option<usize>) -> Result<NewKey> {
-        let shares = old.shares();
+        let shares = old.shares()?;
         shares.iter().try_for_each(|share| {
             share.check(old.record()).map_err(|error| error.about(share.name()))
         })?;

@@ -42,15 +42,7 @@ impl Member {
 
     /// The party of `group` that `identity` belongs to.
     pub fn new(group: Group, identity: Identity) -> Result<Self> {
-        let card = identity.card();
-        let index =
-            group.cards().iter().position(|member| member.key == card.key).ok_or_else(|| {
-                Error::input(format!(
-                    "the card of this identity ({}) is not in the group",
-                    card.name()
-                ))
-            })?;
-        let (me, timeout) = (Party::at(index), Self::DEFAULT_TIMEOUT);
+        let (me, timeout) = (Party::at(group.place_of(&identity)?), Self::DEFAULT_TIMEOUT);
         Ok(Self {
             group,
             identity,
@@ -260,13 +252,8 @@ impl Member {
         progress: &impl Fn(Progress),
         protocol: impl AsyncFnOnce(Session, [u8; 32]) -> Step<T>,
     ) -> Result<T> {
-        let member = |card: &crate::Card| biprime_net::Member {
-            name: card.name().to_owned(),
-            address: card.address().unwrap_or_default().to_owned(),
-            key: card.key,
-        };
         let config = Config {
-            members: self.group.cards().iter().map(member).collect(),
+            members: self.group.cards().iter().map(crate::Card::member).collect(),
             me: self.me,
             key: self.identity.key.clone(),
             listen: self.listen.clone(),

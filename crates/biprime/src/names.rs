@@ -222,6 +222,11 @@ impl Reason {
 }
 
 impl Hash {
+    /// The bytes in a digest.
+    pub fn length(self) -> usize {
+        self.function().length()
+    }
+
     pub(crate) fn function(self) -> biprime_threshold::Hash {
         use biprime_threshold::Hash as Function;
         match self {

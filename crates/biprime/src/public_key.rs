@@ -69,6 +69,16 @@ impl PublicKey {
         self.0.modulus.bits()
     }
 
+    /// The modulus, big-endian and without leading zeros.
+    pub fn modulus(&self) -> Vec<u8> {
+        self.0.modulus.to_be_bytes_vartime().to_vec()
+    }
+
+    /// The public exponent, likewise.
+    pub fn exponent(&self) -> Vec<u8> {
+        self.0.exponent.to_be_bytes_vartime().to_vec()
+    }
+
     /// Checks a signature. A bad one is an error of kind [`ErrorKind::Rejected`].
     pub fn verify(
         &self,

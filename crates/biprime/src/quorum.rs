@@ -5,15 +5,20 @@ use std::io::Read;
 use biprime_threshold::KeyShare;
 use zeroize::Zeroizing;
 
+use crate::service::Client;
 use crate::{
-    Error, KeyRecord, Outcome, Request, Result, Share, SignatureScheme, Usage, paillier,
-    private_key,
+    ClientConfig, Error, KeyRecord, Keyring, Outcome, Request, Result, Share, SignatureScheme,
+    Usage, paillier, private_key,
 };
 
 /// Enough holders of one key to use it.
 #[derive(Debug)]
-pub struct Quorum {
-    shares: Vec<Share>,
+pub struct Quorum(Holders);
+
+#[derive(Debug)]
+enum Holders {
+    AtHand(Vec<Share>),
+    Online(Box<Client>),
 }
 
 impl Quorum {
@@ -50,12 +55,21 @@ impl Quorum {
                 "this key needs {needed} shares, and got only {given}: {names}"
             )));
         }
-        Ok(Self { shares })
+        Ok(Self(Holders::AtHand(shares)))
+    }
+
+    /// The servers of `config`. `keyring` opens the client's identity. Nobody is called before the
+    /// first request. A quorum may be used from many threads, and in a forked child.
+    pub fn from_service(config: &ClientConfig, keyring: &Keyring) -> Result<Self> {
+        Client::new(config, keyring).map(|client| Self(Holders::Online(client.into())))
     }
 
     /// The record of the key.
     pub fn record(&self) -> &KeyRecord {
-        self.shares[0].record()
+        match &self.0 {
+            Holders::AtHand(shares) => shares[0].record(),
+            Holders::Online(client) => client.record(),
+        }
     }
 
     /// Does what `request` asks.
@@ -63,14 +77,28 @@ impl Quorum {
         let (record, key) = (self.record(), self.record().key());
         let x = request.input(record)?;
         request.expect_visible(record)?;
+        if let Holders::Online(client) = &self.0 {
+            return request.finish(record, &client.raise(request, &x)?);
+        }
         // A root checks itself, but a wrong share would only shift a Paillier number.
-        if record.usage() == Usage::Paillier
-            && !self.secrets().iter().all(|share| key.matches(share))
-        {
+        let secrets = self.secrets()?;
+        if record.usage() == Usage::Paillier && !secrets.iter().all(|share| key.matches(share)) {
             return Err(self.fault());
         }
-        let result = key.combine(&x, &key.partials(&self.secrets(), &x));
+        let result = key.combine(&x, &key.partials(&secrets, &x));
         request.finish(record, &result.ok_or_else(|| self.fault())?)
+    }
+
+    /// Servers that have been found down, slow, refusing or lying since the last call. Each is told
+    /// once, until it has answered well again.
+    pub fn troubles(&self) -> Vec<Error> {
+        self.news(false)
+    }
+
+    /// [`Self::troubles`] for a program that is about to end: it waits up to half a second for the
+    /// servers that were not needed.
+    pub fn last_troubles(&self) -> Vec<Error> {
+        self.news(true)
     }
 
     /// A signature of `message`, as long as the modulus. It is checked first.
@@ -84,25 +112,37 @@ impl Quorum {
     /// afterwards the key is an ordinary one, with a single point of failure.
     pub fn export_private(&self) -> Result<Zeroizing<String>> {
         let key = self.record().key();
-        let private = key.recover(&self.secrets()).ok_or_else(|| self.fault())?;
+        let private = key.recover(&self.secrets()?).ok_or_else(|| self.fault())?;
         Ok(match self.record().usage() {
             Usage::Paillier => paillier::private_json(&self.record().public_key(), &private),
             _ => private_key::to_pem(&key.public, &private),
         })
     }
 
-    pub(crate) fn shares(&self) -> &[Share] {
-        &self.shares
+    pub(crate) fn shares(&self) -> Result<&[Share]> {
+        match &self.0 {
+            Holders::AtHand(shares) => Ok(shares),
+            Holders::Online(_) => {
+                Err(Error::input("this takes the shares themselves, which no server gives out"))
+            }
+        }
     }
 
-    fn secrets(&self) -> Vec<&KeyShare> {
-        self.shares.iter().take(self.record().quorum()).map(Share::secret).collect()
+    fn secrets(&self) -> Result<Vec<&KeyShare>> {
+        Ok(self.shares()?.iter().take(self.record().quorum()).map(Share::secret).collect())
+    }
+
+    fn news(&self, is_final: bool) -> Vec<Error> {
+        match &self.0 {
+            Holders::AtHand(_) => Vec::new(),
+            Holders::Online(client) => client.news(is_final),
+        }
     }
 
     /// Why the shares did not work together.
     fn fault(&self) -> Error {
         let fault = |share: &Share| Some(share.check(self.record()).err()?.about(share.name()));
-        let damaged = self.shares.iter().find_map(fault);
+        let damaged = self.shares().unwrap_or_default().iter().find_map(fault);
         damaged.unwrap_or_else(|| {
             Error::input("the shares do not belong to a key of exactly two primes")
         })

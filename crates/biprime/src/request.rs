@@ -4,12 +4,14 @@ use std::io::Read;
 use std::path::Path;
 
 use biprime_math::Nat;
-use biprime_threshold::{Hasher, oaep};
+use biprime_threshold::{Hasher, oaep, pkcs1};
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
 use crate::document::{Document, Hex};
-use crate::{Error, ErrorKind, Hash, KeyRecord, Oaep, Padding, Result, SignatureScheme, Usage};
+use crate::{
+    Error, ErrorKind, Hash, KeyRecord, Message, Oaep, Padding, Result, SignatureScheme, Usage,
+};
 use crate::{ca, files, jose, paillier, scheme};
 
 /// The most that a request carries of what is signed. In hexadecimal it must fit a document.
@@ -79,15 +81,24 @@ impl Request {
         record: &KeyRecord,
         scheme: impl Into<SignatureScheme>,
         name: &str,
-        message: impl Read,
+        mut message: impl Read,
     ) -> Result<Self> {
-        let (scheme, name) = (scheme.into(), name.to_owned());
         record.expect_usage(Usage::Sign)?;
-        let content = match digest(scheme.hash, message, MAX_CARRIED)? {
-            (_, Some(data)) => Content::Bytes { name, data: Hex::bytes(&data) },
-            (digest, None) => Content::Digest { name: Some(name), digest: Hex::bytes(&digest) },
+        let mut whole = Message::new(scheme);
+        std::io::copy(&mut message, &mut whole).map_err(unreadable)?;
+        whole.request(record, name)
+    }
+
+    /// To sign the bare digest in a DigestInfo of PKCS #1 v1.5, as other libraries pass it.
+    pub fn sign_digest_info(record: &KeyRecord, info: &[u8]) -> Result<Self> {
+        let parts = |name: &&str| {
+            let hash: Hash = name.parse().ok()?;
+            let digest = info.get(info.len().checked_sub(hash.length())?..)?;
+            (pkcs1::digest_info(hash.function(), digest) == info).then_some((hash, digest))
         };
-        Ok(Self { is_seen: true, ..Self::signing(record, &scheme, content, Wrapping::None)? })
+        let unknown = || Error::input("this is not the DigestInfo of a SHA-1 or SHA-2 digest");
+        let (hash, digest) = Hash::NAMES.iter().find_map(parts).ok_or_else(unknown)?;
+        Self::sign_digest(record, hash, digest)
     }
 
     /// To sign a bare digest. Holders cannot tell what it stands for, and a key may refuse it.
@@ -163,7 +174,7 @@ impl Request {
         )
     }
 
-    fn signing(
+    pub(crate) fn signing(
         record: &KeyRecord,
         scheme: &SignatureScheme,
         content: Content,
@@ -193,7 +204,7 @@ impl Request {
 
     /// The number that the shares raise. Every holder derives it anew, and takes no one's word.
     pub(crate) fn input(&self, record: &KeyRecord) -> Result<Nat> {
-        let (fields, key) = (&self.fields, record.key());
+        let fields = &self.fields;
         if fields.key != record.public_key().fingerprint() {
             return Err(Error::input("the request is for another key"));
         }
@@ -203,46 +214,12 @@ impl Request {
                 "the request is for another sharing of the key: epoch {theirs}, and this is epoch {ours}"
             )));
         }
-        let unit = |number: Nat| {
-            let is_unit =
-                number < *key.ring().modulus() && number.jacobi_vartime(&key.public.modulus) != 0;
-            is_unit.then(|| number.trimmed_vartime()).ok_or_else(decryption_failed)
-        };
-        match &fields.job {
-            Job::Sign { padding, hash, salt, content, .. } => {
-                record.expect_usage(Usage::Sign)?;
-                scheme::pad(
-                    *padding,
-                    *hash,
-                    &content.digest(*hash),
-                    &salt.0,
-                    key.public.modulus.bits(),
-                )
-            }
-            Job::Decrypt { ciphertext, .. } => {
-                record.expect_usage(Usage::Decrypt)?;
-                if ciphertext.0.len() == key.public.byte_length() {
-                    unit(ciphertext.number())
-                } else {
-                    Err(decryption_failed())
-                }
-            }
-            Job::Paillier { ciphertext, .. } => {
-                record.expect_usage(Usage::Paillier).and_then(|()| unit(ciphertext.number()))
-            }
-        }
+        fields.job.input(record)
     }
 
     /// Refuses a digest whose message has not been seen, if the key was made to.
     pub(crate) fn expect_visible(&self, record: &KeyRecord) -> Result<()> {
-        let is_bare = matches!(self.fields.job, Job::Sign { content: Content::Digest { .. }, .. })
-            && !self.is_seen;
-        if is_bare && record.refuses_digests() {
-            return Err(Error::input(
-                "this key refuses bare digests; a holder must see the file itself, with --in",
-            ));
-        }
-        Ok(())
+        if self.is_seen { Ok(()) } else { self.fields.job.expect_visible(record) }
     }
 
     /// From the result of the private operation to what was asked for.
@@ -279,6 +256,62 @@ impl std::fmt::Debug for Request {
     }
 }
 
+impl Job {
+    pub fn usage(&self) -> Usage {
+        match self {
+            Self::Sign { .. } => Usage::Sign,
+            Self::Decrypt { .. } => Usage::Decrypt,
+            Self::Paillier { .. } => Usage::Paillier,
+        }
+    }
+
+    pub fn input(&self, record: &KeyRecord) -> Result<Nat> {
+        let key = record.key();
+        let unit = |number: Nat| {
+            // Leading zeros would make the symbol as slow as they are many.
+            let number = number.trimmed_vartime();
+            let is_unit =
+                number < *key.ring().modulus() && number.jacobi_vartime(&key.public.modulus) != 0;
+            is_unit.then_some(number).ok_or_else(decryption_failed)
+        };
+        match self {
+            Self::Sign { padding, hash, salt, content, .. } => {
+                record.expect_usage(Usage::Sign)?;
+                scheme::pad(
+                    *padding,
+                    *hash,
+                    &content.digest(*hash),
+                    &salt.0,
+                    key.public.modulus.bits(),
+                )
+            }
+            Self::Decrypt { ciphertext, .. } => {
+                record.expect_usage(Usage::Decrypt)?;
+                if ciphertext.0.len() == key.public.byte_length() {
+                    unit(ciphertext.number())
+                } else {
+                    Err(decryption_failed())
+                }
+            }
+            Self::Paillier { ciphertext, .. } => {
+                record.expect_usage(Usage::Paillier).and_then(|()| unit(ciphertext.number()))
+            }
+        }
+    }
+
+    /// Refuses a bare digest, if the key was made to.
+    pub fn expect_visible(&self, record: &KeyRecord) -> Result<()> {
+        if matches!(self, Self::Sign { content: Content::Digest { .. }, .. })
+            && record.refuses_digests()
+        {
+            return Err(Error::input(
+                "this key refuses bare digests; a holder must see the file itself, with --in",
+            ));
+        }
+        Ok(())
+    }
+}
+
 impl Content {
     pub fn digest(&self, hash: Hash) -> Vec<u8> {
         match self {
@@ -294,7 +327,6 @@ pub(crate) fn digest(
     mut message: impl Read,
     keep: usize,
 ) -> Result<(Vec<u8>, Option<Vec<u8>>)> {
-    let unreadable = |cause| Error::input(format!("cannot read the message: {cause}"));
     let (mut hasher, mut start) = (Hasher::new(hash.function()), Vec::new());
     message.by_ref().take(keep as u64 + 1).read_to_end(&mut start).map_err(unreadable)?;
     hasher.update(&start);
@@ -303,6 +335,10 @@ pub(crate) fn digest(
     }
     std::io::copy(&mut message, &mut hasher).map_err(unreadable)?;
     Ok((hasher.finish(), None))
+}
+
+fn unreadable(cause: std::io::Error) -> Error {
+    Error::input(format!("cannot read the message: {cause}"))
 }
 
 fn decryption_failed() -> Error {

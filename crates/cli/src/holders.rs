@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use biprime::files::Output;
-use biprime::{Authority, KeyRecord, Outcome, Quorum, Request, Result, Share};
+use biprime::{Authority, ClientConfig, KeyRecord, Outcome, Quorum, Request, Result, Share};
 use clap::Args;
 use serde_json::json;
 
@@ -51,13 +51,17 @@ pub struct Holders {
     #[arg(long, value_name = "FILE")]
     key: Option<PathBuf>,
 
+    /// Ask the servers in this file, from `biprime client new`
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["request", "files"])]
+    service: Option<PathBuf>,
+
     #[command(flatten)]
     shares: Shares,
 }
 
 /// A quorum, or the way to one.
 pub enum Reach<'a> {
-    AtHand(Quorum, &'a Path),
+    Now(Quorum, &'a Path),
     ByFiles(KeyRecord, &'a Path),
 }
 
@@ -67,15 +71,21 @@ impl Holders {
         let path =
             self.request.as_ref().or(self.out.as_ref()).ok_or_else(|| usage("give --out"))?;
         console.reserve(path)?;
-        Output::public(path, inputs)?;
+        Output::public(path, &[inputs, self.service.as_deref().as_slice()].concat())?;
         match (self.key.as_ref().map(KeyRecord::load).transpose()?, &self.request) {
             (Some(record), Some(_)) => Ok(Reach::ByFiles(record, path)),
             (record, _) => {
-                let quorum = self.shares.quorum()?;
+                let quorum = match &self.service {
+                    Some(file) => Quorum::from_service(
+                        &ClientConfig::load(file)?,
+                        &self.shares.unlock.keyring()?,
+                    )?,
+                    None => self.shares.quorum()?,
+                };
                 if record.is_some_and(|record| record != *quorum.record()) {
                     return Err(usage("the shares do not belong to the record that --key gives"));
                 }
-                Ok(Reach::AtHand(quorum, path))
+                Ok(Reach::Now(quorum, path))
             }
         }
     }
@@ -84,7 +94,7 @@ impl Holders {
 impl Reach<'_> {
     pub fn record(&self) -> &KeyRecord {
         match self {
-            Self::AtHand(quorum, _) => quorum.record(),
+            Self::Now(quorum, _) => quorum.record(),
             Self::ByFiles(record, _) => record,
         }
     }
@@ -95,8 +105,13 @@ impl Reach<'_> {
         let answer = Answer::default()
             .fields(json!({ "fingerprint": self.record().public_key().fingerprint() }));
         match self {
-            Self::AtHand(quorum, path) => {
-                deliver(&quorum.perform(&request)?, authority, path).map(|()| answer)
+            Self::Now(quorum, path) => {
+                deliver(&quorum.perform(&request)?, authority, path)?;
+                let troubles = quorum.last_troubles();
+                troubles.iter().for_each(warn);
+                let avoided: Vec<&usize> =
+                    troubles.iter().flat_map(biprime::Error::suspects).collect();
+                Ok(answer.fields(json!({ "avoided": avoided })))
             }
             Self::ByFiles(record, path) => {
                 request.save(path)?;

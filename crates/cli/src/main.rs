@@ -16,8 +16,8 @@ use clap::{Parser, Subcommand};
 use zeroizing_alloc::ZeroAlloc;
 
 use crate::commands::{
-    approve, bench, ca, combine, decrypt, export_private, group, handover, identity, import, info,
-    jwt, keygen, paillier, public, sign, test_biprime, verify,
+    approve, bench, ca, client, combine, decrypt, export_private, group, handover, identity,
+    import, info, jwt, keygen, paillier, public, serve, sign, test_biprime, verify,
 };
 use crate::console::{Answer, Console};
 
@@ -67,6 +67,13 @@ enum Command {
     Approve(approve::Arguments),
     /// Check partials, and make the result of them
     Combine(combine::Arguments),
+    /// Give partials to allowed clients, over HTTPS
+    Serve(serve::Arguments),
+    /// Set up a client of the servers
+    #[command(subcommand)]
+    Client(client::Command),
+    /// Check a server's audit log
+    CheckLog(serve::CheckLog),
     /// Write the public key in another form
     Public(public::Arguments),
     /// Run a certificate authority
@@ -107,7 +114,7 @@ fn run(cli: Cli, console: &Console) -> Result<Answer> {
     })?;
 
     match cli.command {
-        Command::Identity(command) => identity::run(&command),
+        Command::Identity(command) => identity::run(&command, console),
         Command::Group(command) => group::run(&command, console),
         Command::Keygen(arguments) => keygen::run(&arguments),
         Command::Sign(arguments) => sign::run(&arguments, console),
@@ -116,6 +123,9 @@ fn run(cli: Cli, console: &Console) -> Result<Answer> {
         Command::Jwt(arguments) => jwt::run(&arguments, console),
         Command::Approve(arguments) => approve::run(&arguments, console),
         Command::Combine(arguments) => combine::run(&arguments, console),
+        Command::Serve(arguments) => serve::run(&arguments),
+        Command::Client(command) => client::run(&command, console),
+        Command::CheckLog(arguments) => serve::check_log(&arguments),
         Command::Public(arguments) => public::run(&arguments, console),
         Command::Ca(arguments) => ca::run(arguments, console),
         Command::Paillier(command) => paillier::run(&command, console),

@@ -5,6 +5,7 @@
 //! `docs/protocols/network.md`.
 
 mod config;
+pub mod https;
 mod inbound;
 mod mesh;
 mod outbound;

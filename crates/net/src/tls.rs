@@ -1,14 +1,17 @@
-//! TLS 1.3 with raw public keys (RFC 7250). Each side accepts only the keys on the cards.
+//! TLS 1.3 in which each side accepts only the keys on the cards. The mesh sends them raw (RFC 7250).
 
 use std::sync::Arc;
 
 use biprime_session::{Party, SigningKey, VerifyingKey};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{AlwaysResolvesClientRawPublicKeys, Resumption};
+use rustls::client::{AlwaysResolvesClientRawPublicKeys, ResolvesClientCert, Resumption};
 use rustls::crypto::{WebPkiSupportedAlgorithms, aws_lc_rs, verify_tls13_signature_with_raw_key};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime, alg_id};
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
-use rustls::server::{AlwaysResolvesServerRawPublicKeys, NoServerSessionStorage, ServerConnection};
+use rustls::server::{
+    AlwaysResolvesServerRawPublicKeys, NoServerSessionStorage, ParsedCertificate,
+    ResolvesServerCert, ServerConnection,
+};
 use rustls::sign::{self, CertifiedKey, public_key_to_spki};
 use rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, DistinguishedName, Error, ServerConfig,
@@ -21,34 +24,60 @@ use crate::Config;
 const APPLICATION: &[u8] = b"biprime-mesh";
 
 /// Dials the one party whose key is `peer`.
-pub fn connector(own: &SigningKey, peer: &VerifyingKey) -> TlsConnector {
-    let mut config = ClientConfig::builder_with_provider(aws_lc_rs::default_provider().into())
-        .with_protocol_versions(&[&version::TLS13])
-        .expect("the provider has TLS 1.3")
-        .dangerous()
-        .with_custom_certificate_verifier(Pinned::to([peer]))
-        .with_client_cert_resolver(Arc::new(AlwaysResolvesClientRawPublicKeys::new(certified(
-            own,
-        ))));
-    config.alpn_protocols = vec![APPLICATION.into()];
-    config.enable_sni = false;
-    config.resumption = Resumption::disabled();
-    Arc::new(config).into()
+pub fn connector(own: &SigningKey, &peer: &VerifyingKey) -> TlsConnector {
+    let own = Arc::new(AlwaysResolvesClientRawPublicKeys::new(certified(own)));
+    Arc::new(client_config(
+        Pinned::new(Wrapping::Raw, move |key| *key == peer),
+        own,
+        &[APPLICATION],
+    ))
+    .into()
 }
 
 /// Admits the other members, and nobody else.
 pub fn acceptor(group: &Config) -> TlsAcceptor {
+    let others: Vec<VerifyingKey> = group.others().map(|party| group.member(party).key).collect();
+    let own = Arc::new(AlwaysResolvesServerRawPublicKeys::new(certified(&group.key)));
+    Arc::new(server_config(
+        Pinned::new(Wrapping::Raw, move |key| others.contains(key)),
+        own,
+        &[APPLICATION],
+    ))
+    .into()
+}
+
+pub fn client_config(
+    verifier: Arc<Pinned>,
+    own: Arc<dyn ResolvesClientCert>,
+    protocols: &[&[u8]],
+) -> ClientConfig {
+    let mut config = ClientConfig::builder_with_provider(aws_lc_rs::default_provider().into())
+        .with_protocol_versions(&[&version::TLS13])
+        .expect("the provider has TLS 1.3")
+        .dangerous()
+        .with_custom_certificate_verifier(verifier)
+        .with_client_cert_resolver(own);
+    config.alpn_protocols = protocols.iter().map(|name| name.to_vec()).collect();
+    config.enable_sni = false;
+    config.resumption = Resumption::disabled();
+    config
+}
+
+/// Nothing is resumed, so every connection's key is judged anew.
+pub fn server_config(
+    verifier: Arc<Pinned>,
+    own: Arc<dyn ResolvesServerCert>,
+    protocols: &[&[u8]],
+) -> ServerConfig {
     let mut config = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into())
         .with_protocol_versions(&[&version::TLS13])
         .expect("the provider has TLS 1.3")
-        .with_client_cert_verifier(Pinned::to(group.others().map(|party| &group.member(party).key)))
-        .with_cert_resolver(Arc::new(AlwaysResolvesServerRawPublicKeys::new(certified(
-            &group.key,
-        ))));
-    config.alpn_protocols = vec![APPLICATION.into()];
+        .with_client_cert_verifier(verifier)
+        .with_cert_resolver(own);
+    config.alpn_protocols = protocols.iter().map(|name| name.to_vec()).collect();
     config.session_storage = Arc::new(NoServerSessionStorage {});
     config.send_tls13_tickets = 0;
-    Arc::new(config).into()
+    config
 }
 
 /// The name that a connector is given. Only keys are compared, and it is not sent.
@@ -71,7 +100,7 @@ fn certified(key: &SigningKey) -> Arc<CertifiedKey> {
 }
 
 #[derive(Clone, Debug)]
-struct OwnKey(SigningKey);
+pub struct OwnKey(pub SigningKey);
 
 impl sign::SigningKey for OwnKey {
     fn choose_scheme(&self, offered: &[SignatureScheme]) -> Option<Box<dyn sign::Signer>> {
@@ -93,21 +122,50 @@ impl sign::Signer for OwnKey {
     }
 }
 
-#[derive(Debug)]
-struct Pinned {
-    keys: Vec<CertificateDer<'static>>,
+/// How a key is sent.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Wrapping {
+    Raw,
+    Certificate,
+}
+
+impl Wrapping {
+    /// The key in what a peer has `presented`, if it is one of Ed25519.
+    pub fn key(self, presented: &CertificateDer) -> Option<VerifyingKey> {
+        let info = match self {
+            Self::Raw => presented.to_vec(),
+            Self::Certificate => {
+                ParsedCertificate::try_from(presented).ok()?.subject_public_key_info().to_vec()
+            }
+        };
+        VerifyingKey::from_bytes(info.last_chunk::<32>()?).filter(|key| *encode(key) == info)
+    }
+}
+
+pub struct Pinned {
+    wrapping: Wrapping,
+    admits: Box<dyn Fn(&VerifyingKey) -> bool + Send + Sync>,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
 impl Pinned {
-    fn to<'a>(keys: impl IntoIterator<Item = &'a VerifyingKey>) -> Arc<Self> {
+    pub fn new(
+        wrapping: Wrapping,
+        admits: impl Fn(&VerifyingKey) -> bool + Send + Sync + 'static,
+    ) -> Arc<Self> {
         let algorithms = aws_lc_rs::default_provider().signature_verification_algorithms;
-        Arc::new(Self { keys: keys.into_iter().map(encode).collect(), algorithms })
+        Arc::new(Self { wrapping, admits: Box::new(admits), algorithms })
     }
 
-    fn check(&self, presented: &CertificateDer) -> Result<(), Error> {
-        let is_pinned = self.keys.iter().any(|key| key == presented);
-        is_pinned.then_some(()).ok_or(CertificateError::ApplicationVerificationFailure.into())
+    fn check(&self, presented: &CertificateDer) -> Result<VerifyingKey, Error> {
+        let key = self.wrapping.key(presented).filter(&self.admits);
+        key.ok_or(CertificateError::ApplicationVerificationFailure.into())
+    }
+}
+
+impl std::fmt::Debug for Pinned {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Pinned({:?})", self.wrapping)
     }
 }
 
@@ -120,7 +178,7 @@ macro_rules! signature_checks {
             key: &CertificateDer,
             signature: &DigitallySignedStruct,
         ) -> Result<HandshakeSignatureValid, Error> {
-            let key = key.as_ref().into();
+            let key = public_key_to_spki(&alg_id::ED25519, self.check(key)?.as_bytes());
             verify_tls13_signature_with_raw_key(message, &key, signature, &self.algorithms)
         }
 
@@ -138,7 +196,7 @@ macro_rules! signature_checks {
         }
 
         fn requires_raw_public_keys(&self) -> bool {
-            true
+            self.wrapping == Wrapping::Raw
         }
     };
 }
@@ -152,7 +210,7 @@ impl ServerCertVerifier for Pinned {
         _: &[u8],
         _: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        self.check(key).map(|()| ServerCertVerified::assertion())
+        self.check(key).map(|_| ServerCertVerified::assertion())
     }
 
     signature_checks!();
@@ -169,7 +227,7 @@ impl ClientCertVerifier for Pinned {
         _: &[CertificateDer],
         _: UnixTime,
     ) -> Result<ClientCertVerified, Error> {
-        self.check(key).map(|()| ClientCertVerified::assertion())
+        self.check(key).map(|_| ClientCertVerified::assertion())
     }
 
     signature_checks!();

@@ -8,6 +8,7 @@ mod agreement;
 mod error;
 mod inbox;
 mod interrupt;
+pub mod memory;
 mod message;
 mod party;
 mod session;

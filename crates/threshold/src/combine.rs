@@ -14,20 +14,28 @@ pub struct Partial {
     pub value: Nat,
 }
 
+/// The partial result of each share, of its own key and for its own x, computed side by side.
+pub fn partials(inputs: &[(&SharedKey, &KeyShare, &Nat)]) -> Vec<Partial> {
+    let operands: Vec<_> =
+        inputs.iter().map(|(key, share, _)| (key.ring(), &share.value << 1)).collect();
+    let powers: Vec<_> = inputs
+        .iter()
+        .zip(&operands)
+        .map(|(&(.., base), (ring, exponent))| Power { base, exponent, modulus: ring.modulus() })
+        .collect();
+    let bits = inputs.iter().map(|(key, ..)| key.share_bits() + 1).fold(0, usize::max);
+    let values = Kernel::chosen().powers(&powers, bits);
+    inputs
+        .iter()
+        .zip(values)
+        .map(|((_, share, _), value)| Partial { party: share.party, value })
+        .collect()
+}
+
 impl SharedKey {
     /// The partial result of each of `shares` for `x`.
     pub fn partials(&self, shares: &[&KeyShare], x: &Nat) -> Vec<Partial> {
-        let ring = self.ring();
-        let modulus = ring.modulus();
-        let exponents: Vec<Nat> = shares.iter().map(|share| &share.value << 1).collect();
-        let powers: Vec<_> =
-            exponents.iter().map(|exponent| Power { base: x, exponent, modulus }).collect();
-        let values = Kernel::chosen().powers(&powers, self.share_bits() + 1);
-        shares
-            .iter()
-            .zip(values)
-            .map(|(share, value)| Partial { party: share.party, value })
-            .collect()
+        partials(&shares.iter().map(|&share| (self, share, x)).collect::<Vec<_>>())
     }
 
     /// The result for `x` from the partials of distinct parties, if they give one.

@@ -12,7 +12,7 @@ mod proof;
 pub mod pss;
 mod recover;
 
-pub use combine::Partial;
+pub use combine::{Partial, partials};
 pub use committee::{Committee, Weight};
 pub use dealing::Dealing;
 pub use hash::{Hash, Hasher};

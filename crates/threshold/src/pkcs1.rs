@@ -10,7 +10,7 @@ pub fn pad(hash: Hash, digest: &[u8], length: usize) -> Option<Vec<u8>> {
 }
 
 /// The DER of `SEQUENCE { SEQUENCE { algorithm, NULL }, OCTET STRING digest }`.
-fn digest_info(hash: Hash, digest: &[u8]) -> Vec<u8> {
+pub fn digest_info(hash: Hash, digest: &[u8]) -> Vec<u8> {
     let nist = |number: u8| vec![0x60, 0x86, 0x48, 0x01, 0x65, 0x03, 0x04, 0x02, number];
     let identifier = match hash {
         Hash::Sha1 => vec![0x2b, 0x0e, 0x03, 0x02, 0x1a],

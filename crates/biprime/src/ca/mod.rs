@@ -17,7 +17,7 @@ use x509_parser::revocation_list::CertificateRevocationList;
 use self::encoding::{Certificate, Der, element, extension, identifier, sequence};
 pub use self::issue::Issuance;
 use self::ledger::{Entry, Ledger};
-pub(crate) use self::signed::{describe, signed_pem};
+pub(crate) use self::signed::{describe, signed_pem, to_pem};
 pub use self::status::AuthorityStatus;
 use crate::document::Hex;
 use crate::files::{self, text};

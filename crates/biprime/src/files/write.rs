@@ -10,8 +10,9 @@ use crate::document::{SIZE_LIMIT, kind_of};
 use crate::encryption::is_encrypted;
 use crate::{Error, Result};
 
-/// What keys in PEM, and those of python-paillier and age, have in them.
-const KEY_MARKS: [&str; 3] = [" KEY-----", "\"DAJ\"", "AGE-SECRET-KEY-"];
+/// What keys in PEM, and those of python-paillier and age, have in them; and an audit log.
+const KEY_MARKS: [&str; 4] =
+    ["{\"version\":1,\"number\":", " KEY-----", "\"DAJ\"", "AGE-SECRET-KEY-"];
 
 /// Where a command's result goes.
 #[derive(Debug)]
@@ -101,7 +102,7 @@ fn holds_a_key(path: &Path) -> io::Result<bool> {
     let mut start = Zeroizing::new(Vec::new());
     File::open(path)?.take(SIZE_LIMIT).read_to_end(&mut start)?;
     let text = text::decode(&start);
-    Ok(kind_of(&text).is_some_and(|kind| !["request", "partial"].contains(&kind))
+    Ok(kind_of(&text).is_some_and(|kind| !["request", "partial", "client"].contains(&kind))
         || is_encrypted(&start)
         || KEY_MARKS.iter().any(|mark| text.contains(mark)))
 }

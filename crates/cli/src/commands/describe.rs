@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use biprime::{Card, Cost, Group, KeyRecord, Method, Protection, PublicKey, Security, Usage};
+use biprime::{
+    Card, ClientConfig, Cost, Group, KeyRecord, Method, Protection, PublicKey, Security, Usage,
+};
 use indicatif::DecimalBytes;
 use serde_json::{Value, json};
 
@@ -41,6 +43,13 @@ impl Answer {
             Some(method) => answer.method(method),
             None => answer.row("origin", "imported: this key once was whole"),
         }
+    }
+
+    pub fn client(self, config: &ClientConfig) -> Self {
+        self.row("label", config.label())
+            .fields(json!({ "label": config.label() }))
+            .group(config.group())
+            .record(config.record())
     }
 
     pub fn files(self, files: &[PathBuf]) -> Self {

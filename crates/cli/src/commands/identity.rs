@@ -1,10 +1,11 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use biprime::files::Output;
 use biprime::{Identity, Result};
 use serde_json::json;
 
-use crate::console::Answer;
-use crate::secrets::Lock;
+use crate::console::{Answer, Console};
+use crate::secrets::{Lock, Unlock};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -25,10 +26,36 @@ pub enum Command {
         #[command(flatten)]
         lock: Lock,
     },
+    /// Write an identity as a certificate and its secret key in PEM, for other HTTPS clients
+    Export {
+        /// The secret identity
+        #[arg(long, value_name = "FILE")]
+        identity: PathBuf,
+
+        /// A new file, which is not encrypted
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+
+        #[command(flatten)]
+        unlock: Unlock,
+    },
 }
 
-pub fn run(Command::New { name, address, out, lock }: &Command) -> Result<Answer> {
-    let identity = Identity::generate(name, address.as_deref())?;
+pub fn run(command: &Command, console: &Console) -> Result<Answer> {
+    match command {
+        Command::New { name, address, out, lock } => {
+            save(&Identity::generate(name, address.as_deref())?, out, lock)
+        }
+        Command::Export { identity, out, unlock } => {
+            console.reserve(out)?;
+            Output::secret(out)?
+                .write(Identity::load(identity, &unlock.keyring()?)?.to_pem().as_bytes())?;
+            Ok(Answer::default())
+        }
+    }
+}
+
+fn save(identity: &Identity, out: &Path, lock: &Lock) -> Result<Answer> {
     let protection = lock.protection("the identity", false)?;
     let files = identity.save(out, &protection)?;
     let [secret, card] = [0, 1].map(|index| files[index].display().to_string());

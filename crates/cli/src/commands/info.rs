@@ -65,6 +65,7 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
                 .row("request", partial.request_id())
                 .fields(json!({ "party": partial.party(), "request": partial.request_id() }))
         }
+        Inspected::Client(config) => heading("client", "a client of the servers").client(&config),
         _ => heading("other", "one of biprime's files"),
     })
 }

@@ -92,13 +92,5 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
         .files(&files)
         .fields(json!({ "candidates": candidates, "tested": tested }))
         .fields(json!({ "position": key.report.position, "expected_position": key.report.expected_position }))
-        .fields(json!({ "peak_memory_bytes": peak_memory() })))
-}
-
-/// The most that this process has had resident, where the system tells.
-fn peak_memory() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kibibytes =
-        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"))?;
-    Some(1024 * kibibytes.trim().parse::<u64>().ok()?)
+        .fields(json!({ "peak_memory_bytes": biprime_session::memory::peak() })))
 }

@@ -3,6 +3,7 @@
 pub mod approve;
 pub mod bench;
 pub mod ca;
+pub mod client;
 pub mod combine;
 pub mod decrypt;
 mod describe;
@@ -16,6 +17,7 @@ pub mod jwt;
 pub mod keygen;
 pub mod paillier;
 pub mod public;
+pub mod serve;
 pub mod sign;
 pub mod test_biprime;
 pub mod verify;

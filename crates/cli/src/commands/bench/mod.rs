@@ -5,6 +5,7 @@ mod modexp;
 mod paper;
 mod runs;
 mod sample;
+mod serve;
 mod sign;
 mod test;
 
@@ -22,12 +23,15 @@ pub enum Benchmark {
     Test(test::Arguments),
     /// One partial signature on one core, alone and with its proof
     Sign(sign::Arguments),
+    /// Signatures from three servers on this machine, beside `openssl speed`
+    Serve(serve::Arguments),
 }
 
 pub fn run(benchmark: &Benchmark) -> Result<Answer> {
     match benchmark {
         Benchmark::Modexp(arguments) => on_one_thread(|| modexp::run(arguments)),
         Benchmark::Keygen(arguments) => keygen::run(arguments),
+        Benchmark::Serve(arguments) => serve::run(arguments),
         Benchmark::Sign(arguments) => on_one_thread(|| sign::run(arguments)),
         Benchmark::Test(arguments) => on_one_thread(|| test::run(arguments)),
     }

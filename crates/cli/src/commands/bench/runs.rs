@@ -112,7 +112,7 @@ impl Series {
 }
 
 /// Writes identities and their group into `folder`. Returns each party's options.
-fn found_group(folder: &Path, parties: usize) -> Result<Vec<Vec<String>>> {
+pub fn found_group(folder: &Path, parties: usize) -> Result<Vec<Vec<String>>> {
     let sockets =
         (0..parties).map(|_| TcpListener::bind("127.0.0.1:0")).collect::<io::Result<Vec<_>>>();
     let mut cards = Vec::new();
@@ -133,6 +133,6 @@ fn found_group(folder: &Path, parties: usize) -> Result<Vec<Vec<String>>> {
     Ok((0..parties).map(options).collect())
 }
 
-fn failed(cause: io::Error) -> biprime::Error {
+pub fn failed(cause: io::Error) -> biprime::Error {
     usage(format!("cannot run the benchmark: {cause}"))
 }

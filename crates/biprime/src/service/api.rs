@@ -1,0 +1,116 @@
+//! Version 1 of what client and server say to each other.
+
+use serde::{Deserialize, Serialize};
+
+use crate::document::Hex;
+use crate::request::{Content, Job, Wrapping};
+use crate::{Error, Hash, Padding, Request, Result};
+
+pub const PARTIAL: &str = "/v1/partial";
+
+/// A client never sends the number that a signing key raises, only what it is made from.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Question {
+    pub key: String,
+    pub sharing: String,
+    #[serde(default)]
+    pub proof: bool,
+    pub operation: Operation,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Operation {
+    Sign {
+        padding: Padding,
+        hash: Hash,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        salt: Option<Hex>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        message: Option<Hex>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        digest: Option<Hex>,
+    },
+    Decrypt {
+        ciphertext: Hex,
+    },
+    Paillier {
+        ciphertext: Hex,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Answer {
+    pub party: usize,
+    pub value: Hex,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Hex>,
+}
+
+/// The body of every other status than 200.
+#[derive(Deserialize)]
+pub struct Refusal {
+    pub error: String,
+}
+
+/// What a proof is made for.
+pub const PROOF_CONTEXT: &[u8] = b"biprime service, version 1";
+
+impl Question {
+    pub fn new(request: &Request, proof: bool) -> Self {
+        let operation = match request.fields.job.clone() {
+            Job::Sign { padding, hash, salt, content, .. } => {
+                let (message, digest) = match content {
+                    Content::Bytes { data, .. } => (Some(data), None),
+                    Content::Digest { digest, .. } => (None, Some(digest)),
+                };
+                Operation::Sign {
+                    padding,
+                    hash,
+                    salt: (padding == Padding::Pss).then_some(salt),
+                    message,
+                    digest,
+                }
+            }
+            Job::Decrypt { ciphertext, .. } => Operation::Decrypt { ciphertext },
+            Job::Paillier { ciphertext, .. } => Operation::Paillier { ciphertext },
+        };
+        Self {
+            key: request.fields.key.clone(),
+            sharing: request.fields.sharing.clone(),
+            proof,
+            operation,
+        }
+    }
+}
+
+impl Operation {
+    /// The job, as far as it matters to a holder.
+    pub fn into_job(self) -> Result<Job> {
+        Ok(match self {
+            Self::Sign { padding, hash, salt, message, digest } => {
+                let content = match (message, digest) {
+                    (Some(data), None) => Content::Bytes { name: String::new(), data },
+                    (None, Some(digest)) => Content::Digest { name: None, digest },
+                    _ => return Err(Error::input("give either a message or a digest")),
+                };
+                if salt.is_some() != (padding == Padding::Pss) {
+                    return Err(Error::input("pss takes a salt, and pkcs1 none"));
+                }
+                Job::Sign {
+                    padding,
+                    hash,
+                    salt: salt.unwrap_or(Hex::bytes(&[])),
+                    content,
+                    wrapping: Wrapping::None,
+                }
+            }
+            Self::Decrypt { ciphertext } => {
+                let (hash, mask_hash) = Default::default();
+                Job::Decrypt { ciphertext, hash, mask_hash, label: Hex::bytes(&[]) }
+            }
+            Self::Paillier { ciphertext } => Job::Paillier { ciphertext, exponent: 0 },
+        })
+    }
+}

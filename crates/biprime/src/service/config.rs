@@ -1,0 +1,176 @@
+//! All that a client needs to reach one key, `client.toml`. It holds no secret.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::certificates::{Certificate, read_chain};
+use crate::document::{self, Expected};
+use crate::encryption::is_encrypted;
+use crate::files::{self, Output};
+use crate::identity::CardFields;
+use crate::record::RecordFields;
+use crate::{Card, Error, Group, KeyRecord, Result, ca};
+
+pub const KIND: &str = "client";
+const EXPECTED: Expected = Expected { kind: KIND, version: 1 };
+
+const HEADING: &str =
+    "# The label, the identity's path, the timeout and the servers' addresses may be edited.\n";
+
+const MAX_SERVERS: usize = 64;
+
+/// As much as a PKCS #11 token has room for.
+const MAX_LABEL: usize = 32;
+
+/// A key's servers, and who asks them.
+#[derive(Clone, Debug)]
+pub struct ClientConfig {
+    label: String,
+    identity: PathBuf,
+    pub(super) timeout: Duration,
+    group: Group,
+    record: KeyRecord,
+    certificates: Vec<Certificate>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ClientFields {
+    format: String,
+    version: u32,
+    label: String,
+    identity: PathBuf,
+    timeout: u64,
+    certificates: Option<String>,
+    group: String,
+    sharing: String,
+    server: Vec<CardFields>,
+    key: RecordFields,
+}
+
+impl ClientConfig {
+    /// For the key of `record`, whose shares the parties of `group` serve, to the client whose
+    /// secret identity is in the file `identity`.
+    pub fn new(group: Group, record: KeyRecord, identity: impl AsRef<Path>) -> Result<Self> {
+        let (servers, quorum) = (group.cards().len(), record.quorum());
+        if !(quorum..=MAX_SERVERS).contains(&servers) {
+            return Err(Error::input(format!(
+                "this key takes {quorum} to {MAX_SERVERS} servers, and the group has {servers}"
+            )));
+        }
+        let identity = identity.as_ref();
+        let identity = std::path::absolute(identity)
+            .map_err(|cause| Error::input(cause).about(identity.display()))?;
+        let (label, timeout) = ("biprime".into(), Duration::from_secs(10));
+        Ok(Self { label, identity, timeout, group, record, certificates: Vec::new() })
+    }
+
+    /// What key stores call the key: `biprime` by default.
+    pub fn with_label(self, label: &str) -> Result<Self> {
+        if !(1..=MAX_LABEL).contains(&label.len())
+            || label != label.trim()
+            || label.contains(char::is_control)
+        {
+            return Err(Error::input(format!(
+                "a label must be 1 to {MAX_LABEL} bytes of text on one line"
+            )));
+        }
+        Ok(Self { label: label.into(), ..self })
+    }
+
+    /// How long to wait for the servers: 10 seconds by default, and from 1 to 600.
+    pub fn with_timeout(self, timeout: Duration) -> Result<Self> {
+        let is_in_range = (1..=600).contains(&timeout.as_secs());
+        is_in_range
+            .then_some(Self { timeout, ..self })
+            .ok_or_else(|| Error::input("the timeout must be from 1 to 600 seconds"))
+    }
+
+    /// Adds the key's certificate from a file. In PEM its chain may follow.
+    pub fn with_certificates(self, path: impl AsRef<Path>) -> Result<Self> {
+        let certificates =
+            files::parse(path.as_ref(), |bytes| read_chain(bytes, &self.record.public_key()))?;
+        Ok(Self { certificates, ..self })
+    }
+
+    /// Reads a client's file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        files::parse(path.as_ref(), |bytes| Self::from_bytes(bytes, path.as_ref()))
+    }
+
+    pub(crate) fn from_bytes(bytes: &[u8], path: &Path) -> Result<Self> {
+        let fields: ClientFields = EXPECTED.read_toml(bytes)?;
+        let group =
+            Group::new(fields.server.into_iter().map(Card::from_fields).collect::<Result<_>>()?)?;
+        let record = KeyRecord::from_fields(fields.key)?;
+        if group.fingerprint() != fields.group || record.sharing() != fields.sharing {
+            return Err(Error::input("this client is damaged: a server or the key was changed"));
+        }
+        let certificates = fields
+            .certificates
+            .map(|pem| read_chain(pem.as_bytes(), &record.public_key()))
+            .transpose()?;
+        let config = Self::new(group, record, path.with_file_name("").join(fields.identity))?;
+        let config = Self { certificates: certificates.unwrap_or_default(), ..config };
+        config.with_label(&fields.label)?.with_timeout(Duration::from_secs(fields.timeout))
+    }
+
+    /// Writes this client's file. An identity in the same folder or below can be moved with it.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let folder = std::path::absolute(path)
+            .ok()
+            .filter(|_| path != Path::new("-"))
+            .map(|path| path.with_file_name(""));
+        let nearby = folder.and_then(|folder| self.identity.strip_prefix(folder).ok());
+        let pem: String =
+            self.certificates.iter().map(|one| ca::to_pem("CERTIFICATE", &one.der)).collect();
+        let fields = ClientFields {
+            format: document::format_name(KIND),
+            version: EXPECTED.version,
+            label: self.label.clone(),
+            identity: nearby.unwrap_or(&self.identity).to_owned(),
+            timeout: self.timeout.as_secs(),
+            certificates: Some(pem).filter(|pem| !pem.is_empty()),
+            group: self.group.fingerprint(),
+            sharing: self.record.sharing(),
+            server: self.group.cards().iter().map(Card::fields).collect(),
+            key: self.record.fields(),
+        };
+        let text = toml::to_string(&fields)
+            .map_err(|cause| Error::input(cause).about(self.identity.display()))?;
+        Output::public(path, &[])?.write((HEADING.to_owned() + &text).as_bytes())
+    }
+
+    /// What key stores call the key.
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    /// The file of the client's secret identity.
+    pub fn identity(&self) -> &Path {
+        &self.identity
+    }
+
+    /// Whether that file is encrypted.
+    pub fn is_locked(&self) -> Result<bool> {
+        files::parse(&self.identity, |bytes| Ok(is_encrypted(bytes)))
+    }
+
+    /// The servers.
+    pub fn group(&self) -> &Group {
+        &self.group
+    }
+
+    /// The key.
+    pub fn record(&self) -> &KeyRecord {
+        &self.record
+    }
+
+    /// The key's certificate and then its chain, or none.
+    pub fn certificates(&self) -> &[Certificate] {
+        &self.certificates
+    }
+}

@@ -1,0 +1,317 @@
+//! A holder online: it checks each request against its policy, logs it, and answers with a partial.
+
+use std::collections::HashMap;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use biprime_math::Nat;
+use biprime_net::https::{self, Application, Call, Reply};
+use biprime_session::{VerifyingKey, lock};
+use biprime_threshold::Partial;
+use serde_json::{Value, json};
+use tokio::sync::Semaphore;
+
+use super::Policy;
+use super::api::{self, Answer, Question};
+use super::audit::AuditLog;
+use super::holdings::{Held, Holdings};
+use super::lanes::Lanes;
+use super::metrics::{self, Metrics};
+use super::policy::{Bucket, Rule};
+use crate::document::{Hex, sha256_hex};
+use crate::identity::check_address;
+use crate::request::{Content, Job};
+use crate::{Error, Group, Identity, Result, Share, Usage};
+
+/// Who a server is, and where it listens and writes.
+#[derive(Clone, Debug)]
+pub struct ServerOptions {
+    identity: Identity,
+    address: String,
+    metrics: Option<String>,
+    audit_log: Option<PathBuf>,
+}
+
+impl ServerOptions {
+    /// The party of `group` that `identity` belongs to, at its address there.
+    pub fn new(group: &Group, identity: Identity) -> Result<Self> {
+        let address =
+            group.cards()[group.place_of(&identity)?].address().unwrap_or_default().to_owned();
+        Ok(Self { identity, address, metrics: None, audit_log: None })
+    }
+
+    /// Listens at `address` instead.
+    pub fn listen(self, address: &str) -> Result<Self> {
+        check_address(address).map(|()| Self { address: address.into(), ..self })
+    }
+
+    /// Also serves health and metrics, and nothing else, to anyone at `address`, without TLS.
+    pub fn metrics(self, address: &str) -> Result<Self> {
+        check_address(address).map(|()| Self { metrics: Some(address.into()), ..self })
+    }
+
+    /// Writes what the policy grants and refuses to this file, before the answer.
+    pub fn audit_log(self, path: impl Into<PathBuf>) -> Self {
+        Self { audit_log: Some(path.into()), ..self }
+    }
+}
+
+/// Gives partials on threads of its own, until it is dropped.
+pub struct Server {
+    listener: https::Server,
+    desk: Arc<Desk>,
+}
+
+struct Desk {
+    holdings: Mutex<Arc<Holdings>>,
+    /// By client and key. They outlast a reload, which would else refill them.
+    buckets: Mutex<HashMap<([u8; 32], String), Bucket>>,
+    log: Option<AuditLog>,
+    lanes: Lanes,
+    /// A proof takes as long as 256 partials, so they are made one at a time.
+    prover: Arc<Semaphore>,
+    /// A client waits for the prover with one request, so that none can crowd out another.
+    turns: Mutex<HashMap<[u8; 32], Arc<Semaphore>>>,
+    metrics: Arc<Metrics>,
+}
+
+impl Server {
+    /// Checks `shares`, and starts to serve them. They may be of different keys and epochs.
+    pub fn start(options: &ServerOptions, shares: Vec<Share>, policy: Policy) -> Result<Self> {
+        let (holdings, metrics) = (Holdings::new(shares, policy)?, Arc::new(Metrics::default()));
+        let log = options
+            .audit_log
+            .as_ref()
+            .map(|path| AuditLog::open(path, loaded("start", &holdings)))
+            .transpose()?;
+        let counter = metrics.clone();
+        let lanes =
+            Lanes::start(move || counter.add(metrics::BATCHES, &[], 1.0)).map_err(Error::input)?;
+        let (holdings, prover) = (Mutex::new(holdings.into()), Semaphore::new(1).into());
+        let desk = Arc::new(Desk {
+            holdings,
+            buckets: Mutex::default(),
+            turns: Mutex::default(),
+            log,
+            lanes,
+            prover,
+            metrics,
+        });
+        let listener = https::Server::start(
+            &options.identity.key,
+            &options.address,
+            options.metrics.as_deref(),
+            desk.clone(),
+        );
+        Ok(Self { listener: listener.map_err(Error::input)?, desk })
+    }
+
+    /// Replaces shares and policy for every later request. After an error the old ones stay.
+    pub fn reload(&self, shares: Vec<Share>, policy: Policy) -> Result<()> {
+        let holdings = Holdings::new(shares, policy)?;
+        self.desk.log.iter().for_each(|log| drop(log.record(loaded("reload", &holdings))));
+        *lock(&self.desk.holdings) = holdings.into();
+        self.desk.metrics.add(metrics::RELOADS, &[], 1.0);
+        Ok(())
+    }
+
+    /// Where it listens for clients.
+    pub fn address(&self) -> SocketAddr {
+        self.listener.addresses()[0]
+    }
+}
+
+impl Application for Desk {
+    fn admits(&self, key: &VerifyingKey) -> bool {
+        self.holdings().rules(key).next().is_some()
+    }
+
+    async fn answer(&self, call: Call) -> Reply {
+        let holdings = self.holdings();
+        let is_healthy = self.log.as_ref().is_none_or(AuditLog::is_sound);
+        let json = |value: Value| Reply { status: 200, body: value.to_string().into() };
+        match (&*call.method, &*call.path, &call.caller) {
+            (.., Some(caller)) if !self.admits(caller) => {
+                Reply::error(403, "this client is no longer allowed")
+            }
+            ("GET", "/v1/health", _) if is_healthy => json(json!({ "status": "ok" })),
+            ("GET", "/v1/health", _) => unlogged(),
+            ("GET", "/metrics", None) => {
+                let gauges = [
+                    (metrics::SHARES, holdings.shares.len() as f64),
+                    (metrics::HEALTHY, u8::from(is_healthy).into()),
+                ];
+                Reply { status: 200, body: self.metrics.render(&gauges).into() }
+            }
+            ("GET", "/v1/keys", Some(caller)) => {
+                let is_open = |held: &&Arc<Held>| {
+                    holdings.rules(caller).any(|rule| rule.covers(&held.fingerprint))
+                };
+                json(
+                    json!({ "keys": holdings.shares.iter().filter(is_open).map(|held| describe(held)).collect::<Vec<_>>() }),
+                )
+            }
+            ("POST", api::PARTIAL, Some(caller)) => {
+                self.partial(&holdings, caller, &call.body).await.unwrap_or_else(|refusal| refusal)
+            }
+            (_, "/v1/health" | "/v1/keys" | api::PARTIAL, Some(_)) => {
+                Reply::error(405, "this path takes another method")
+            }
+            _ => Reply::error(404, "there is no such path in version 1 of the API"),
+        }
+    }
+
+    fn note(&self, caller: Option<&VerifyingKey>, status: Option<u16>) {
+        let Some(status) = status else { return self.metrics.add(metrics::TURNED_AWAY, &[], 1.0) };
+        let holdings = self.holdings();
+        let client = caller
+            .and_then(|caller| holdings.rules(caller).next())
+            .map_or("", |rule| rule.client.name());
+        self.metrics.add(
+            metrics::RESPONSES,
+            &[("client", client), ("status", &status.to_string())],
+            1.0,
+        );
+    }
+}
+
+impl Desk {
+    fn holdings(&self) -> Arc<Holdings> {
+        lock(&self.holdings).clone()
+    }
+
+    async fn partial(
+        &self,
+        holdings: &Holdings,
+        caller: &VerifyingKey,
+        body: &[u8],
+    ) -> std::result::Result<Reply, Reply> {
+        let start = Instant::now();
+        let question: Question = serde_json::from_slice(body)
+            .map_err(|cause| Reply::error(400, format!("{:.200}", cause.to_string())))?;
+        let rule = holdings.rules(caller).find(|rule| rule.covers(&question.key));
+        let rule = rule
+            .ok_or_else(|| Reply::error(403, "the policy does not allow this client this key"))?;
+        let held = holdings
+            .find(&question.key, &question.sharing)
+            .map_err(|error| Reply::error(404, error))?;
+        let job = question.operation.into_job().map_err(|error| Reply::error(400, error))?;
+        {
+            let mut buckets = lock(&self.buckets);
+            let bucket =
+                buckets.entry((*caller.as_bytes(), question.key)).or_insert(Bucket::full(start));
+            rule.admit(bucket, Instant::now()).map_err(|error| Reply::error(429, error))?;
+        }
+
+        // The entry goes to disk while the power is computed, and the answer waits for both.
+        let record = held.share.record();
+        let verdict = rule
+            .check(&job)
+            .and_then(|()| job.expect_visible(record))
+            .map_err(|error| (403, error));
+        let verdict = verdict.and_then(|()| job.input(record).map_err(|error| (400, error)));
+        let refusal = verdict.as_ref().err().map(|(_, error)| error);
+        let logging = self.log.as_ref().map(|log| log.record(event(rule, held, &job, refusal)));
+        let answer = match verdict {
+            Ok(x) => {
+                self.raise(caller, held, x, question.proof || record.usage() == Usage::Paillier)
+                    .await
+            }
+            Err((status, error)) => Err(Reply::error(status, error)),
+        };
+        if let Some(logging) = logging
+            && !logging.await
+        {
+            return Err(unlogged());
+        }
+        let body = serde_json::to_vec(&answer?).expect("the fields are plain data");
+        self.metrics.add(metrics::PARTIALS, &[("key", &held.fingerprint)], 1.0);
+        self.metrics.add(metrics::SECONDS, &[], start.elapsed().as_secs_f64());
+        Ok(Reply { status: 200, body })
+    }
+
+    async fn raise(
+        &self,
+        caller: &VerifyingKey,
+        held: &Arc<Held>,
+        x: Nat,
+        with_proof: bool,
+    ) -> std::result::Result<Answer, Reply> {
+        let failed = || Reply::error(500, "the partial could not be computed");
+        let partial = self.lanes.raise(held.clone(), x.clone()).await.ok_or_else(failed)?;
+        let value = Hex(partial.value.to_be_bytes(8 * partial.value.width()));
+        let proof = match with_proof {
+            true => Some(self.prove(caller, held.clone(), x, partial).await.ok_or_else(failed)?),
+            false => None,
+        };
+        Ok(Answer { party: held.share.party(), value, proof })
+    }
+
+    async fn prove(
+        &self,
+        caller: &VerifyingKey,
+        held: Arc<Held>,
+        x: Nat,
+        partial: Partial,
+    ) -> Option<Hex> {
+        let own = lock(&self.turns)
+            .entry(*caller.as_bytes())
+            .or_insert_with(|| Semaphore::new(1).into())
+            .clone();
+        let _own = own.acquire().await.ok()?;
+        let (turn, mut rng) =
+            (self.prover.clone().acquire_owned().await.ok()?, crate::secret_rng().ok()?);
+        let prove = move || {
+            let (_turn, share) = (turn, &held.share);
+            Hex(share
+                .record()
+                .key()
+                .prove(share.secret(), &x, &partial, api::PROOF_CONTEXT, &mut rng)
+                .into())
+        };
+        tokio::task::spawn_blocking(prove).await.ok()
+    }
+}
+
+fn unlogged() -> Reply {
+    Reply::error(503, "the audit log cannot be written")
+}
+
+fn describe(held: &Held) -> Value {
+    let record = held.share.record();
+    json!({
+        "key": held.fingerprint, "sharing": held.sharing, "epoch": record.epoch(), "usage": record.usage(),
+        "party": held.share.party(), "quorum": record.quorum(),
+    })
+}
+
+fn loaded(event: &str, holdings: &Holdings) -> Value {
+    json!({ "event": event, "shares": holdings.shares.iter().map(|held| describe(held)).collect::<Vec<_>>() })
+}
+
+/// No message is logged, only its digest.
+fn event(rule: &Rule, held: &Held, job: &Job, refusal: Option<&Error>) -> Value {
+    let mut event = json!({
+        "event": if refusal.is_some() { "refused" } else { "granted" },
+        "client": rule.client.name(), "client_key": rule.client.public_key(),
+        "key": held.fingerprint, "epoch": held.share.record().epoch(), "operation": job.usage(),
+    });
+    match job {
+        Job::Sign { padding, hash, content, .. } => {
+            let digest = content.digest(*hash);
+            event["digest"] =
+                base16ct::lower::encode_string(&digest[..digest.len().min(64)]).into();
+            (event["hash"], event["padding"]) = (json!(hash), json!(padding));
+            event["bare"] = matches!(content, Content::Digest { .. }).into();
+        }
+        Job::Decrypt { ciphertext, .. } | Job::Paillier { ciphertext, .. } => {
+            event["ciphertext"] = sha256_hex(&ciphertext.0).into()
+        }
+    }
+    if let Some(refusal) = refusal {
+        event["reason"] = refusal.to_string().into();
+    }
+    event
+}

@@ -1,0 +1,48 @@
+//! A PKCS #11 module, versions 2.40 and 3.0. Each client file in `BIPRIME_CLIENT` is one token.
+//! See `docs/pkcs11.md`. Sections are those of the OASIS specification, version 3.0.
+//!
+//! Pointers end in [`entry`] and [`foreign`]; the rest is safe code.
+
+#[allow(unsafe_code)]
+mod entry;
+#[allow(unsafe_code)]
+mod foreign;
+mod mechanism;
+mod module;
+mod objects;
+mod session;
+#[allow(unsafe_code)]
+mod tables;
+mod token;
+
+use std::io::Write;
+use std::os::fd::AsFd;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use cryptoki_sys::{CK_RV, CK_VERSION};
+
+/// The error is one of the standard's return values.
+type Result<T> = std::result::Result<T, CK_RV>;
+
+/// PKCS #11 has no way to say why, so causes go to standard error.
+fn tell(message: impl std::fmt::Display) {
+    let text = message.to_string().replace(char::is_control, " ");
+    // Past the stream's lock, which a forked child may find held.
+    let stream = std::io::stderr().as_fd().try_clone_to_owned().map(std::fs::File::from);
+    _ = stream.and_then(|mut stream| stream.write_all(format!("biprime: {text}\n").as_bytes()));
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The standard's strings are padded with blanks, and have no terminator.
+fn padded<const N: usize>(text: &str) -> [u8; N] {
+    std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(b' '))
+}
+
+fn own_version() -> CK_VERSION {
+    let [major, minor] = [env!("CARGO_PKG_VERSION_MAJOR"), env!("CARGO_PKG_VERSION_MINOR")]
+        .map(|part| part.parse().unwrap_or(0));
+    CK_VERSION { major, minor }
+}

@@ -1,0 +1,103 @@
+//! The RSA mechanisms, as the library's schemes.
+
+use biprime::{Hash, Oaep, Padding, SignatureScheme, Usage};
+use cryptoki_sys::*;
+
+use crate::Result;
+
+/// Each hash, with its own mechanism and its mask function.
+const HASHES: [(Hash, CK_MECHANISM_TYPE, CK_RSA_PKCS_MGF_TYPE); 5] = [
+    (Hash::Sha1, CKM_SHA_1, CKG_MGF1_SHA1),
+    (Hash::Sha224, CKM_SHA224, CKG_MGF1_SHA224),
+    (Hash::Sha256, CKM_SHA256, CKG_MGF1_SHA256),
+    (Hash::Sha384, CKM_SHA384, CKG_MGF1_SHA384),
+    (Hash::Sha512, CKM_SHA512, CKG_MGF1_SHA512),
+];
+
+/// Each signing mechanism, with the hash that it applies itself.
+const SIGNING: [(CK_MECHANISM_TYPE, Padding, Option<Hash>); 10] = [
+    (CKM_RSA_PKCS, Padding::Pkcs1, None),
+    (CKM_SHA224_RSA_PKCS, Padding::Pkcs1, Some(Hash::Sha224)),
+    (CKM_SHA256_RSA_PKCS, Padding::Pkcs1, Some(Hash::Sha256)),
+    (CKM_SHA384_RSA_PKCS, Padding::Pkcs1, Some(Hash::Sha384)),
+    (CKM_SHA512_RSA_PKCS, Padding::Pkcs1, Some(Hash::Sha512)),
+    (CKM_RSA_PKCS_PSS, Padding::Pss, None),
+    (CKM_SHA224_RSA_PKCS_PSS, Padding::Pss, Some(Hash::Sha224)),
+    (CKM_SHA256_RSA_PKCS_PSS, Padding::Pss, Some(Hash::Sha256)),
+    (CKM_SHA384_RSA_PKCS_PSS, Padding::Pss, Some(Hash::Sha384)),
+    (CKM_SHA512_RSA_PKCS_PSS, Padding::Pss, Some(Hash::Sha512)),
+];
+
+/// A caller's mechanism, copied out of its memory.
+pub struct Mechanism {
+    pub kind: CK_MECHANISM_TYPE,
+    pub parameters: Parameters,
+}
+
+pub enum Parameters {
+    None,
+    Pss(CK_RSA_PKCS_PSS_PARAMS),
+    Oaep { hash: CK_MECHANISM_TYPE, mask: CK_RSA_PKCS_MGF_TYPE, label: Vec<u8> },
+    Unknown,
+}
+
+/// What the caller hands over to be signed.
+pub enum Signed {
+    DigestInfo,
+    Digest(SignatureScheme),
+    Message(SignatureScheme),
+}
+
+pub fn mechanisms(usage: Usage) -> impl Iterator<Item = CK_MECHANISM_TYPE> {
+    let signing = SIGNING.into_iter().map(|(kind, ..)| kind).filter(move |_| usage == Usage::Sign);
+    signing.chain((usage == Usage::Decrypt).then_some(CKM_RSA_PKCS_OAEP))
+}
+
+pub fn takes_pss_parameters(kind: CK_MECHANISM_TYPE) -> bool {
+    SIGNING.iter().any(|&(own, padding, _)| (own, padding) == (kind, Padding::Pss))
+}
+
+impl Mechanism {
+    /// For a modulus of `bits` bits.
+    pub fn signed(&self, bits: usize) -> Result<Signed> {
+        let &(_, padding, applied) =
+            SIGNING.iter().find(|(kind, ..)| *kind == self.kind).ok_or(CKR_MECHANISM_INVALID)?;
+        let scheme = match (&self.parameters, padding, applied) {
+            (Parameters::None, Padding::Pkcs1, None) => return Ok(Signed::DigestInfo),
+            (Parameters::None, Padding::Pkcs1, Some(hash)) => hash.into(),
+            (Parameters::Pss(pss), ..) => {
+                let (hash, mask) = hashes(pss.hashAlg, pss.mgf)?;
+                let room = (bits - 1).div_ceil(8).checked_sub(hash.length() + 2);
+                if mask != hash
+                    || applied.is_some_and(|applied| applied != hash)
+                    || Some(pss.sLen as usize) > room
+                {
+                    return Err(CKR_MECHANISM_PARAM_INVALID);
+                }
+                SignatureScheme::new(Padding::Pss, hash).salt_length(pss.sLen as usize)
+            }
+            _ => return Err(CKR_MECHANISM_PARAM_INVALID),
+        };
+        Ok(if applied.is_some() { Signed::Message(scheme) } else { Signed::Digest(scheme) })
+    }
+
+    /// The scheme, and the longest message under a modulus of `length` bytes.
+    pub fn oaep(&self, length: usize) -> Result<(Oaep, usize)> {
+        match (self.kind, &self.parameters) {
+            (CKM_RSA_PKCS_OAEP, Parameters::Oaep { hash, mask, label }) => {
+                let (hash, mask) = hashes(*hash, *mask)?;
+                let longest =
+                    length.checked_sub(2 * hash.length() + 2).ok_or(CKR_KEY_SIZE_RANGE)?;
+                Ok((Oaep::new(hash).mask_hash(mask).label(label), longest))
+            }
+            (CKM_RSA_PKCS_OAEP, _) => Err(CKR_MECHANISM_PARAM_INVALID),
+            _ => Err(CKR_MECHANISM_INVALID),
+        }
+    }
+}
+
+fn hashes(hash: CK_MECHANISM_TYPE, mask: CK_RSA_PKCS_MGF_TYPE) -> Result<(Hash, Hash)> {
+    let (hash, mask) =
+        (HASHES.iter().find(|row| row.1 == hash), HASHES.iter().find(|row| row.2 == mask));
+    hash.zip(mask).map(|(hash, mask)| (hash.0, mask.0)).ok_or(CKR_MECHANISM_PARAM_INVALID)
+}
