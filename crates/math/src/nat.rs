@@ -143,7 +143,11 @@ impl Nat {
     /// The inverse modulo a non-zero `modulus`, if there is one.
     pub fn invert(&self, modulus: &Self) -> Option<Self> {
         let reduced = self.div_rem(modulus).1;
-        reduced.0.invert_mod(&modulus.nonzero()).into_option().map(Self)
+        let inverse = match modulus.0.as_odd_vartime() {
+            Some(odd) => reduced.0.invert_odd_mod(odd),
+            None => reduced.0.invert_mod(&modulus.nonzero()),
+        };
+        inverse.into_option().map(Self)
     }
 
     /// The odd part of a non-zero number, and the exponent of two in it.

@@ -43,29 +43,36 @@ impl SharedKey {
     /// An e-th root is checked. A Paillier plaintext cannot be: only the partials' proofs vouch for it.
     pub fn combine(&self, x: &Nat, partials: &[Partial]) -> Option<Nat> {
         let (ring, e) = (self.ring(), &self.public.exponent);
-        let half = self.interpolate(partials)?;
-        let w = ring.product(&half, &half);
 
-        // w = x^(4Δ²d).
+        // The square w of what the partials interpolate to is x^(4Δ²d).
         let delta = self.committee.delta();
         let factor = &(&delta * &delta) * 4;
         if let Kind::Paillier { theta } = &self.kind {
+            let half = self.interpolate(partials)?;
+            let w = ring.product(&half, &half);
             // That is 1 + 4Δ²θmN.
             let (n, plain) = (&self.public.modulus, self.public.ring());
             let (scaled, rest) = w.div_rem_vartime(n);
             return rest.is_one().then_some(plain.product(&scaled, &(&factor * theta).invert(n)?));
         }
 
-        // With 4Δ²a - eb = 1, the root is w^a / x^b.
+        // With 4Δ²a - eb = 1, the root is w^a / x^b. One inversion serves both divisions.
         let a = factor.invert(e)?;
         let b = (&factor * &a).div_rem_vartime(e).0;
-        let divisor = ring.pow_vartime(x, &b).invert(ring.modulus())?;
-        let root = ring.product(&ring.pow_vartime(&w, &a), &divisor);
+        let [above, below] = self.fraction(partials).map(|side| ring.pow_vartime(&side, &(&a * 2)));
+        let divisor = ring.product(&below, &ring.pow_vartime(x, &b));
+        let root = ring.product(&above, &divisor.invert(ring.modulus())?);
         (self.public.apply(&root) == *x).then_some(root)
     }
 
     /// From y^share of each party to y^(Δ²d).
     pub(crate) fn interpolate(&self, points: &[Partial]) -> Option<Nat> {
+        let (ring, [above, below]) = (self.ring(), self.fraction(points));
+        Some(ring.product(&above, &below.invert(ring.modulus())?))
+    }
+
+    /// The powers with positive weights, and those with negative ones.
+    fn fraction(&self, points: &[Partial]) -> [Nat; 2] {
         let ring = self.ring();
         let members: Vec<Party> = points.iter().map(|point| point.party).collect();
         let (mut above, mut below) = (Nat::from(1), Nat::from(1));
@@ -73,6 +80,6 @@ impl SharedKey {
             let side = if weight.negative { &mut below } else { &mut above };
             *side = ring.product(side, &ring.pow_vartime(&point.value, &weight.magnitude));
         }
-        Some(ring.product(&above, &below.invert(ring.modulus())?))
+        [above, below]
     }
 }

@@ -3,24 +3,21 @@
 //! A root checks itself, so partials for RSA come without proofs. If a quorum does not combine, others
 //! are tried, and proofs show the liar. It is then left out until the others are too few.
 
-use std::sync::{Arc, Mutex, mpsc};
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
 
 use biprime_math::Nat;
-use biprime_net::https::{self, Fault, Reply};
-use biprime_session::{Party, lock};
+use biprime_net::https;
+use biprime_session::lock;
 use biprime_threshold::Partial;
 
 use super::ClientConfig;
-use super::api::{self, Answer, Question, Refusal};
+use super::api::{self, Question};
 use super::health::Health;
+use super::round::{Given, Round};
 use crate::{Card, Error, ErrorKind, Identity, KeyRecord, Keyring, Request, Result, Usage};
 
 /// Quorums that are tried for each new answer. Beyond that, proofs are cheaper.
 const MAX_TRIES: usize = 64;
-
-/// How long a request that has failed waits for the other servers' reasons.
-const LAST_WORDS: Duration = Duration::from_millis(200);
 
 pub struct Client {
     config: ClientConfig,
@@ -31,19 +28,12 @@ pub struct Client {
 }
 
 /// All that has threads or locks, and so is of no use in a forked child.
-struct Line {
+pub struct Line {
     process: u32,
-    https: https::Client,
-    health: Arc<Health>,
+    pub https: https::Client,
+    pub health: Arc<Health>,
     /// Proofs are dear, so requests that fail together let one of them find the liar.
     inquiry: Mutex<()>,
-}
-
-/// A server's partial, and its proof.
-struct Given {
-    server: usize,
-    partial: Partial,
-    proof: Vec<u8>,
 }
 
 /// One request on its way.
@@ -52,14 +42,6 @@ struct Errand<'a> {
     config: &'a ClientConfig,
     request: &'a Request,
     x: &'a Nat,
-}
-
-/// The answers to one question, as they come.
-struct Round {
-    answers: mpsc::Receiver<Result<Given>>,
-    faults: Vec<Error>,
-    /// How many more servers may fail.
-    spare: isize,
 }
 
 impl Client {
@@ -130,28 +112,6 @@ impl Drop for Client {
         let forked = self.forked.get_mut().ok().and_then(Option::take);
         let lines = forked.into_iter().chain([self.line.clone()]);
         lines.filter(|line| line.process != std::process::id()).for_each(std::mem::forget);
-    }
-}
-
-impl Round {
-    /// The next partial, until the servers are all heard or a quorum is out of reach.
-    fn next(&mut self) -> Option<Given> {
-        loop {
-            let answer = if self.spare < 0 {
-                self.answers.recv_timeout(LAST_WORDS).ok()
-            } else {
-                self.answers.recv().ok()
-            };
-            match answer? {
-                Ok(given) => return Some(given),
-                Err(fault) => self.fail(fault),
-            }
-        }
-    }
-
-    fn fail(&mut self, fault: Error) {
-        self.faults.push(fault);
-        self.spare -= 1;
     }
 }
 
@@ -242,31 +202,13 @@ impl Errand<'_> {
         are_distinct.then(|| self.config.record().key().combine(self.x, &partials))?
     }
 
-    fn ask(&self, servers: &[usize], with_proof: bool) -> Round {
-        let question = serde_json::to_vec(&Question::new(self.request, with_proof));
-        let (body, (sender, answers)) =
-            (Arc::from(question.expect("the fields are plain data")), mpsc::channel());
-        for &server in servers {
-            let (health, sender, record) =
-                (self.line.health.clone(), sender.clone(), self.config.record().clone());
-            health.asked(server);
-            self.line.https.post(
-                server,
-                api::PARTIAL,
-                Arc::clone(&body),
-                self.config.timeout,
-                move |reply| {
-                    let answer = read(&health, server, &record, reply);
-                    health.heard(server, answer.as_ref().err());
-                    _ = sender.send(answer);
-                },
-            );
-        }
-        Round {
-            answers,
-            faults: Vec::new(),
-            spare: servers.len() as isize - self.config.record().quorum() as isize,
-        }
+    fn ask(&self, servers: &[usize], with_proof: bool) -> Round<'_> {
+        Round::begin(
+            self.line,
+            self.config,
+            &Question::new(self.request, with_proof),
+            servers.to_vec(),
+        )
     }
 
     fn servers(&self) -> usize {
@@ -296,42 +238,4 @@ fn subsets(count: usize, size: usize) -> Vec<Vec<usize>> {
         subsets(last, rest).into_iter().map(move |others| [others, vec![last]].concat())
     };
     (rest..count).flat_map(ending_in).take(MAX_TRIES).collect()
-}
-
-fn read(
-    health: &Health,
-    server: usize,
-    record: &KeyRecord,
-    reply: std::result::Result<Reply, Fault>,
-) -> Result<Given> {
-    let Reply { status, body } = reply.map_err(|fault| match fault {
-        Fault::Absent(cause) => {
-            health.blame(server, ErrorKind::Absent, format!("is not there: {cause}"))
-        }
-        Fault::Unwelcome => health.blame(server, ErrorKind::Input, "does not allow this client"),
-    })?;
-    if status != 200 {
-        let why = serde_json::from_slice(&body)
-            .map_or(format!("status {status}"), |Refusal { error }| error);
-        let kind = if (400..500).contains(&status) { ErrorKind::Input } else { ErrorKind::Absent };
-        return Err(health.blame(
-            server,
-            kind,
-            format!("refuses: {:.300}", why.replace(char::is_control, " ")),
-        ));
-    }
-    let longest = record.key().secret_bits().div_ceil(64) * 8;
-    let is_in_range = |answer: &Answer| {
-        (1..=record.parties()).contains(&answer.party) && answer.value.0.len() <= longest
-    };
-    let answer = serde_json::from_slice(&body)
-        .ok()
-        .filter(is_in_range)
-        .ok_or_else(|| health.lied(server))?;
-    let partial = Partial { party: Party::at(answer.party - 1), value: answer.value.number() };
-    Ok(Given {
-        server,
-        partial,
-        proof: answer.proof.map(|proof| proof.0.to_vec()).unwrap_or_default(),
-    })
 }

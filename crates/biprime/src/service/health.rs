@@ -83,6 +83,17 @@ impl Health {
             .collect()
     }
 
+    /// Puts the servers first that work and owe the fewest answers. Returns how many all owe.
+    pub fn rank(&self, some: &mut [usize]) -> usize {
+        let servers = lock(&self.servers);
+        some.sort_by_key(|&server| (servers[server].known.is_some(), servers[server].unanswered));
+        some.iter()
+            .map(|&server| &servers[server])
+            .filter(|state| state.known.is_none())
+            .map(|state| state.unanswered)
+            .sum()
+    }
+
     /// What has gone wrong since the last call, after waiting a moment for answers if `is_final`.
     pub fn news(&self, is_final: bool) -> Vec<Error> {
         let is_waiting =

@@ -11,6 +11,7 @@ mod holdings;
 mod lanes;
 mod metrics;
 mod policy;
+mod round;
 mod server;
 
 pub use audit::{AuditSummary, check_audit_log};
