@@ -24,3 +24,27 @@ fn each_benchmark_reports_its_figures() {
         }
     }
 }
+
+#[test]
+fn no_operation_sends_more_than_in_the_paper() {
+    for link in ["", "--loopback"] {
+        let report =
+            Scratch::new().json(&format!("biprime bench ops --count 20000 --runs 1 {link}"));
+        for (name, bits) in [
+            ("mul", 480),
+            ("share_conversion", 164),
+            ("equal", 710),
+            ("less", 7424),
+            ("bits", 7424),
+            ("shift", 3472),
+            ("public_divide", 8274),
+            ("divide", 41831),
+        ] {
+            assert!(
+                (90.0..f64::from(bits)).contains(&report[name]["bits_sent"].as_f64().unwrap()),
+                "{name} in {report}"
+            );
+        }
+        assert_eq!(report["mul"]["rounds"], 1);
+    }
+}

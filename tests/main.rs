@@ -6,6 +6,7 @@ mod bad_input;
 mod bench;
 mod ca;
 mod cheater;
+mod compute;
 mod encryption;
 mod faults;
 mod formats;

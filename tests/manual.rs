@@ -71,6 +71,7 @@ fn each_walk_through_can_be_followed() {
         ("tokens", "\"sub\":\"deploy\""),
         ("authority", "www.pem: OK"),
         ("tally", "\n950.75\n"),
+        ("compute", "422000.5"),
         ("key-life", "Erased epoch1/party-1.share"),
     ] {
         let shown = Scratch::new().ok(&blocks(&format!("docs/{page}.md")).concat());

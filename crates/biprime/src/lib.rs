@@ -17,6 +17,7 @@ mod attempts;
 mod ca;
 mod ceremony_record;
 mod chosen;
+pub mod compute;
 mod document;
 mod encryption;
 mod error;

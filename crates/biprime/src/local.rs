@@ -17,7 +17,7 @@ use crate::{
 /// Each party's code sees only its own secrets and its messages, but this machine sees them all.
 #[derive(Clone, Debug)]
 pub struct Local {
-    parties: usize,
+    pub(crate) parties: usize,
     latency: Duration,
     interrupt: Interrupt,
 }
@@ -109,7 +109,7 @@ impl Local {
         Ok(TestReport { busiest, ..plan.report(verdict, cost) })
     }
 
-    fn simulator(&self) -> Result<Simulator<'static>> {
+    pub(crate) fn simulator(&self) -> Result<Simulator<'static>> {
         let simulator = Simulator::new(self.parties).map_err(Error::no_randomness)?;
         Ok(simulator.latency(self.latency).interrupt(self.interrupt.0.clone()))
     }

@@ -150,9 +150,8 @@ impl Member {
             .iter()
             .map(|(now, old)| format!("{}={}", old.number(), now.number()))
             .collect();
-        let terms = Terms::default()
-            .and("the group", self.group.fingerprint())
-            .and("the command", "reshare")
+        let terms = self
+            .command("reshare")
             .and("the new group", handover.new_group.fingerprint())
             .and("the old epoch", plan.old.epoch())
             .and("the key record", plan.old.sharing())
@@ -236,17 +235,19 @@ impl Member {
         })
     }
 
+    pub(crate) fn command(&self, command: &str) -> Terms {
+        Terms::default().and("the group", self.group.fingerprint()).and("the command", command)
+    }
+
     fn terms(&self, command: &str, plan: &Plan) -> Terms {
-        Terms::default()
-            .and("the group", self.group.fingerprint())
-            .and("the command", command)
+        self.command(command)
             .and("--quorum", plan.ceremony.scheme.threshold() + 1)
             .and("--protocol", plan.method.protocol)
             .and("--security", plan.method.security)
             .and("--test", plan.method.test)
     }
 
-    fn run<T>(
+    pub(crate) fn run<T>(
         &self,
         terms: Terms,
         progress: &impl Fn(Progress),
@@ -279,7 +280,7 @@ impl Member {
 }
 
 /// What the protocol cost the busiest party, and each party's time of day.
-async fn take_stock(session: &Session, start: Instant) -> Step<(Cost, Vec<String>)> {
+pub(crate) async fn take_stock(session: &Session, start: Instant) -> Step<(Cost, Vec<String>)> {
     let (time, traffic) = (start.elapsed(), session.traffic());
     let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs());
     let own = [now, traffic.rounds.into(), traffic.bytes_sent]

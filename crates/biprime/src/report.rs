@@ -31,6 +31,8 @@ pub enum Progress {
     Sharing,
     /// Writing this party's files.
     Saving,
+    /// Computing on the parties' tables.
+    Computing,
     /// Waiting for every party's word that its share is on disk.
     Confirming,
 }

@@ -16,8 +16,8 @@ use clap::{Parser, Subcommand};
 use zeroizing_alloc::ZeroAlloc;
 
 use crate::commands::{
-    approve, bench, ca, client, combine, decrypt, export_private, group, handover, identity,
-    import, info, jwt, keygen, paillier, public, serve, sign, test_biprime, verify,
+    approve, bench, ca, client, combine, compute, decrypt, export_private, group, handover,
+    identity, import, info, jwt, keygen, paillier, public, serve, sign, test_biprime, verify,
 };
 use crate::console::{Answer, Console};
 
@@ -81,6 +81,9 @@ enum Command {
     /// Compute on encrypted numbers
     #[command(subcommand)]
     Paillier(paillier::Command),
+    /// Compute on three parties' private tables
+    #[command(subcommand)]
+    Compute(compute::Command),
     /// Split an existing key into shares
     Import(import::Arguments),
     /// Give the same holders fresh shares
@@ -129,6 +132,7 @@ fn run(cli: Cli, console: &Console) -> Result<Answer> {
         Command::Public(arguments) => public::run(&arguments, console),
         Command::Ca(arguments) => ca::run(arguments, console),
         Command::Paillier(command) => paillier::run(&command, console),
+        Command::Compute(command) => compute::run(&command, console),
         Command::Import(arguments) => import::run(&arguments),
         Command::Refresh(arguments) => handover::run(&arguments, None),
         Command::Reshare(arguments) => handover::run(&arguments.refresh, Some(&arguments.changes)),

@@ -46,6 +46,7 @@ impl Status {
             )),
             Progress::Testing => self.say("testing a likely modulus"),
             Progress::Sharing => self.say("sharing the private exponent"),
+            Progress::Computing => self.say("computing"),
             Progress::Saving => self.say("saving"),
             Progress::Confirming => self.say("waiting for every party to have saved its share"),
             _ => {}

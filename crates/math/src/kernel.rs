@@ -26,6 +26,7 @@ impl Kernel {
         if is_x86_feature_detected!("avx512f")
             && is_x86_feature_detected!("avx512ifma")
             && is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("avx512dq")
             && is_x86_feature_detected!("avx512vl")
             && is_x86_feature_detected!("bmi2")
         {
@@ -48,7 +49,7 @@ impl Kernel {
     #[inline]
     pub fn vectorised<R>(self, work: impl FnOnce() -> R) -> R {
         #[cfg(target_arch = "x86_64")]
-        #[target_feature(enable = "avx512f,avx512bw,avx512vl,bmi2")]
+        #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi2")]
         fn wide<R>(work: impl FnOnce() -> R) -> R {
             work()
         }

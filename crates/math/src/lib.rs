@@ -33,6 +33,7 @@ pub use residues::{Residues, SmallPrime};
 pub use ring::Ring;
 pub use rng::{Rng, Seed};
 pub use smooth::Smooth;
+pub use transpose::transpose_square;
 pub use trial::TRIAL_DIVISION_LIMIT;
 pub use vector::Vector;
 pub use wide_primes::WidePrime;

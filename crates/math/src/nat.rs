@@ -93,6 +93,11 @@ impl Nat {
         self.words()[0] & 1 == 1
     }
 
+    /// Whether this is a prime, by the test of Baillie, Pomerance, Selfridge and Wagstaff.
+    pub fn is_prime_vartime(&self) -> bool {
+        crypto_primes::is_prime(crypto_primes::Flavor::Any, &self.0)
+    }
+
     /// The bit of weight 2^`index`.
     pub fn bit(&self, index: usize) -> bool {
         crate::words::bit_field(self.words(), index, 1) == 1

@@ -91,6 +91,11 @@ impl Rng {
         }
     }
 
+    /// Fills `bytes` uniformly, straight from the stream.
+    pub fn fill_bytes(&mut self, bytes: &mut [u8]) {
+        self.stream.fill(bytes);
+    }
+
     /// 128 uniform bits.
     pub fn block(&mut self) -> u128 {
         u128::from(self.word()) | u128::from(self.word()) << 64

@@ -32,21 +32,30 @@ fn portable<const N: usize>(columns: &[[Bytes; N]; 128], strip: usize, rows: &mu
             for (to, column) in square.iter_mut().zip(columns) {
                 *to = u64::from_le_bytes(column.as_flattened().as_chunks().0[8 * strip + word]);
             }
-            for side in [32, 16, 8, 4, 2, 1] {
-                for group in square.chunks_mut(2 * side) {
-                    let (upper, lower) = group.split_at_mut(side);
-                    for (upper, lower) in upper.iter_mut().zip(lower) {
-                        let difference = (*upper >> side ^ *lower) & low_bits(side);
-                        (*upper, *lower) = (*upper ^ difference << side, *lower ^ difference);
-                    }
-                }
-            }
+            transpose_square(&mut square);
             for (bit, from) in square.iter().enumerate() {
                 rows[8 * bit + word].as_chunks_mut().0[half] = from.to_le_bytes();
             }
         }
     }
     wipe(&mut square);
+}
+
+/// Swaps bit c of word r with bit r of word c.
+pub fn transpose_square(square: &mut [u64; 64]) {
+    #[inline(always)]
+    fn step<const SIDE: usize>(square: &mut [u64; 64]) {
+        for group in square.chunks_exact_mut(2 * SIDE) {
+            let (upper, lower) = group.split_at_mut(SIDE);
+            for (upper, lower) in upper.iter_mut().zip(lower) {
+                let difference = (*upper >> SIDE ^ *lower) & low_bits(SIDE);
+                (*upper, *lower) = (*upper ^ difference << SIDE, *lower ^ difference);
+            }
+        }
+    }
+    for step in [step::<32>, step::<16>, step::<8>, step::<4>, step::<2>, step::<1>] {
+        step(square);
+    }
 }
 
 /// The lower of every two runs of `side` bits.

@@ -17,9 +17,28 @@ impl<T: Copy + Default> Wiped<T> {
         Self((0..len).map(make).collect())
     }
 
+    /// Each of `values`, changed.
+    #[inline(always)]
+    pub fn map<S: Copy>(values: &[S], change: impl Fn(S) -> T) -> Self {
+        values.iter().map(|&value| change(value)).collect()
+    }
+
+    /// Two lists, combined place by place.
+    #[inline(always)]
+    pub fn zip(left: &[T], right: &[T], combine: impl Fn(T, T) -> T) -> Self {
+        left.iter().zip(right).map(|(&left, &right)| combine(left, right)).collect()
+    }
+
     /// The parts, one after another.
     pub fn concat(parts: &[&[T]]) -> Self {
         Self(parts.concat().into())
+    }
+}
+
+impl<T: Copy + Default> FromIterator<T> for Wiped<T> {
+    #[inline(always)]
+    fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
+        Self(values.into_iter().collect())
     }
 }
 

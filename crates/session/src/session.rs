@@ -192,6 +192,11 @@ impl Session {
         self.decode(from, &self.receive_payload(from).await?, shape)
     }
 
+    /// What to call `party` in errors.
+    pub fn name(&self, party: Party) -> &str {
+        &self.common.names[self.in_whole(party).index()]
+    }
+
     /// An error that blames one of `suspects` for `what` happened at this step.
     pub fn blame(&self, suspects: impl IntoIterator<Item = Party>, what: impl Display) -> Error {
         let suspects = suspects.into_iter().map(|party| self.in_whole(party));

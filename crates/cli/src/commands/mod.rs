@@ -5,6 +5,7 @@ pub mod bench;
 pub mod ca;
 pub mod client;
 pub mod combine;
+pub mod compute;
 pub mod decrypt;
 mod describe;
 pub mod export_private;

@@ -23,6 +23,23 @@ impl Kernel {
         Vector::from_nats(ring.width(), &self.powers(&powers, exponent_bits))
     }
 
+    /// One public `base` to each of the secret `exponents`, in any ring.
+    pub fn powers_of_base(
+        self,
+        ring: &Ring,
+        base: &Nat,
+        exponents: &[Nat],
+        exponent_bits: usize,
+    ) -> Vector {
+        let modulus = ring.modulus();
+        if !modulus.is_odd() {
+            return portable(ring, base, exponents, exponent_bits);
+        }
+        let powers: Vec<_> =
+            exponents.iter().map(|exponent| Power { base, exponent, modulus }).collect();
+        Vector::from_nats(ring.width(), &self.powers(&powers, exponent_bits))
+    }
+
     /// For each of the public `bases` in turn, its power to each of the secret `exponents`.
     ///
     /// # Panics

@@ -2,6 +2,7 @@
 
 mod keygen;
 mod modexp;
+mod ops;
 mod paper;
 mod runs;
 mod sample;
@@ -25,6 +26,8 @@ pub enum Benchmark {
     Sign(sign::Arguments),
     /// Signatures from three servers on this machine, beside `openssl speed`
     Serve(serve::Arguments),
+    /// Each operation on three parties' shared integers
+    Ops(ops::Arguments),
 }
 
 pub fn run(benchmark: &Benchmark) -> Result<Answer> {
@@ -32,6 +35,7 @@ pub fn run(benchmark: &Benchmark) -> Result<Answer> {
         Benchmark::Modexp(arguments) => on_one_thread(|| modexp::run(arguments)),
         Benchmark::Keygen(arguments) => keygen::run(arguments),
         Benchmark::Serve(arguments) => serve::run(arguments),
+        Benchmark::Ops(arguments) => ops::run(arguments),
         Benchmark::Sign(arguments) => on_one_thread(|| sign::run(arguments)),
         Benchmark::Test(arguments) => on_one_thread(|| test::run(arguments)),
     }

@@ -1,0 +1,81 @@
+"""`biprime bench ops` in turns with SPU's ABY3, on 10^6 elements of 32 bits.
+
+    pip install spu==0.9.5
+    python bench/spu_ops.py target/release/biprime
+
+SPU's time is that of its three runtimes alone, with the shares already in place. It divides only
+15-bit values, in a 64-bit ring.
+"""
+
+import json
+import operator
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from spu import api, libspu
+from spu.utils import frontend
+
+COUNT = 1_000_000
+RUNS = 3
+
+OPERATIONS: dict[str, tuple[Callable[[Any, Any], Any], str]] = {
+    "mul": (operator.mul, "FM32"),
+    "equal": (operator.eq, "FM32"),
+    "less": (operator.lt, "FM32"),
+    "divide": (operator.floordiv, "FM64"),
+}
+
+
+def spu_microseconds(operation: Callable[[Any, Any], Any], field: str) -> float:
+    config = libspu.RuntimeConfig(libspu.ProtocolKind.ABY3, getattr(libspu.FieldType, field))
+    secret, names = libspu.Visibility.VIS_SECRET, ["x", "y"]
+    inputs = tuple(np.random.default_rng(n).integers(1, 1 << 15, COUNT, np.uint32) for n in (1, 2))
+    program, _ = frontend.compile(
+        frontend.Kind.JAX,
+        lambda x, y: operation(x, y),
+        inputs,
+        {},
+        names,
+        [secret, secret],
+        lambda _: ["z"],
+    )
+    shares = [api.Io(3, config).make_shares(values, secret) for values in inputs]
+    link = libspu.link.Desc()
+    for rank in range(3):
+        link.add_party(f"party {rank}", f"thread {rank}")
+
+    def prepare(rank: int) -> Any:
+        runtime = api.Runtime(libspu.link.create_mem(link, rank), config)
+        for name, share in zip(names, shares, strict=True):
+            runtime.set_var(name, share[rank])
+        return runtime
+
+    with ThreadPoolExecutor(3) as threads:
+        runtimes = list(threads.map(prepare, range(3)))
+        start = time.perf_counter()
+        list(threads.map(lambda runtime: runtime.run(program), runtimes))
+        return (time.perf_counter() - start) * 1e6 / COUNT
+
+
+def main(program: str) -> None:
+    ours: dict[str, list[float]] = {name: [] for name in OPERATIONS}
+    theirs: dict[str, list[float]] = {name: [] for name in OPERATIONS}
+    for _ in range(RUNS):
+        command = [program, "bench", "ops", "--json", f"--count={COUNT}"]
+        report = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+        for name, (operation, field) in OPERATIONS.items():
+            ours[name].append(report[name]["microseconds"])
+            theirs[name].append(spu_microseconds(operation, field))
+    for name in OPERATIONS:
+        own, peer = statistics.median(ours[name]), statistics.median(theirs[name])
+        print(f"{name:<7} biprime {own:.4f} µs, SPU {peer:.4f} µs: {peer / own:.1f} times as fast")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

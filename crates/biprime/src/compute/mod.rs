@@ -1,0 +1,26 @@
+//! Joint results from three parties' tables. One party may be curious. See `docs/compute.md`.
+
+mod clustering;
+mod columns;
+mod decimal;
+mod parties;
+mod plot;
+mod statistics;
+mod table;
+
+pub use clustering::{Assigned, Clustering, KMeans, Points, Start};
+pub use decimal::Decimal;
+pub use statistics::{ColumnStatistics, Statistics, Summary};
+pub use table::TableOptions;
+
+use crate::{Error, Result};
+
+fn expect_three(parties: usize, inputs: usize) -> Result<()> {
+    match (parties, inputs) {
+        (3, 0..=3) => Ok(()),
+        (3, _) => {
+            Err(Error::input(format!("three parties have at most three inputs, not {inputs}")))
+        }
+        _ => Err(Error::input(format!("a computation takes exactly 3 parties, not {parties}"))),
+    }
+}

@@ -1,0 +1,150 @@
+//! Count, sum, mean, variance, minimum and maximum of each column.
+
+use std::path::Path;
+
+use biprime_compute::Trio;
+use biprime_compute::statistics::{SUM_BITS, joint_minima, joint_sums};
+use biprime_math::Nat;
+use biprime_session::Session;
+use num_bigint::BigInt;
+
+use super::table::{self, Number, Shape};
+use super::{Decimal, TableOptions, columns};
+use crate::{Cost, Result};
+
+/// A value has at most so many digits before the point, and after it. Together they fit 127 bits.
+const WHOLE_DIGITS: i32 = 15;
+const PLACES: i32 = 23;
+
+/// What one party's table adds to joint statistics. The default is that of no table.
+#[derive(Clone, Default)]
+pub struct Summary {
+    shape: Shape,
+    rows: u64,
+    totals: Vec<Totals>,
+}
+
+/// In units of the last place.
+#[derive(Clone)]
+struct Totals {
+    sum: BigInt,
+    squares: BigInt,
+    least: i128,
+    most: i128,
+}
+
+/// The joint figures of all parties' rows.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Statistics {
+    /// How many rows there are.
+    pub rows: u64,
+    /// How many parties have any. With two, each can work out the other's totals.
+    pub contributors: usize,
+    /// In the order of the first of them.
+    pub columns: Vec<ColumnStatistics>,
+    /// Time and traffic.
+    pub cost: Cost,
+}
+
+/// The joint figures of one column.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ColumnStatistics {
+    /// Its name.
+    pub name: String,
+    /// Exact.
+    pub sum: Decimal,
+    /// To 15 digits.
+    pub mean: Decimal,
+    /// That of a sample, to 15 digits. One row has none.
+    pub variance: Option<Decimal>,
+    /// Exact.
+    pub min: Decimal,
+    /// Exact.
+    pub max: Decimal,
+}
+
+impl Totals {
+    const NONE: Self =
+        Self { sum: BigInt::ZERO, squares: BigInt::ZERO, least: i128::MAX, most: -i128::MAX };
+}
+
+impl Summary {
+    /// Reads a table of any length. A value has at most 15 digits before the point and 23 after it.
+    pub fn read(path: impl AsRef<Path>, options: &TableOptions) -> Result<Self> {
+        let (mut rows, mut totals) = (0, Vec::new());
+        let shape = table::read(path.as_ref(), options, |_, numbers| {
+            totals.resize(numbers.len(), Totals::NONE);
+            rows += 1;
+            for (place, (totals, &number)) in totals.iter_mut().zip(numbers).enumerate() {
+                let beyond = || {
+                    format!(
+                        "a value may have {WHOLE_DIGITS} digits before the point and {PLACES} after it"
+                    )
+                };
+                let value = fixed(number).ok_or_else(|| (place, beyond()))?;
+                totals.sum += value;
+                totals.squares += BigInt::from(value) * value;
+                (totals.least, totals.most) = (totals.least.min(value), totals.most.max(value));
+            }
+            Ok(())
+        })?;
+        Ok(Self { shape, rows, totals })
+    }
+
+    /// What the user should know of how the file was read.
+    pub fn notices(&self) -> &[String] {
+        &self.shape.notices
+    }
+
+    /// One party's part.
+    pub(crate) async fn join(&self, session: &Session) -> biprime_session::Result<Statistics> {
+        let columns = columns::agree(&session.step("columns"), &self.shape.columns).await?;
+        let trio = Trio::start(&session.step("statistics")).await?;
+        let own = |index: usize| {
+            columns.own_places.get(index).map_or(Totals::NONE, |&at| self.totals[at].clone())
+        };
+        let own: Vec<Totals> = (0..columns.names.len()).map(own).collect();
+
+        let size = BigInt::from(1) << SUM_BITS;
+        let terms = own
+            .iter()
+            .flat_map(|own| [&own.sum + &size, own.squares.clone()])
+            .chain([self.rows.into()]);
+        let terms: Vec<Nat> =
+            terms.map(|term: BigInt| Nat::from_be_bytes(&term.magnitude().to_bytes_be())).collect();
+        let sums = joint_sums(&trio, &terms).await?;
+        let extremes = joint_minima(
+            &trio,
+            &own.iter().flat_map(|own| [own.least, -own.most]).collect::<Vec<_>>(),
+        )
+        .await?;
+
+        let rows = sums[sums.len() - 1].words()[0].max(1);
+        let column = |(index, name): (usize, String)| {
+            let [sum, squares] = [0, 1].map(|at| {
+                BigInt::from_signed_bytes_be(&sums[2 * index + at].to_be_bytes(SUM_BITS / 8))
+            });
+            let spread = Decimal::new(squares * rows - &sum * &sum, -2 * PLACES);
+            let [sum, min, max] =
+                [sum, extremes[2 * index].into(), -BigInt::from(extremes[2 * index + 1])]
+                    .map(|x| Decimal::new(x, -PLACES));
+            let variance = (rows > 1).then(|| spread.over(&(BigInt::from(rows) * (rows - 1))));
+            ColumnStatistics { name, mean: sum.over(&rows.into()), sum, variance, min, max }
+        };
+        let contributors = columns.contributors;
+        Ok(Statistics {
+            rows,
+            contributors,
+            columns: columns.names.into_iter().enumerate().map(column).collect(),
+            cost: Cost::default(),
+        })
+    }
+}
+
+fn fixed(Number { digits, exponent }: Number) -> Option<i128> {
+    let exponent = if digits == 0 { 0 } else { u32::try_from(exponent + PLACES).ok()? };
+    let value = digits.checked_mul(10i128.checked_pow(exponent)?)?;
+    (value.abs() < 10i128.pow((WHOLE_DIGITS + PLACES) as u32)).then_some(value)
+}

@@ -1,0 +1,111 @@
+//! From bytes to rows of cells.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::{Error, Result};
+
+const MAX_ROW_BYTES: usize = 1 << 20;
+
+/// A row that is not blank.
+pub struct Row {
+    /// Its number as a spreadsheet shows it, from 1.
+    pub line: u64,
+    /// Trimmed, and without the empty ones at the end.
+    pub cells: Vec<String>,
+}
+
+/// Turns UTF-16 into UTF-8, and drops a byte order mark. Other bytes pass as they are.
+pub fn as_text(file: impl Read) -> impl Read {
+    let mut file = BufReader::new(file);
+    let unmarked = match file.fill_buf().unwrap_or_default() {
+        [1..=127, 0, 1..=127, 0, ..] => Some(UTF_16LE),
+        [0, 1..=127, 0, 1..=127, ..] => Some(UTF_16BE),
+        _ => None,
+    };
+    DecodeReaderBytesBuilder::new()
+        .encoding(unmarked)
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(file)
+}
+
+pub fn rows(text: impl Read, delimiter: u8) -> impl Iterator<Item = Result<Row>> {
+    let lines = Lines { text, is_spaced: delimiter == b' ', was_return: false, length: 0 };
+    let reader = csv::ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(lines);
+    let row = move |(record, line): (csv::Result<csv::ByteRecord>, u64)| {
+        let record = record.map_err(|cause| Error::input(format!("row {line}: {cause}")))?;
+        // A stray quote would swallow the rows after it, and its cell then looks like them.
+        let is_row =
+            |line: &[u8]| line.split(|&byte| byte == delimiter).count() >= record.len().max(2);
+        let is_runaway = |cell: &[u8]| {
+            let is_spread =
+                delimiter != b' ' && cell.split(|&byte| byte == b'\n').skip(1).any(is_row);
+            is_spread || cell.ends_with(b"\n") || (delimiter == b' ' && cell.contains(&b'\n'))
+        };
+        if let Some(at) = record.iter().position(is_runaway) {
+            return Err(Error::input(format!(
+                "row {line}, column {}: a quote is not closed",
+                at + 1
+            )));
+        }
+        let mut cells: Vec<String> = record.iter().map(decode).collect();
+        cells.retain(|cell| delimiter != b' ' || !cell.is_empty());
+        cells.truncate(cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
+        Ok(Row { line, cells })
+    };
+    reader
+        .into_byte_records()
+        .zip(1..)
+        .map(row)
+        .filter(|row| !row.as_ref().is_ok_and(|row| row.cells.is_empty()))
+}
+
+fn decode(cell: &[u8]) -> String {
+    let text = str::from_utf8(cell)
+        .map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(cell).0, Into::into);
+    text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}' || c == '\u{1a}').to_owned()
+}
+
+/// Puts a blank into empty lines, so that the parser counts them too, and refuses endless ones.
+struct Lines<R> {
+    text: R,
+    is_spaced: bool,
+    was_return: bool,
+    length: usize,
+}
+
+impl<R: Read> Read for Lines<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let (mut source, mut written) = (vec![0; buffer.len() / 2], 0);
+        while written == 0 {
+            let count = self.text.read(&mut source)?;
+            if count == 0 {
+                return Ok(0);
+            }
+            for &byte in &source[..count] {
+                let bytes: &[u8] = match byte {
+                    b'\n' if self.was_return => b"",
+                    b'\n' | b'\r' if self.length == 0 => b" \n",
+                    b'\n' | b'\r' => b"\n",
+                    b'\t' if self.is_spaced => b" ",
+                    0 => return Err(io::Error::other("this is not text; save the table as CSV")),
+                    _ => &[byte],
+                };
+                buffer[written..][..bytes.len()].copy_from_slice(bytes);
+                (written, self.was_return) = (written + bytes.len(), byte == b'\r');
+                self.length = if matches!(byte, b'\n' | b'\r') { 0 } else { self.length + 1 };
+                if self.length > MAX_ROW_BYTES {
+                    return Err(io::Error::other("a row is longer than 1 MiB"));
+                }
+            }
+        }
+        Ok(written)
+    }
+}

@@ -1,0 +1,122 @@
+//! Vectors of secret bits, 64 to a word.
+
+use std::ops::{Add, BitAnd, BitOr, BitXor, Not};
+
+use biprime_math::Wiped;
+use biprime_session::{Party, Result};
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+
+use crate::word::Packed;
+use crate::{Shared, Trio};
+
+/// A vector of secret bits. `&` and `|` take a message, and so must be awaited.
+#[derive(Clone)]
+pub struct Bits {
+    /// What lies beyond `len` in the last word is junk.
+    pub(crate) words: Shared<Packed>,
+    pub(crate) len: usize,
+}
+
+impl Bits {
+    /// As [`Trio::input`].
+    pub async fn input(trio: &Trio, owner: Party, len: usize, values: &[bool]) -> Result<Self> {
+        let word =
+            |bits: &[bool]| Packed(bits.iter().rfold(0, |word, &bit| word << 1 | u64::from(bit)));
+        let words: Wiped<Packed> = values.chunks(64).map(word).collect();
+        Ok(Self { words: trio.input(owner, len.div_ceil(64), &words).await?, len })
+    }
+
+    /// Uniform bits, without a message.
+    pub fn random(trio: &Trio, len: usize) -> Self {
+        Self { words: trio.random(len.div_ceil(64)), len }
+    }
+
+    /// How many there are.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Shows the bits to all three, in one round.
+    pub async fn open(&self) -> Result<Vec<bool>> {
+        Ok(Self::open_all(std::slice::from_ref(self)).await?.remove(0))
+    }
+
+    /// [`Self::open`] for equally long vectors.
+    pub async fn open_all(vectors: &[Self]) -> Result<Vec<Vec<bool>>> {
+        let (mut all, len) = (Self::stack(vectors), vectors[0].len);
+        let width = len.div_ceil(64);
+        for part in all.words.parts.iter_mut().filter(|_| len % 64 != 0) {
+            part.chunks_mut(width).for_each(|words| words[width - 1].0 &= (1 << (len % 64)) - 1);
+        }
+        let words = all.words.open().await?;
+        Ok((0..vectors.len())
+            .map(|index| (0..len).map(|at| bit(&words[index * width..], at) == 1).collect())
+            .collect())
+    }
+
+    /// The AND of each of the equally long `pairs`, in one round.
+    pub async fn and_all(pairs: &[(&Self, &Self)]) -> Result<Vec<Self>> {
+        let Some(&(first, _)) = pairs.first() else { return Ok(Vec::new()) };
+        let mut terms = Wiped::zeros(pairs.len() * first.words.len());
+        for (terms, (left, right)) in terms.chunks_mut(first.words.len().max(1)).zip(pairs) {
+            assert!(left.len == first.len && right.len == first.len, "the lengths differ");
+            terms
+                .iter_mut()
+                .zip(left.words.product_terms(&right.words))
+                .for_each(|(to, term)| *to = term);
+        }
+        Ok(Self::unstack(&first.words.trio().sum_of(terms).await?, pairs.len(), first.len))
+    }
+
+    /// Equally long vectors as one, each filled up to whole words.
+    pub(crate) fn stack(vectors: &[Self]) -> Self {
+        let words =
+            Shared::concat(vectors[0].words.trio(), vectors.iter().map(|vector| &vector.words));
+        Self { len: 64 * words.len(), words }
+    }
+
+    /// The inverse of [`Self::stack`].
+    pub(crate) fn unstack(words: &Shared<Packed>, count: usize, len: usize) -> Vec<Self> {
+        words.split(count).into_iter().map(|words| Self { words, len }).collect()
+    }
+}
+
+#[inline(always)]
+pub(crate) fn bit(words: &[Packed], at: usize) -> u64 {
+    words[at / 64].0 >> (at % 64) & 1
+}
+
+impl BitXor for &Bits {
+    type Output = Bits;
+    fn bitxor(self, other: Self) -> Bits {
+        assert_eq!(self.len, other.len, "the lengths differ");
+        Bits { words: self.words.add(&other.words), len: self.len }
+    }
+}
+
+impl Not for &Bits {
+    type Output = Bits;
+    fn not(self) -> Bits {
+        Bits { words: &self.words + Packed(u64::MAX), len: self.len }
+    }
+}
+
+impl<'a> BitAnd for &'a Bits {
+    type Output = BoxFuture<'a, Result<Bits>>;
+    fn bitand(self, other: Self) -> Self::Output {
+        async move { Ok(Bits::and_all(&[(self, other)]).await?.remove(0)) }.boxed()
+    }
+}
+
+impl<'a> BitOr for &'a Bits {
+    type Output = BoxFuture<'a, Result<Bits>>;
+    fn bitor(self, other: Self) -> Self::Output {
+        async move { Ok(&(self ^ other) ^ &self.bitand(other).await?) }.boxed()
+    }
+}

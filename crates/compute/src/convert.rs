@@ -1,0 +1,235 @@
+//! Between integers and bits.
+//!
+//! Algorithm 10 takes no message here. A secret is the sum of two *halves*: the first party knows
+//! the sum of its components, and the other two both know the third.
+
+use std::ops::Range;
+
+use biprime_math::{Kernel, Wiped, transpose_square, wipe};
+use biprime_session::{Party, Result};
+
+use crate::word::Packed;
+use crate::{Bits, Integer, Shared, Trio, Word, planes};
+
+impl Trio {
+    pub(crate) fn has_first_half(&self) -> bool {
+        self.me().index() == 0
+    }
+
+    /// Shares of each half, in one round, from this party's `half`.
+    pub(crate) async fn share_halves<W: Word>(&self, half: &[W]) -> Result<[Shared<W>; 2]> {
+        Ok([self.input(Party::at(0), half.len(), half).await?, self.second_half(half)])
+    }
+
+    /// Shares of the second half, without a message.
+    pub(crate) fn second_half<W: Word>(&self, half: &[W]) -> Shared<W> {
+        let part = |side| {
+            if self.component(side) == 2 {
+                Wiped::concat(&[half])
+            } else {
+                Wiped::zeros(half.len())
+            }
+        };
+        Shared::new(self, [0, 1].map(part))
+    }
+
+    /// The lowest `bits` planes of both halves of `len` numbers. `limbs` gives one word of each of
+    /// a range of this party's.
+    pub(crate) async fn planes_of<I: Iterator<Item = u64>>(
+        &self,
+        len: usize,
+        bits: usize,
+        limbs: impl Fn(Range<usize>, usize) -> I,
+    ) -> Result<[Vec<Bits>; 2]> {
+        let planes = transposed(len, bits, limbs);
+        Ok(self.share_halves(&planes).await?.map(|words| Bits::unstack(&words, bits, len)))
+    }
+
+    pub(crate) async fn integer_planes<W: Integer>(&self, half: &[W]) -> Result<[Vec<Bits>; 2]> {
+        self.planes_of(half.len(), W::BITS, |range, limb| limbs_of(&half[range], limb)).await
+    }
+
+    /// The XOR of both halves' planes, one plane after another.
+    pub(crate) async fn differences<W: Integer>(&self, half: &[W]) -> Result<Shared<Packed>> {
+        let planes = transposed(half.len(), W::BITS, |range, limb| limbs_of(&half[range], limb));
+        let mut both = self.input(Party::at(0), planes.len(), &planes).await?;
+        if let Some(side) = (0..2).find(|&side| self.component(side) == 2) {
+            both.parts[side].iter_mut().zip(&*planes).for_each(|(to, &from)| *to = to.plus(from));
+        }
+        Ok(both)
+    }
+}
+
+impl<W: Word> Shared<W> {
+    pub(crate) fn half(&self) -> Wiped<W> {
+        match self.trio().me().index() {
+            0 => Wiped::zip(&self.parts[0], &self.parts[1], W::plus),
+            me => self.parts[2 - me].clone(),
+        }
+    }
+
+    /// The half of `self - other`, less `offset` at the first party, in one pass.
+    pub(crate) fn half_of_difference(&self, other: &Self, offset: W) -> Wiped<W> {
+        assert_eq!(self.len(), other.len(), "the lengths differ");
+        match self.trio().me().index() {
+            0 => {
+                let [own, others] = [self, other].map(|x| x.parts[0].iter().zip(&*x.parts[1]));
+                own.zip(others)
+                    .map(|((a, &b), (&c, &d))| a.plus(b).minus(c).minus(d).minus(offset))
+                    .collect()
+            }
+            me => Wiped::zip(&self.parts[2 - me], &other.parts[2 - me], W::minus),
+        }
+    }
+}
+
+impl<W: Integer> Shared<W> {
+    /// Algorithm 6: the planes of the secrets, lowest first.
+    pub async fn bits(&self) -> Result<Vec<Bits>> {
+        let [first, second] = self.trio().integer_planes(&self.half()).await?;
+        let mut sum = planes::add(&first, &second).await?;
+        sum.pop();
+        Ok(sum)
+    }
+
+    /// The inverse of [`Self::bits`].
+    pub async fn from_bits(planes: &[Bits]) -> Result<Self> {
+        let each = Bits::convert_all::<W>(planes).await?;
+        Ok(each
+            .into_iter()
+            .rev()
+            .reduce(|high, bit| &(&high + &high) + &bit)
+            .expect("there is a plane"))
+    }
+
+    /// Algorithm 12: each unsigned secret divided by 2^`places`, rounded down.
+    pub async fn shift_right(&self, places: usize) -> Result<Self> {
+        if places == 0 || places >= W::BITS {
+            return Ok(self * W::of((places == 0).into()));
+        }
+        let (trio, half) = (self.trio(), self.half());
+        let [first, second] =
+            trio.share_halves(&Wiped::map(&half, |x| W::of(x.into() >> places))).await?;
+        let [left, right] = trio.integer_planes(&half).await?;
+        let carries = Bits::convert_all::<W>(
+            &planes::carries(&left, &right, &[places - 1, W::BITS - 1]).await?,
+        )
+        .await?;
+        Ok(&(&(&first + &second) + &carries[0]) - &(&carries[1] * W::of(1 << (W::BITS - places))))
+    }
+
+    /// The unsigned secrets in a longer type, by Algorithm 11.
+    pub async fn widen<V: Integer>(&self) -> Result<Shared<V>> {
+        assert!(V::BITS > W::BITS, "the type is not longer");
+        let (trio, half) = (self.trio(), self.half());
+        let [first, second] = trio.share_halves(&Wiped::map(&half, |x| V::of(x.into()))).await?;
+        let [left, right] = trio.integer_planes(&half).await?;
+        let overflow =
+            planes::carries(&left, &right, &[W::BITS - 1]).await?[0].convert::<V>().await?;
+        Ok(&(&first + &second) - &(&overflow * V::of(1 << W::BITS)))
+    }
+
+    /// Equally long vectors as one, each filled up to a multiple of 64 as [`Bits::stack`] does.
+    pub(crate) fn stack(vectors: &[Self]) -> Self {
+        let (trio, len) = (vectors[0].trio(), vectors[0].len());
+        let filler = trio.constant(&vec![W::default(); len.next_multiple_of(64) - len]);
+        Self::concat(trio, vectors.iter().flat_map(|vector| [vector, &filler]))
+    }
+
+    /// The inverse of [`Self::stack`].
+    pub(crate) fn unstack(&self, count: usize, len: usize) -> Vec<Self> {
+        let stride = len.next_multiple_of(64);
+        (0..count).map(|index| self.slice(index * stride..index * stride + len)).collect()
+    }
+}
+
+impl Bits {
+    /// Algorithm 5: each bit as the integer 0 or 1, in two rounds.
+    ///
+    /// For halves a and b the bit is b + a(1 - 2b). The first party splits a between the others, who
+    /// both know b. They then make a sharing of their two terms.
+    pub async fn convert<W: Integer>(&self) -> Result<Shared<W>> {
+        let (trio, len) = (self.words.trio(), self.len);
+        let (half, [split, join]) = (self.words.half(), [(); 2].map(|()| trio.step()));
+        let me = trio.me().index();
+        if me == 0 {
+            let mut masked = trio.draw::<W>(1, len);
+            mix_in(&mut masked, &half, |mask, a| a.minus(mask));
+            trio.send(&split, 2, &masked);
+            return Ok(Shared::new(trio, [0, 1].map(|side| trio.draw(side, len))));
+        }
+        let mut term: Wiped<W> =
+            if me == 1 { trio.draw(0, len) } else { trio.receive(&split, 1, len).await? };
+        let (fresh, weight) = (trio.draw::<W>(me - 1, len), W::of(me as u128 - 1));
+        mix_in(&mut term, &half, |a, b| a.minus(a.times(b.plus(b))).plus(b.times(weight)));
+        term.iter_mut().zip(&*fresh).for_each(|(term, &fresh)| *term = term.minus(fresh));
+        trio.send(&join, me, &term);
+        trio.add_received(&join, me, &mut term).await?;
+        Ok(Shared::new(trio, if me == 1 { [fresh, term] } else { [term, fresh] }))
+    }
+
+    /// [`Self::convert`] for equally long vectors, in the same rounds.
+    pub async fn convert_all<W: Integer>(vectors: &[Self]) -> Result<Vec<Shared<W>>> {
+        Ok(Self::stack(vectors).convert().await?.unstack(vectors.len(), vectors[0].len))
+    }
+
+    /// `chosen` where the bit is set, and elsewhere `otherwise`.
+    pub async fn select<W: Integer>(
+        &self,
+        chosen: &Shared<W>,
+        otherwise: &Shared<W>,
+    ) -> Result<Shared<W>> {
+        let (bits, change) = (self.convert().await?, chosen - otherwise);
+        Ok(&(&bits * &change).await? + otherwise)
+    }
+}
+
+/// Combines each of `words` with its bit, taken as 0 or 1.
+fn mix_in<W: Integer>(words: &mut [W], bits: &[Packed], combine: impl Fn(W, W) -> W) {
+    Kernel::chosen().vectorised(
+        #[inline(always)]
+        || {
+            for (words, bits) in words.chunks_mut(64).zip(bits) {
+                for (at, word) in words.iter_mut().enumerate() {
+                    *word = combine(*word, W::of((bits.0 >> at & 1).into()));
+                }
+            }
+        },
+    );
+}
+
+fn limbs_of<W: Integer>(numbers: &[W], limb: usize) -> impl Iterator<Item = u64> {
+    numbers.iter().map(move |&number| (number.into() >> (64 * limb)) as u64)
+}
+
+/// The lowest `bits` planes of `len` numbers, one after another.
+fn transposed<I: Iterator<Item = u64>>(
+    len: usize,
+    bits: usize,
+    limbs: impl Fn(Range<usize>, usize) -> I,
+) -> Wiped<Packed> {
+    let (width, mut square) = (len.div_ceil(64), [0; 64]);
+    let mut planes = Wiped::zeros(bits * width);
+    // Short numbers lie side by side, so that one square serves several words of each plane.
+    let lane = bits.next_power_of_two().min(64);
+    for first in (0..width).step_by(64 / lane) {
+        let words = first..width.min(first + 64 / lane);
+        for low in (0..bits).step_by(64) {
+            square.fill(0);
+            for (shift, word) in (0..).step_by(lane).zip(words.clone()) {
+                let numbers = 64 * word..len.min(64 * word + 64);
+                for (row, limb) in square.iter_mut().zip(limbs(numbers, low / 64)) {
+                    *row |= (limb & u64::MAX >> (64 - lane)) << shift;
+                }
+            }
+            transpose_square(&mut square);
+            for (rows, word) in square.chunks(lane).zip(words.clone()) {
+                rows.iter()
+                    .zip(low..bits)
+                    .for_each(|(&row, plane)| planes[plane * width + word] = Packed(row));
+            }
+        }
+    }
+    wipe(&mut square);
+    planes
+}

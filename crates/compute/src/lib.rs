@@ -1,0 +1,41 @@
+//! Three parties compute on private data, and one of them may be curious.
+//! Internal to biprime: no interface here is stable. See `docs/protocols/compute.md`.
+//!
+//! Algorithms are those of Bogdanov, Niitsoo, Toft and Willemson, "High-performance secure
+//! multi-party computation for data mining applications", here on replicated shares.
+//!
+//! ```
+//! use biprime_compute::{Order, Trio};
+//! use biprime_session::{Party, Simulator};
+//!
+//! let run = Simulator::new(3)?.run(|session| async move {
+//!     let trio = Trio::start(&session).await?;
+//!     let own = [session.me().number() as u32, 7];
+//!     let x = trio.input(Party::at(0), 2, &own).await?;
+//!     let y = trio.input(Party::at(1), 2, &own).await?;
+//!     let z = &(&x * &y).await? + &x;
+//!     z.less(&(&y * 2), Order::Unsigned).await?.open().await
+//! });
+//! assert_eq!(run.outputs()?[2], [true, false]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod bits;
+mod compare;
+mod convert;
+mod divide;
+pub mod kmeans;
+mod modular;
+pub mod planes;
+pub mod power;
+mod shared;
+pub mod statistics;
+mod trio;
+mod word;
+
+pub use bits::Bits;
+pub use compare::{Order, least};
+pub use modular::Modular;
+pub use shared::Shared;
+pub use trio::Trio;
+pub use word::{Integer, Word};

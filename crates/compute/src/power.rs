@@ -1,0 +1,113 @@
+//! A public base to a secret exponent: Ohara, Watanabe, Iwamoto and Ohta, "Multi-Party Computation
+//! for Modular Exponentiation Based on Replicated Secret Sharing", section 4.
+//!
+//! An exponent modulo q is the sum of its halves, less q if they overflow. So the powers to the halves
+//! multiply to the right one if base^q is 1, and must else be corrected in secret.
+
+use biprime_math::{Kernel, Nat, Ring, Vector};
+use biprime_session::Result;
+
+use crate::Modular;
+
+/// A base that is known to suit a scheme.
+pub struct Base {
+    value: Nat,
+    exponents: Ring,
+    powers: Ring,
+    /// The inverse of base^q, unless that is 1.
+    correction: Option<Nat>,
+}
+
+/// Why a base or a group is refused.
+pub type Refusal = &'static str;
+
+impl Base {
+    /// Scheme 1: exponents and powers modulo the same odd prime. Exponents wrap at p, not at p - 1.
+    pub fn modulo_prime(value: &Nat, prime: &Nat) -> std::result::Result<Self, Refusal> {
+        let ring = field(prime)?;
+        let inverse = ring
+            .invert_vartime(&ring.repeat(value, 1))
+            .ok_or("the base is zero modulo the prime")?;
+        Ok(Self {
+            value: value.clone(),
+            exponents: ring.clone(),
+            powers: ring,
+            correction: Some(inverse.get(0)),
+        })
+    }
+
+    /// Scheme 2: exponents and powers modulo 2^`bits`.
+    pub fn modulo_power_of_two(value: &Nat, bits: usize) -> std::result::Result<Self, Refusal> {
+        if bits == 0 || !value.is_odd() {
+            return Err("the base must be odd, and the modulus at least 2");
+        }
+        let ring = Ring::new(&Nat::power_of_two(bits));
+        Ok(Self { value: value.clone(), exponents: ring.clone(), powers: ring, correction: None })
+    }
+
+    /// Scheme 3: exponents modulo a prime `order`, and powers modulo `prime`. A base outside the
+    /// subgroup would give wrong powers, and opening one would tell about the exponent.
+    pub fn in_subgroup(
+        value: &Nat,
+        prime: &Nat,
+        order: &Nat,
+    ) -> std::result::Result<Self, Refusal> {
+        let (powers, exponents) = (field(prime)?, field(order)?);
+        if value >= prime || value.is_one() || !Kernel::chosen().power(value, order, prime).is_one()
+        {
+            return Err("the base does not generate a subgroup of that order");
+        }
+        Ok(Self { value: value.clone(), exponents, powers, correction: None })
+    }
+
+    /// Where exponents must be shared.
+    pub fn exponents(&self) -> &Ring {
+        &self.exponents
+    }
+
+    /// The base to each exponent: in two rounds, or for scheme 1 in 7 + log n.
+    ///
+    /// # Panics
+    /// If the exponents are shared in another ring.
+    pub async fn raise(&self, exponents: &Modular) -> Result<Modular> {
+        assert!(*exponents.ring() == self.exponents, "the exponents are shared in another ring");
+        let [first, second] = Modular::share_halves(
+            &exponents.trio,
+            &self.powers,
+            &self.raise_each(&exponents.half()),
+        )
+        .await?;
+        let power = (&first * &second).await?;
+        let Some(correction) = &self.correction else { return Ok(power) };
+        let overflow = Modular::inject(&self.powers, &[exponents.overflow().await?]).await?;
+        (&power * &either(&overflow[0], correction)).await
+    }
+
+    fn raise_each(&self, exponents: &Vector) -> Vector {
+        let (ring, bits) = (&self.powers, self.exponents.modulus().bits());
+        let exponents: Vec<Nat> = exponents.iter().collect();
+        Kernel::chosen().powers_of_base(ring, &self.value, &exponents, bits)
+    }
+}
+
+/// Section 4.1, the baseline: any `base` to each exponent's least residue, in its own ring.
+pub async fn square_and_multiply(base: &Nat, exponents: &Modular) -> Result<Modular> {
+    let (ring, mut square) = (exponents.ring(), base.clone());
+    let mut power = exponents.affine(&Nat::from(0), &Nat::from(1));
+    for bit in Modular::inject(ring, &exponents.bits().await?).await? {
+        power = (&power * &either(&bit, &square)).await?;
+        square = ring.product(&square, &square);
+    }
+    Ok(power)
+}
+
+/// `factor` where the bit is 1, and 1 where it is 0.
+fn either(bit: &Modular, factor: &Nat) -> Modular {
+    &bit.affine(factor, &Nat::from(1)) - bit
+}
+
+fn field(prime: &Nat) -> std::result::Result<Ring, Refusal> {
+    (prime.is_odd() && prime.is_prime_vartime())
+        .then(|| Ring::new(prime))
+        .ok_or("a modulus is not an odd prime")
+}

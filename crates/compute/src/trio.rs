@@ -1,0 +1,197 @@
+//! The three parties, and every message between them.
+//!
+//! A secret is the sum of three components, and party i holds components i and i + 1. The two
+//! holders of a component have a random stream in common.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use biprime_math::{Rng, Seed, Wiped};
+use biprime_session::{Party, Payload, Result, Session, lock};
+use bytemuck::{cast_slice, cast_slice_mut, pod_read_unaligned};
+use futures_util::{StreamExt, stream};
+
+use crate::{Shared, Word};
+
+/// Longer vectors travel in several messages.
+const MESSAGE_BYTES: usize = 8 << 20;
+
+/// Batches that are under way at once.
+const PIPELINE: usize = 4;
+
+/// One party's place in a computation. Cheap to clone.
+///
+/// Every party makes the same calls in the same order, and awaits each before the next. Only
+/// [`Self::pipeline`] runs things side by side.
+#[derive(Clone)]
+pub struct Trio(Arc<Place>);
+
+struct Place {
+    session: Session,
+    seeds: [Seed; 2],
+    streams: [Mutex<Rng>; 2],
+    steps: AtomicU64,
+}
+
+impl Trio {
+    /// Elements in a batch, for operations on one or two vectors. Its data then stays in the cache.
+    pub const BATCH: usize = 1 << 15;
+
+    /// Agrees on seeds, in one round.
+    ///
+    /// # Panics
+    /// Unless the session has three parties.
+    pub async fn start(session: &Session) -> Result<Self> {
+        assert_eq!(session.size(), 3, "this takes three parties");
+        let (step, me) = (session.step("seeds"), session.me().index());
+        let own = step.rng().seed();
+        step.send(Party::at((me + 2) % 3), &own);
+        Ok(Self::at(session.clone(), [own, step.receive(Party::at((me + 1) % 3), ()).await?]))
+    }
+
+    fn at(session: Session, seeds: [Seed; 2]) -> Self {
+        let streams = seeds.each_ref().map(|seed| session.shared_rng(seed).into());
+        Self(Arc::new(Place { session, seeds, streams, steps: AtomicU64::new(0) }))
+    }
+
+    /// This party.
+    pub fn me(&self) -> Party {
+        self.0.session.me()
+    }
+
+    /// A step of the session that nothing else has.
+    pub fn step(&self) -> Session {
+        self.0.session.step(self.0.steps.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// Runs `work` on the ranges of `0..len` that are `batch` long, a few at a time, and hands the
+    /// results to `take` in order. So memory does not grow with `len`, and rounds overlap.
+    ///
+    /// `work` must use only secrets of the trio that it is given: see [`Shared::part`].
+    pub async fn pipeline<T, F: Future<Output = Result<T>>>(
+        &self,
+        len: usize,
+        batch: usize,
+        mut work: impl FnMut(Self, Range<usize>) -> F,
+        mut take: impl FnMut(T),
+    ) -> Result<()> {
+        let step = self.step();
+        let begin = |start: usize| {
+            work(Self::at(step.step(start), self.0.seeds.clone()), start..len.min(start + batch))
+        };
+        let mut results = stream::iter((0..len).step_by(batch)).map(begin).buffered(PIPELINE);
+        while let Some(result) = results.next().await {
+            take(result?);
+        }
+        Ok(())
+    }
+
+    /// Shares the `len` values of `owner`, in one round. Other parties' `values` are not read.
+    pub async fn input<W: Word>(
+        &self,
+        owner: Party,
+        len: usize,
+        values: &[W],
+    ) -> Result<Shared<W>> {
+        let step = self.step();
+        let parts = match self.distance_from(owner) {
+            0 => {
+                assert_eq!(values.len(), len, "the owner brings as many values as all expect");
+                let mask = self.draw::<W>(1, len);
+                let masked = Wiped::zip(values, &mask, W::minus);
+                self.send(&step, 2, &masked);
+                [masked, mask]
+            }
+            1 => [self.draw(0, len), Wiped::zeros(len)],
+            _ => [Wiped::zeros(len), self.receive(&step, 1, len).await?],
+        };
+        Ok(Shared::new(self, parts))
+    }
+
+    /// Uniform secrets, without a message.
+    pub fn random<W: Word>(&self, len: usize) -> Shared<W> {
+        Shared::new(self, [0, 1].map(|side| self.draw(side, len)))
+    }
+
+    /// Public values as secrets.
+    pub fn constant<W: Word>(&self, values: &[W]) -> Shared<W> {
+        let part = |side| {
+            if self.component(side) == 0 {
+                Wiped::concat(&[values])
+            } else {
+                Wiped::zeros(values.len())
+            }
+        };
+        Shared::new(self, [0, 1].map(part))
+    }
+
+    /// Algorithm 1: fresh shares of the sum of each party's `terms`, in one round.
+    pub async fn sum_of<W: Word>(&self, mut terms: Wiped<W>) -> Result<Shared<W>> {
+        let (step, len) = (self.step(), terms.len());
+        let [own, next] = [0, 1].map(|side| self.draw::<W>(side, len));
+        for (term, (&own, &next)) in terms.iter_mut().zip(own.iter().zip(&*next)) {
+            *term = term.plus(own).minus(next);
+        }
+        self.send(&step, 2, &terms);
+        Ok(Shared::new(self, [terms, self.receive(&step, 1, len).await?]))
+    }
+
+    /// Which component this party holds first, or second.
+    pub(crate) fn component(&self, side: usize) -> usize {
+        (self.me().index() + side) % 3
+    }
+
+    /// The party so many places after this one.
+    pub(crate) fn after(&self, places: usize) -> Party {
+        Party::at(self.component(places))
+    }
+
+    pub(crate) fn distance_from(&self, party: Party) -> usize {
+        (self.me().index() + 3 - party.index()) % 3
+    }
+
+    /// The stream of a component. Its other holder must draw as much.
+    pub(crate) fn stream(&self, side: usize) -> std::sync::MutexGuard<'_, Rng> {
+        lock(&self.0.streams[side])
+    }
+
+    pub(crate) fn draw<W: Word>(&self, side: usize, len: usize) -> Wiped<W> {
+        let mut words = Wiped::zeros(len);
+        self.stream(side).fill_bytes(cast_slice_mut(&mut words));
+        words
+    }
+
+    pub(crate) fn send<W: Word>(&self, step: &Session, places: usize, words: &[W]) {
+        for (index, bytes) in cast_slice::<W, u8>(words).chunks(MESSAGE_BYTES).enumerate() {
+            step.step(index).send_payload(self.after(places), Payload(bytes.to_vec()));
+        }
+    }
+
+    pub(crate) async fn receive<W: Word>(
+        &self,
+        step: &Session,
+        places: usize,
+        len: usize,
+    ) -> Result<Wiped<W>> {
+        let mut words = Wiped::zeros(len);
+        self.add_received(step, places, &mut words).await?;
+        Ok(words)
+    }
+
+    pub(crate) async fn add_received<W: Word>(
+        &self,
+        step: &Session,
+        places: usize,
+        words: &mut [W],
+    ) -> Result<()> {
+        for (index, words) in words.chunks_mut(MESSAGE_BYTES / size_of::<W>()).enumerate() {
+            let (from, len) = (self.after(places), size_of_val(words));
+            let message = step.step(index).receive_bytes(from, len).await?;
+            for (word, bytes) in words.iter_mut().zip(message.chunks_exact(size_of::<W>())) {
+                *word = word.plus(pod_read_unaligned(bytes));
+            }
+        }
+        Ok(())
+    }
+}
