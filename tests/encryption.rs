@@ -7,7 +7,8 @@ use crate::meeting::Meeting;
 fn converse(scratch: &Scratch, command: &str, dialogue: &[(&str, &str)]) -> Finished {
     let answer = |(question, answer): &(&str, &str)| {
         format!(
-            "until grep -qs '{question}' screen; do sleep 0.05; done; sleep 0.5; echo '{answer}';"
+            "until grep -qs '{question}' screen; do [ $SECONDS -lt 120 ] || exit 1; sleep 0.05; \
+             done; sleep 0.5; echo '{answer}';"
         )
     };
     let typing: String = dialogue.iter().map(answer).collect();
