@@ -14,6 +14,7 @@ mod party;
 mod session;
 mod signing;
 mod simulator;
+pub mod star;
 mod transport;
 
 pub use error::{Error, ErrorKind, Result};
