@@ -9,6 +9,7 @@ mod kernel;
 #[cfg(target_arch = "x86_64")]
 mod lanes;
 mod nat;
+mod ntt;
 mod power;
 mod reduce;
 mod residues;
@@ -28,6 +29,7 @@ pub mod yardstick;
 pub use fixed_primes::prime_rings_above;
 pub use kernel::Kernel;
 pub use nat::Nat;
+pub use ntt::{Field, Ntt};
 pub use power::{Power, PowerOfTwo};
 pub use residues::{Residues, SmallPrime};
 pub use ring::Ring;

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod nat;
+mod ntt;
 mod power;
 mod primes;
 mod residues;
