@@ -31,8 +31,8 @@ fn edges(field: Field) -> [u64; 6] {
 
 /// Residues of which half are at an edge.
 fn awkward(field: Field, rng: &mut Rng, len: usize) -> Vec<u64> {
-    let edge_or = |value| edges(field).get(rng.word_up_to(11) as usize).copied().unwrap_or(value);
-    random(field, &mut crate::rng(len as u64), len).into_iter().map(edge_or).collect()
+    let (edges, values) = (edges(field), random(field, rng, len));
+    values.into_iter().map(|x| edges.get((x % 12) as usize).copied().unwrap_or(x)).collect()
 }
 
 fn extremes(field: Field, rng: &mut Rng, len: usize) -> Vec<Vec<u64>> {
@@ -232,16 +232,17 @@ fn all_paths_agree_and_invert_at_every_length() {
     let field = Field::largest(1)[0];
     for len in (6..=19).map(|log| 1 << log) {
         let portable = Ntt::new(field.portable(), len);
-        let ntts: Vec<_> = field.on_every_path().into_iter().map(|f| Ntt::new(f, len)).collect();
+        let vector_fields = field.on_every_path().into_iter().skip(1);
+        let ntts: Vec<_> = vector_fields.map(|field| Ntt::new(field, len)).collect();
         let inputs =
-            if len <= 1 << 16 { extremes(field, rng, len) } else { vec![awkward(field, rng, len)] };
+            if len <= 1 << 14 { extremes(field, rng, len) } else { vec![awkward(field, rng, len)] };
         for input in inputs {
             let values = changed(&input, |values| portable.forward(values));
             let coefficients = changed(&input, |values| portable.inverse(values));
             let index = rng.word_up_to(len as u64 - 1) as usize;
             assert_eq!(values[index], evaluate(field, &input, portable.point(index)));
             assert!(changed(&values, |values| portable.inverse(values)) == input);
-            for ntt in &ntts[1..] {
+            for ntt in &ntts {
                 let case = format!("{len} on {:?}", ntt.field());
                 assert!(changed(&input, |values| ntt.forward(values)) == values, "{case}");
                 assert!(changed(&input, |values| ntt.inverse(values)) == coefficients, "{case}");

@@ -21,7 +21,7 @@ impl<L: Lanes> Modulus<L> {
     }
 
     /// `value` less the nearest multiple of p, or nearly the nearest: for `value` up to 8p, the
-    /// result is at most (p + 1)/2.
+    /// result is at most (p + 1)/2, and for `value` up to p it is below p/2.
     #[inline(always)]
     pub fn reduce(self, value: L::Vector) -> L::Vector {
         let Self { lanes, prime, reciprocal } = self;

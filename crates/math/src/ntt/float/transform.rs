@@ -177,7 +177,7 @@ fn load_pairs<L: Lanes, const INTEGERS: bool>(lanes: L, values: &[u64]) -> [[L::
 ///
 /// Interleaving a pair puts the halves of each smaller block in the same lane of the two vectors,
 /// and the blocks in turn along the lanes. One more time than there are such layers restores the
-/// order. The bound grows from 2.2p to 3p, 3.9p and 4.9p.
+/// order. The odd layer reduces; in the others the bound grows from 2.2p to 3p, 3.9p and 4.9p.
 #[inline(always)]
 fn split_pairs<L: Lanes>(modulus: Modulus<L>, roots: &[u64], first: usize, values: &mut [u64]) {
     let lanes = modulus.lanes;
