@@ -3,36 +3,51 @@
 use std::fmt;
 use std::sync::OnceLock;
 
+#[cfg(target_arch = "x86_64")]
+use crate::registers::{Avx2, Avx512, Registers};
+
 /// The code that runs exponentiations and trial division. All kernels give identical results.
 ///
-/// The vector kernel can be had only on a processor that runs it.
+/// A vector kernel can be had only on a processor that runs it.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Kernel(pub(crate) Kind);
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum Kind {
+    /// As `Portable` is on a processor for which we have no assembly.
+    Plain,
     Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2(Avx2),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(Avx512),
+    /// Has all that `Avx512` has.
     #[cfg(target_arch = "x86_64")]
     Ifma,
 }
 
 impl Kernel {
-    /// The kernel that runs on any processor.
+    /// The kernel that runs on any processor. It is scalar, and uses ADX where that exists.
     pub const PORTABLE: Self = Self(Kind::Portable);
 
-    /// The vector kernel, if this processor has AVX-512 IFMA.
+    /// Every kernel that this processor runs, from the slowest, in plain Rust, to the fastest.
+    pub fn available() -> Vec<Self> {
+        let kinds = [
+            Some(Kind::Plain),
+            Some(Kind::Portable),
+            #[cfg(target_arch = "x86_64")]
+            Avx2::detect().map(Kind::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            Avx512::detect().map(Kind::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            Avx512::detect().and(is_x86_feature_detected!("avx512ifma").then_some(Kind::Ifma)),
+        ];
+        kinds.into_iter().flatten().map(Self).collect()
+    }
+
+    /// The fastest vector kernel, if this processor has at least AVX2.
     pub fn vector() -> Option<Self> {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx512f")
-            && is_x86_feature_detected!("avx512ifma")
-            && is_x86_feature_detected!("avx512bw")
-            && is_x86_feature_detected!("avx512dq")
-            && is_x86_feature_detected!("avx512vl")
-            && is_x86_feature_detected!("bmi2")
-        {
-            return Some(Self(Kind::Ifma));
-        }
-        None
+        Self::available().pop().filter(|&fastest| fastest != Self::PORTABLE)
     }
 
     /// The fastest kernel, or the portable one if `BIPRIME_PORTABLE` is set to anything but 0.
@@ -54,11 +69,13 @@ impl Kernel {
             work()
         }
         match self.0 {
-            Kind::Portable => work(),
+            Kind::Plain | Kind::Portable => work(),
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx2(registers) => registers.run(work),
             #[cfg(target_arch = "x86_64")]
             #[allow(unsafe_code)]
-            // SAFETY: `Kernel::vector` makes this kind only where the instructions exist.
-            Kind::Ifma => unsafe { wide(work) },
+            // SAFETY: `Kernel::available` makes these kinds only where the instructions exist.
+            Kind::Avx512(_) | Kind::Ifma => unsafe { wide(work) },
         }
     }
 }
@@ -66,7 +83,12 @@ impl Kernel {
 impl fmt::Display for Kernel {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self.0 {
+            Kind::Plain => "plain",
             Kind::Portable => "portable",
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx2(_) => "avx2",
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx512(_) => "avx512",
             #[cfg(target_arch = "x86_64")]
             Kind::Ifma => "avx512-ifma",
         })

@@ -12,6 +12,8 @@ mod nat;
 mod ntt;
 mod power;
 mod reduce;
+#[cfg(target_arch = "x86_64")]
+mod registers;
 mod residues;
 mod ring;
 mod rng;
@@ -40,4 +42,4 @@ pub use trial::TRIAL_DIVISION_LIMIT;
 pub use vector::Vector;
 pub use wide_primes::WidePrime;
 pub use wiped::Wiped;
-pub use words::{mask, wipe};
+pub use words::{bit_field, mask, wipe};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::{Add, Mul, Shl, Shr};
 
-use crypto_bigint::{BoxedUint, ConcatenatingMul, Gcd, NonZero, Odd};
+use crypto_bigint::{BoxedUint, ConcatenatingMul, Gcd, NonZero};
 use zeroize::Zeroizing;
 
 use crate::words;
@@ -168,10 +168,6 @@ impl Nat {
 
     fn nonzero(&self) -> Zeroizing<NonZero<BoxedUint>> {
         Zeroizing::new(self.0.to_nz().expect("the divisor is not zero"))
-    }
-
-    pub(crate) fn odd(&self) -> Odd<BoxedUint> {
-        self.0.to_odd().expect("the modulus is odd")
     }
 }
 

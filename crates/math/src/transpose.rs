@@ -1,6 +1,8 @@
 //! Transposing a matrix of bits, by Eklundh's method on squares of 64 by 64.
 
-use crate::kernel::{Kernel, Kind};
+use crate::kernel::Kernel;
+#[cfg(target_arch = "x86_64")]
+use crate::kernel::Kind;
 use crate::wipe;
 
 /// 128 bits, lowest first.
@@ -16,11 +18,11 @@ impl Kernel {
         rows: &mut [Bytes; 512],
     ) {
         match self.0 {
-            Kind::Portable => portable(columns, strip, rows),
             #[cfg(target_arch = "x86_64")]
             #[allow(unsafe_code)]
-            // SAFETY: `Kernel::vector` makes this kind only where the instructions exist.
-            Kind::Ifma => unsafe { vector::transpose(columns, strip, rows) },
+            // SAFETY: `Kernel::available` makes these kinds only where the instructions exist.
+            Kind::Avx512(_) | Kind::Ifma => unsafe { vector::transpose(columns, strip, rows) },
+            _ => portable(columns, strip, rows),
         }
     }
 }

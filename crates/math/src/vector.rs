@@ -34,6 +34,12 @@ impl Vector {
         vector
     }
 
+    /// The numbers whose words these are, `width` for each.
+    pub fn from_words(width: usize, words: &[u64]) -> Self {
+        assert!(words.len().is_multiple_of(width), "a number is incomplete");
+        Self { width, words: words.to_vec() }
+    }
+
     /// `len` copies of `number`.
     pub fn repeat(number: &Nat, len: usize) -> Self {
         Self { width: number.width(), words: number.words().repeat(len) }
@@ -75,6 +81,11 @@ impl Vector {
     /// The words of the number at `index`.
     pub fn row(&self, index: usize) -> &[u64] {
         &self.words[index * self.width..][..self.width]
+    }
+
+    /// The words of the number at `index`, to change.
+    pub fn row_mut(&mut self, index: usize) -> &mut [u64] {
+        &mut self.words[index * self.width..][..self.width]
     }
 
     /// The words of each number.

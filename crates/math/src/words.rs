@@ -104,6 +104,7 @@ pub fn inverse(odd: u64) -> u64 {
 }
 
 /// The `count < 64` bits of `words` from bit `start` on; zeros beyond the end.
+#[inline]
 pub fn bit_field(words: &[u64], start: usize, count: usize) -> u64 {
     let word = |index: usize| u128::from(words.get(index).copied().unwrap_or(0));
     let pair = word(start / 64) | word(start / 64 + 1) << 64;

@@ -7,8 +7,8 @@ use std::arch::x86_64::{
 use std::array::from_fn;
 use std::hint::black_box;
 
+use super::ladder::WINDOW;
 use super::montgomery::{BLOCK, Block, Montgomery};
-use super::table::WINDOW;
 use super::{Power, PowerOfTwo};
 use crate::lanes::{LIMB_BITS, LIMB_MASK, Lanes, pack, unpack};
 use crate::{Nat, Vector, words};

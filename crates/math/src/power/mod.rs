@@ -3,18 +3,20 @@
 //! Moduli are public and odd. Exponents are secret, and so are bases and results. The time
 //! depends on the moduli and on `exponent_bits`, a public bound on all exponents of the batch.
 
+mod batch;
 #[cfg(target_arch = "x86_64")]
 mod ifma;
+mod ladder;
 #[cfg(target_arch = "x86_64")]
 mod montgomery;
+#[cfg(target_arch = "x86_64")]
+mod narrow;
+mod scalar;
 mod table;
 
-use crypto_bigint::modular::{BoxedMontyForm, BoxedMontyParams};
-use rayon::prelude::*;
-use zeroize::Zeroizing;
-
-use crate::Nat;
-use crate::kernel::{Kernel, Kind};
+use self::batch::Work;
+use self::ladder::Arithmetic;
+use crate::{Kernel, Nat};
 
 /// `base`^`exponent` modulo `modulus`.
 #[derive(Clone, Copy)]
@@ -46,33 +48,13 @@ impl Kernel {
     /// If a modulus is even or an exponent is longer than `exponent_bits`.
     pub fn powers(self, powers: &[Power], exponent_bits: usize) -> Vec<Nat> {
         powers.iter().for_each(|power| expect_fit(power.exponent, exponent_bits, power.modulus));
-        match self.0 {
-            Kind::Portable => {
-                powers.par_iter().map(|power| portable(power, exponent_bits)).collect()
-            }
-            #[cfg(target_arch = "x86_64")]
-            #[allow(unsafe_code)]
-            // SAFETY: `Kernel::vector` makes this kind only where the instructions exist.
-            Kind::Ifma => in_lanes(powers, |lanes| unsafe { ifma::powers(lanes, exponent_bits) }),
-        }
+        self.batch(&ExponentBits(exponent_bits), powers)
     }
 
     /// As [`Self::powers`], for base 2, which needs squarings only.
     pub fn powers_of_two(self, powers: &[PowerOfTwo], exponent_bits: usize) -> Vec<Nat> {
         powers.iter().for_each(|power| expect_fit(power.exponent, exponent_bits, power.modulus));
-        match self.0 {
-            Kind::Portable => {
-                let base = &Nat::from(2);
-                let general = |&PowerOfTwo { exponent, modulus }| Power { base, exponent, modulus };
-                powers.par_iter().map(|power| portable(&general(power), exponent_bits)).collect()
-            }
-            #[cfg(target_arch = "x86_64")]
-            #[allow(unsafe_code)]
-            Kind::Ifma => in_lanes(powers, |lanes| {
-                // SAFETY: `Kernel::vector` makes this kind only where the instructions exist.
-                unsafe { ifma::powers_of_two(lanes, exponent_bits) }
-            }),
-        }
+        self.batch(&ExponentBits(exponent_bits), powers)
     }
 
     /// One power, in time that depends on the exponent's width.
@@ -86,23 +68,43 @@ fn expect_fit(exponent: &Nat, exponent_bits: usize, modulus: &Nat) {
     assert!(exponent.bits() <= exponent_bits, "the exponent exceeds its bound");
 }
 
-/// Runs `kernel` on each group of eight; the last group is filled up with copies.
-#[cfg(target_arch = "x86_64")]
-fn in_lanes<T: Copy + Sync, R: Send>(
-    jobs: &[T],
-    kernel: impl Fn(&[T; Kernel::LANES]) -> [R; Kernel::LANES] + Sync,
-) -> Vec<R> {
-    let group = |group: &[T]| {
-        let lanes = std::array::from_fn(|lane| group[lane % group.len()]);
-        kernel(&lanes).into_iter().take(group.len())
-    };
-    jobs.par_chunks(Kernel::LANES).with_max_len(1).flat_map_iter(group).collect()
+/// All that the powers of a batch have in common.
+struct ExponentBits(usize);
+
+impl Work<Power<'_>> for ExponentBits {
+    type Output = Nat;
+
+    fn modulus<'a>(&self, power: &'a Power) -> &'a Nat {
+        power.modulus
+    }
+
+    fn run(&self, arithmetic: impl Arithmetic, powers: &[Power]) -> Vec<Nat> {
+        ladder::powers(arithmetic, powers, self.0)
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[allow(unsafe_code)]
+    unsafe fn run_ifma(&self, powers: &[Power; 8]) -> [Nat; 8] {
+        // SAFETY: the caller vouches for the instructions.
+        unsafe { ifma::powers(powers, self.0) }
+    }
 }
 
-fn portable(power: &Power, exponent_bits: usize) -> Nat {
-    let parameters = BoxedMontyParams::new_vartime(power.modulus.odd());
-    let base = power.base.div_rem_vartime(power.modulus).1;
-    let base = Zeroizing::new(BoxedMontyForm::new(base.0.clone(), &parameters));
-    let exponent = power.exponent.resized(exponent_bits.div_ceil(64));
-    Nat(Zeroizing::new(base.pow_bounded_exp(&exponent.0, exponent_bits as u32)).retrieve())
+impl Work<PowerOfTwo<'_>> for ExponentBits {
+    type Output = Nat;
+
+    fn modulus<'a>(&self, power: &'a PowerOfTwo) -> &'a Nat {
+        power.modulus
+    }
+
+    fn run(&self, arithmetic: impl Arithmetic, powers: &[PowerOfTwo]) -> Vec<Nat> {
+        ladder::powers_of_two(arithmetic, powers, self.0)
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[allow(unsafe_code)]
+    unsafe fn run_ifma(&self, powers: &[PowerOfTwo; 8]) -> [Nat; 8] {
+        // SAFETY: the caller vouches for the instructions.
+        unsafe { ifma::powers_of_two(powers, self.0) }
+    }
 }

@@ -1,13 +1,9 @@
 //! Many bases, each to many exponents. The squarings of a base serve all its exponents.
 
-use rayon::prelude::*;
-
+use super::batch::Work;
+use super::ladder::{self, Arithmetic, WINDOW};
 use super::{Power, expect_fit};
-use crate::kernel::{Kernel, Kind};
-use crate::{Nat, Ring, Vector, words};
-
-/// Bits of an exponent for each multiplication.
-pub(super) const WINDOW: usize = 5;
+use crate::{Kernel, Nat, Ring, Vector, words};
 
 impl Kernel {
     /// Each of `bases` to one `exponent`, as in [`Self::powers`].
@@ -33,7 +29,7 @@ impl Kernel {
     ) -> Vector {
         let modulus = ring.modulus();
         if !modulus.is_odd() {
-            return portable(ring, base, exponents, exponent_bits);
+            return in_any_ring(ring, base, exponents, exponent_bits);
         }
         let powers: Vec<_> =
             exponents.iter().map(|exponent| Power { base, exponent, modulus }).collect();
@@ -51,7 +47,7 @@ impl Kernel {
         exponents: &[Nat],
         exponent_bits: usize,
     ) -> Vector {
-        self.table::<true>(ring, bases, exponents, exponent_bits)
+        self.table(&Table { ring, exponents, exponent_bits, are_secret: true }, bases)
     }
 
     /// [`Self::power_table`] for public exponents.
@@ -62,41 +58,49 @@ impl Kernel {
         exponents: &[Nat],
         exponent_bits: usize,
     ) -> Vector {
-        self.table::<false>(ring, bases, exponents, exponent_bits)
+        self.table(&Table { ring, exponents, exponent_bits, are_secret: false }, bases)
     }
 
-    fn table<const IS_SECRET: bool>(
-        self,
-        ring: &Ring,
-        bases: &[Nat],
-        exponents: &[Nat],
-        exponent_bits: usize,
-    ) -> Vector {
+    fn table(self, table: &Table, bases: &[Nat]) -> Vector {
+        let Table { ring, exponents, exponent_bits, .. } = *table;
         exponents.iter().for_each(|exponent| expect_fit(exponent, exponent_bits, ring.modulus()));
-        let rows: Vec<Vector> = match self.0 {
-            Kind::Portable => bases
-                .par_iter()
-                .map(|base| portable(ring, base, exponents, exponent_bits))
-                .collect(),
-            #[cfg(target_arch = "x86_64")]
-            #[allow(unsafe_code)]
-            Kind::Ifma => super::in_lanes(&bases.iter().collect::<Vec<_>>(), |&bases| {
-                // SAFETY: `Kernel::vector` makes this kind only where the instructions exist.
-                unsafe {
-                    super::ifma::power_table::<IS_SECRET>(
-                        ring.modulus(),
-                        bases,
-                        exponents,
-                        exponent_bits,
-                    )
-                }
-            }),
-        };
+        let rows = self.batch(table, &bases.iter().collect::<Vec<_>>());
         Vector::concat(&[&ring.zeros(0)].into_iter().chain(&rows).collect::<Vec<_>>())
     }
 }
 
-fn portable(ring: &Ring, base: &Nat, exponents: &[Nat], exponent_bits: usize) -> Vector {
+/// The exponents to which every base is raised.
+struct Table<'a> {
+    ring: &'a Ring,
+    exponents: &'a [Nat],
+    exponent_bits: usize,
+    are_secret: bool,
+}
+
+impl Work<&Nat> for Table<'_> {
+    type Output = Vector;
+
+    fn modulus(&self, _: &&Nat) -> &Nat {
+        self.ring.modulus()
+    }
+
+    fn run(&self, arithmetic: impl Arithmetic, bases: &[&Nat]) -> Vec<Vector> {
+        let Self { ring, exponents, exponent_bits, are_secret } = *self;
+        ladder::power_table(arithmetic, bases, exponents, exponent_bits, are_secret, ring.width())
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[allow(unsafe_code)]
+    unsafe fn run_ifma(&self, bases: &[&Nat; 8]) -> [Vector; 8] {
+        use super::ifma::power_table;
+        let run = if self.are_secret { power_table::<true> } else { power_table::<false> };
+        // SAFETY: the caller vouches for the instructions.
+        unsafe { run(self.ring.modulus(), *bases, self.exponents, self.exponent_bits) }
+    }
+}
+
+/// Slower, but the modulus may be even.
+fn in_any_ring(ring: &Ring, base: &Nat, exponents: &[Nat], exponent_bits: usize) -> Vector {
     let one = ring.repeat(&Nat::from(1), 1);
     let (mut weight, mut values) =
         (ring.repeat(base, 1), Vector::repeat(&one.get(0), exponents.len()));

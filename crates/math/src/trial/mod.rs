@@ -11,7 +11,9 @@ use std::sync::LazyLock;
 use rayon::prelude::*;
 
 use crate::Vector;
-use crate::kernel::{Kernel, Kind};
+use crate::kernel::Kernel;
+#[cfg(target_arch = "x86_64")]
+use crate::kernel::Kind;
 use crate::small_primes::{self, Divisor};
 
 /// The largest bound for trial division.
@@ -44,11 +46,11 @@ impl Kernel {
     pub fn small_factors_vartime(self, numbers: &Vector, bound: u64) -> Vec<Option<u64>> {
         assert!(bound <= TRIAL_DIVISION_LIMIT, "the table of primes is too short");
         let factor = |index: usize| match self.0 {
-            Kind::Portable => portable(numbers.row(index), bound),
             #[cfg(target_arch = "x86_64")]
             #[allow(unsafe_code)]
-            // SAFETY: `Kernel::vector` makes this kind only where the instructions exist.
+            // SAFETY: `Kernel::available` makes this kind only where the instructions exist.
             Kind::Ifma => unsafe { ifma::least_factor(numbers.row(index), bound) },
+            _ => portable(numbers.row(index), bound),
         };
         let below_bound = |index| factor(index).filter(|&prime| prime < bound);
         (0..numbers.len()).into_par_iter().with_max_len(16).map(below_bound).collect()

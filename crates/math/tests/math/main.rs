@@ -40,10 +40,17 @@ fn awkward(rng: &mut Rng, width: usize) -> Nat {
 }
 
 fn kernels() -> Vec<Kernel> {
-    if Kernel::vector().is_none() {
-        use std::io::Write;
-        // Past the test harness's capture.
-        std::io::stderr().write_all(b"NOT TESTED: the vector kernel needs AVX-512 IFMA\n").unwrap();
-    }
-    [Some(Kernel::PORTABLE), Kernel::vector()].into_iter().flatten().collect()
+    static WARNING: std::sync::Once = std::sync::Once::new();
+    let kernels = Kernel::available();
+    WARNING.call_once(|| {
+        for name in ["avx2", "avx512", "avx512-ifma"] {
+            if !kernels.iter().any(|kernel| kernel.to_string() == name) {
+                use std::io::Write;
+                // Past the test harness's capture.
+                let warning = format!("NOT TESTED: this processor lacks {name}\n");
+                std::io::stderr().write_all(warning.as_bytes()).unwrap();
+            }
+        }
+    });
+    kernels
 }

@@ -22,18 +22,32 @@ fn check(cases: &[[BigUint; 3]], exponent_bits: usize) {
 #[test]
 fn random_powers_agree_with_num_bigint() {
     let mut rng = rng(8);
-    for (bits, count) in [(64, 1), (512, 19), (1024, 8), (2048, 9), (3072, 3), (4096, 2)] {
-        let mut draw = || big(&rng.below(&Nat::power_of_two(bits)));
-        let cases: Vec<_> =
-            (0..count).map(|_| [draw(), draw(), draw() | two_to(bits - 1) | two_to(0)]).collect();
-        check(&cases, bits);
+    for (bits, exponent_bits, count) in [
+        (64, 64, 1),
+        (512, 512, 19),
+        (1024, 1024, 8),
+        (2048, 1024, 9),
+        (3072, 200, 6),
+        (4096, 99, 5),
+    ] {
+        let mut draw = |bits| big(&rng.below(&Nat::power_of_two(bits)));
+        let case = |_| [draw(bits), draw(exponent_bits), draw(bits) | two_to(bits - 1) | two_to(0)];
+        check(&(0..count).map(case).collect::<Vec<_>>(), exponent_bits);
     }
 }
 
 #[test]
+fn batches_of_every_length_keep_their_order() {
+    let mut rng = rng(22);
+    let mut draw = || big(&awkward(&mut rng, 2));
+    let cases: Vec<_> = (0..17).map(|_| [draw(), draw(), draw() | two_to(0)]).collect();
+    (0..=cases.len()).for_each(|len| check(&cases[..len], 128));
+}
+
+#[test]
 fn edge_values_agree_with_num_bigint() {
-    // Around the lengths at which the vector kernel takes another block.
-    for bits in [2, 52, 64, 516, 517, 520, 1036, 1037, 2048, 2076, 2077, 4096, 8192] {
+    // Around the lengths at which a kernel takes another block.
+    for bits in [2, 52, 64, 141, 142, 512, 513, 516, 517, 520, 1036, 1037, 2048, 2076, 2077, 2096] {
         let mut cases = Vec::new();
         for m in [two_to(bits) - 1u8, two_to(bits - 1) + 1u8] {
             for base in [BigUint::ZERO, two_to(0), &m - 1u8, &m - 2u8, m.clone(), &m * &m + 5u8] {
@@ -43,6 +57,22 @@ fn edge_values_agree_with_num_bigint() {
             }
         }
         check(&cases, 70);
+    }
+}
+
+#[test]
+fn the_fullest_columns_do_not_overflow() {
+    let mut rng = rng(23);
+    // The longest moduli for limbs of 29, 28 and 27 bits, and the widths in use beyond them.
+    for bits in [866, 867, 3496, 3497, 4096, 8192, 13766, 16384] {
+        let ones = two_to(bits) - 1u8;
+        let mut draw = || big(&awkward(&mut rng, bits.div_ceil(64))) & &ones | two_to(0);
+        let mut cases = Vec::new();
+        for m in [ones.clone(), two_to(bits - 1) + 1u8, draw(), draw() | two_to(bits - 1)] {
+            cases.push([&m - 1u8, two_to(6) - 1u8, m.clone()]);
+            cases.push([draw(), BigUint::from(0b101110u8), m]);
+        }
+        check(&cases, 6);
     }
 }
 
@@ -58,15 +88,15 @@ fn lanes_take_moduli_of_different_lengths() {
 #[test]
 fn degenerate_powers_are_fully_reduced() {
     let cases = [[3u8, 2, 9], [3, 0, 9], [5, 3, 1], [0, 0, 1], [6, 3, 27]];
-    check(&cases.map(|case| case.map(BigUint::from)), 2);
-    check(&[[7u8, 0, 11].map(BigUint::from)], 0);
+    check(&[cases; 4].concat().iter().map(|case| case.map(BigUint::from)).collect::<Vec<_>>(), 2);
+    check(&vec![[7u8, 0, 11].map(BigUint::from); 9], 0);
     check(&[], 5);
 }
 
 #[test]
 fn tables_of_powers_agree_with_num_bigint() {
     let mut rng = rng(21);
-    for (bits, exponent_bits, count) in [(64, 1, 1), (512, 383, 9), (2048, 130, 3)] {
+    for (bits, exponent_bits, count) in [(64, 1, 1), (512, 383, 9), (2048, 63, 5)] {
         let modulus = &(&rng.below(&Nat::power_of_two(bits - 1)) << 1) + 1;
         let ring = biprime_math::Ring::new(&modulus);
         let bases: Vec<Nat> = ring.random(&mut rng, count).iter().collect();
