@@ -8,14 +8,14 @@ fn impossible_options_are_refused_before_a_folder_is_made() {
     let scratch = Scratch::new();
     for (options, cause) in [
         ("--parties 1", "parties"),
-        ("--parties 33", "2 to 32 parties"),
+        ("--parties 65", "2 to 64 parties"),
         ("--quorum 1", "the least is 2"),
         ("--quorum 4", "more than the 3 parties"),
         ("--parties 4 --quorum 3", "for two parties only"),
         ("--parties 3 --protocol ot", "--security passive"),
         ("--parties 2 --test miller-rabin", "boneh-franklin test only"),
         ("--parties 2 --protocol shamir --security passive", "needs an honest majority"),
-        ("--parties 17 --quorum 10 --security passive", "at most 16 parties"),
+        ("--parties 17 --quorum 10 --protocol ot --security passive", "at most 16 parties"),
         ("--parties 5 --protocol replicated --security passive", "takes 3 parties"),
         ("--parties 9", "no active protocol covers this group"),
         ("--protocol shamir", "--security passive"),

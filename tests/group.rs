@@ -257,7 +257,6 @@ fn mistakes_with_cards_and_groups_are_refused_before_anyone_is_called() {
         ("group new alice.card bob.card alice.card --out new", "same key"),
         ("group new alice.card namesake.card --out new", "same name"),
         ("group new alice.card neighbour.card --out new", "same address"),
-        ("group new alice.card app.card --out new", "app has no address"),
         ("group new alice.card nowhere.card --out new", "for --listen"),
         (
             "group new alice.card bob.identity --out new",

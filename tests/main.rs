@@ -16,6 +16,7 @@ mod keygen;
 mod life;
 mod manual;
 mod meeting;
+mod modulus;
 mod paillier;
 mod pkcs11;
 mod requests;

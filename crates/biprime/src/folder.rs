@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::encryption::Sealer;
-use crate::files::{Access, Staged, sync_folder};
+use crate::files::{Access, Staged, make_folder, unusable};
 use crate::handover::RECEIPT;
 use crate::{Error, KeyFormat, NewKey, Protection, Result};
 
@@ -13,7 +13,7 @@ const RECORD: &str = "key.json";
 const CEREMONY: &str = "ceremony.json";
 
 /// More than one party's files take, in the largest group with the longest key.
-const ROOM: usize = 256 << 10;
+const ROOM: usize = 512 << 10;
 
 /// A folder that can be written to and holds no key yet.
 #[derive(Debug)]
@@ -32,18 +32,8 @@ impl KeyFolder {
     /// Makes the folder if need be, and tests it. Do this before the ceremony, not after it.
     pub fn prepare(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let unusable = |cause| {
-            Error::input(format!("{}: cannot use this as a folder: {cause}", path.display()))
-        };
-        if path == Path::new("-") {
-            return Err(Error::input(
-                "a key is several files, so it needs a folder and not standard output",
-            ));
-        }
-        let new: Vec<&Path> = path.ancestors().take_while(|folder| !folder.exists()).collect();
-        fs::create_dir_all(path)
-            .and_then(|()| new.into_iter().try_for_each(sync_folder))
-            .map_err(unusable)?;
+        make_folder(path, "a key")?;
+        let unusable = |cause| unusable(path, cause);
         for entry in fs::read_dir(path).map_err(unusable)? {
             let file = entry.map_err(unusable)?.path();
             let is_public_part =

@@ -35,7 +35,8 @@ struct GroupFields {
 }
 
 impl Group {
-    /// A group of parties with different names and keys, each with an address of its own.
+    /// A group of parties with different names, keys and addresses. Those that only dial a
+    /// coordinator need no address.
     pub fn new(cards: Vec<Card>) -> Result<Self> {
         if !(2..=MAX_MEMBERS).contains(&cards.len()) {
             return Err(Error::input(format!(
@@ -46,9 +47,7 @@ impl Group {
         let names: Vec<String> = cards.iter().map(|card| card.name().to_lowercase()).collect();
         for (index, card) in cards.iter().enumerate() {
             let (number, name) = (index + 1, card.name());
-            let address = card
-                .address()
-                .ok_or_else(|| Error::input(format!("the card of {name} has no address")))?;
+            let address = card.address().unwrap_or_default();
             if address.parse::<SocketAddr>().is_ok_and(|address| address.ip().is_unspecified()) {
                 return Err(Error::input(format!(
                     "nobody can reach {name} at {address}; that address is for --listen"
@@ -58,7 +57,7 @@ impl Group {
                 let shared = [
                     (other.key == card.key, "key"),
                     (names[earlier] == names[index], "name"),
-                    (other.address() == card.address(), "address"),
+                    (other.address() == Some(address), "address"),
                 ];
                 if let Some((_, what)) = shared.iter().find(|(is_shared, _)| *is_shared) {
                     let both = format!(
@@ -104,6 +103,23 @@ impl Group {
     /// The parties in order.
     pub fn cards(&self) -> &[Card] {
         &self.cards
+    }
+
+    /// An error unless every party can be dialled.
+    pub(crate) fn check_addresses(&self) -> Result<()> {
+        match self.cards.iter().find(|card| card.address().is_none()) {
+            Some(card) => Err(Error::input(format!("the card of {} has no address", card.name()))),
+            None => Ok(()),
+        }
+    }
+
+    /// This group without the party that has the key on `card`, if there is one.
+    pub(crate) fn without(mut self, card: &Card) -> Result<Self> {
+        self.cards.retain(|member| member.key != card.key);
+        match self.cards.len() {
+            2.. => Ok(self),
+            _ => Err(Error::input("it takes two parties beside the coordinator")),
+        }
     }
 
     /// The index of the party that `identity` belongs to.

@@ -34,6 +34,7 @@ mod key_formats;
 mod local;
 mod member;
 mod message;
+mod modulus;
 mod names;
 mod options;
 mod paillier;
@@ -64,6 +65,7 @@ pub use interrupt::Interrupt;
 pub use local::Local;
 pub use member::Member;
 pub use message::Message;
+pub use modulus::{Coordinator, Dropped, ModulusFolder, ModulusOptions, NewModulus, RsaModulus};
 pub use names::{
     Algorithm, Form, Hash, KeyFormat, Padding, Profile, Protocol, Reason, Security, Test, Usage,
 };

@@ -7,6 +7,7 @@ use biprime_math::Seed;
 use biprime_session::{Party, Session, Simulator};
 
 use crate::handover::HandoverPlan;
+use crate::options::Plan;
 use crate::{
     BiprimeTest, Cost, Error, Interrupt, KeyOptions, NewKey, Progress, Quorum, Report, Result,
     Share, TestReport,
@@ -18,8 +19,8 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct Local {
     pub(crate) parties: usize,
-    latency: Duration,
-    interrupt: Interrupt,
+    pub(crate) latency: Duration,
+    pub(crate) interrupt: Interrupt,
 }
 
 impl Local {
@@ -44,8 +45,15 @@ impl Local {
         options: &KeyOptions,
         progress: impl Fn(Progress) + Sync,
     ) -> Result<NewKey> {
-        let plan = options.plan(self.parties)?;
-        let (progress, start) = (&progress, Instant::now());
+        self.run_plan(&options.plan(self.parties)?, &progress)
+    }
+
+    pub(crate) fn run_plan(
+        &self,
+        plan: &Plan,
+        progress: &(impl Fn(Progress) + Sync),
+    ) -> Result<NewKey> {
+        let start = Instant::now();
         let run = self.simulator()?.run(|session: Session| async move {
             let is_speaker = session.me().index() == 0;
             let tell = |step| {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use biprime_keygen::Effort;
+use biprime_keygen::{Allowance, Effort};
 use biprime_math::{Nat, Seed, Vector};
 use biprime_net::{Config, Terms, Waiting};
 use biprime_session::{ErrorKind, Numbers, Party, Session, Signature, Traffic};
@@ -15,8 +15,9 @@ use crate::folder::receipt;
 use crate::identity::check_address;
 use crate::options::Plan;
 use crate::{
-    BiprimeTest, CeremonyRecord, Cost, Error, Group, Handover, Identity, Interrupt, KeyFolder,
-    KeyOptions, KeyRecord, NewKey, Progress, Report, Result, Security, Share, TestReport,
+    BiprimeTest, Card, CeremonyRecord, Cost, Error, Group, Handover, Identity, Interrupt,
+    KeyFolder, KeyOptions, KeyRecord, NewKey, Progress, Report, Result, Security, Share,
+    TestReport,
 };
 
 type Step<T> = biprime_session::Result<T>;
@@ -28,12 +29,13 @@ const END_OF_TIME: u64 = 253_402_300_800;
 #[derive(Clone, Debug)]
 pub struct Member {
     group: Group,
-    identity: Identity,
-    me: Party,
+    pub(crate) identity: Identity,
+    pub(crate) me: Party,
+    pub(crate) coordinator: Option<Card>,
     listen: Option<String>,
     attempts: Option<PathBuf>,
-    timeout: Duration,
-    interrupt: Interrupt,
+    pub(crate) timeout: Duration,
+    pub(crate) interrupt: Interrupt,
 }
 
 impl Member {
@@ -47,6 +49,7 @@ impl Member {
             group,
             identity,
             me,
+            coordinator: None,
             listen: None,
             attempts: None,
             timeout,
@@ -62,10 +65,21 @@ impl Member {
 
     /// How long a party may be late or silent: at least a second, and at most a week.
     pub fn timeout(self, timeout: Duration) -> Self {
-        Self {
-            timeout: timeout.clamp(Duration::from_secs(1), Duration::from_secs(7 * 86_400)),
-            ..self
+        Self { timeout: limited(timeout), ..self }
+    }
+
+    /// Dials only the [`Coordinator`](crate::Coordinator) with this `card`, and listens nowhere.
+    /// If that card is in the group, it is no party all the same.
+    pub fn coordinator(self, card: Card) -> Result<Self> {
+        if card.address().is_none() || card.key == self.identity.card().key {
+            return Err(Error::input(format!(
+                "the card of {} is no coordinator's: that has an address, and is not a party's own",
+                card.name()
+            )));
         }
+        let group = self.group.without(&card)?;
+        let me = Party::at(group.place_of(&self.identity)?);
+        Ok(Self { group, me, coordinator: Some(card), ..self })
     }
 
     /// Where this party counts each partner's unfinished ceremonies of two. Active security between
@@ -100,16 +114,26 @@ impl Member {
             .and("--bits", plan.ceremony.bits)
             .and("--usage", plan.usage)
             .and("--refuse-digests", plan.refuse_digests);
-        let attempts = plan.is_two_party().then(|| self.open_attempts()).transpose()?;
-        let allowance =
-            |stake| attempts.iter().try_for_each(|attempts| attempts.spend(stake)).map_err(unable);
-        let outcome =
+        self.counting_attempts(&plan, |allowance| {
             self.make_and_save(terms, &self.group, None, folder, &progress, async |session| {
                 let outcome =
-                    plan.run(session, &allowance, &|step| progress(Progress::new(step))).await?;
+                    plan.run(session, allowance, &|step| progress(Progress::new(step))).await?;
                 let record = plan.record(outcome.key);
                 Ok((record.clone(), Some(Share::new(record, outcome.share)), outcome.effort))
-            });
+            })
+        })
+    }
+
+    /// Does `work`, which counts as an attempt of the partner's if `plan` is for two parties.
+    pub(crate) fn counting_attempts<T>(
+        &self,
+        plan: &Plan,
+        work: impl FnOnce(Allowance) -> Result<T>,
+    ) -> Result<T> {
+        let attempts = plan.is_two_party().then(|| self.open_attempts()).transpose()?;
+        let outcome = work(&|stake| {
+            attempts.iter().try_for_each(|attempts| attempts.spend(stake)).map_err(unable)
+        });
         attempts.into_iter().fold(outcome, |outcome, attempts| attempts.settle(outcome))
     }
 
@@ -239,7 +263,7 @@ impl Member {
         Terms::default().and("the group", self.group.fingerprint()).and("the command", command)
     }
 
-    fn terms(&self, command: &str, plan: &Plan) -> Terms {
+    pub(crate) fn terms(&self, command: &str, plan: &Plan) -> Terms {
         self.command(command)
             .and("--quorum", plan.ceremony.scheme.threshold() + 1)
             .and("--protocol", plan.method.protocol)
@@ -253,8 +277,14 @@ impl Member {
         progress: &impl Fn(Progress),
         protocol: impl AsyncFnOnce(Session, [u8; 32]) -> Step<T>,
     ) -> Result<T> {
+        if self.coordinator.is_none() {
+            self.group
+                .check_addresses()
+                .map_err(|error| error.and("Only parties that have a --coordinator need none"))?;
+        }
         let config = Config {
-            members: self.group.cards().iter().map(crate::Card::member).collect(),
+            members: self.group.cards().iter().map(Card::member).collect(),
+            relay: self.coordinator.as_ref().map(Card::member),
             me: self.me,
             key: self.identity.key.clone(),
             listen: self.listen.clone(),
@@ -277,6 +307,11 @@ impl Member {
             session.blame([Party::at(index)], "it did not sign the ceremony record")
         })
     }
+}
+
+/// At least a second, and at most a week.
+pub(crate) fn limited(timeout: Duration) -> Duration {
+    timeout.clamp(Duration::from_secs(1), Duration::from_secs(7 * 86_400))
 }
 
 /// What the protocol cost the busiest party, and each party's time of day.

@@ -48,10 +48,12 @@ named! {
         Auto = "auto",
         /// Replicated sharing: a quorum of 2 to 4 against cheaters, and 2 of 3 against curious parties.
         Replicated = "replicated",
-        /// Shamir sharing, against curious parties only: 3 to 32 parties and a quorum of at most half, rounded up.
+        /// Shamir sharing, against curious parties only: 3 to 64 parties and a quorum of at most half, rounded up.
         Shamir = "shamir",
         /// Oblivious transfer, which needs no honest majority: two parties against a cheater, and 2 to 16 with any quorum against curious parties.
         Ot = "ot",
+        /// Threshold lattice encryption, which needs no honest majority: a key for 2 to 64 curious parties with any quorum, or a modulus among up to 4,096.
+        Lattice = "lattice",
     }
 }
 

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, KeyRecord, Protocol, Result, Security, Test, Usage};
 
-/// The most parties of any protocol.
-pub(crate) const MAX_PARTIES: usize = 32;
+/// The most holders of a key.
+pub(crate) const MAX_PARTIES: usize = 64;
 
 /// With OT, traffic grows with the square of the quorum.
 const MAX_OT_PARTIES: usize = 16;
@@ -136,11 +136,13 @@ impl KeyOptions {
     }
 
     pub(crate) fn plan(&self, parties: usize) -> Result<Plan> {
-        self.check_bits()?;
+        self.checked_bits()?;
         let (protocol, scheme) = self.scheme(parties)?;
-        // By OT, Miller-Rabin's products outweigh the powers of Boneh-Franklin from a quorum of 5 on.
-        let is_dear = protocol == Protocol::Ot
-            && (scheme.threshold() > 3 || self.method.security == Security::Active);
+        // By OT, Miller-Rabin's products outweigh the powers of Boneh-Franklin from a quorum of 5
+        // on, and by the lattice always.
+        let is_dear = protocol == Protocol::Lattice
+            || protocol == Protocol::Ot
+                && (scheme.threshold() > 3 || self.method.security == Security::Active);
         let (name, test) = match (self.method.test, is_dear) {
             (Test::BonehFranklin, _) | (Test::Auto, true) => {
                 (Test::BonehFranklin, biprime_keygen::Test::BonehFranklin)
@@ -162,16 +164,16 @@ impl KeyOptions {
         })
     }
 
-    fn check_bits(&self) -> Result<()> {
+    pub(crate) fn checked_bits(&self) -> Result<usize> {
         let problem = match self.bits {
-            2048 | 3072 | 4096 => return Ok(()),
+            2048 | 3072 | 4096 => return Ok(self.bits),
             512..2048 if !self.insecure_size => {
                 "is too short to be safe; for a trial, add --insecure-size"
             }
             512..2048 if self.bits % 2 == 1 => {
                 "cannot have two equally long factors; choose an even length"
             }
-            512..2048 => return Ok(()),
+            512..2048 => return Ok(self.bits),
             _ => "is not offered; choose 2048, 3072 or 4096, or from 512 on with --insecure-size",
         };
         Err(Error::input(format!("a modulus of {} bits {problem}", self.bits)))
@@ -195,17 +197,22 @@ impl KeyOptions {
         let refuse = |message: String| Err(Error::input(message));
         let (quorum, most) = (self.committee(parties)?.quorum, parties.div_ceil(2));
         let (threshold, Method { protocol, security, test }) = (quorum - 1, self.method);
-        let is_ot = protocol == Protocol::Ot || (protocol == Protocol::Auto && quorum > most);
+        let protocol = match protocol {
+            Protocol::Auto if quorum > most && parties > MAX_OT_PARTIES => Protocol::Lattice,
+            Protocol::Auto if quorum > most => Protocol::Ot,
+            asked => asked,
+        };
+        let [is_ot, is_lattice] = [Protocol::Ot, Protocol::Lattice].map(|one| one == protocol);
         if is_ot && parties > MAX_OT_PARTIES {
             return refuse(format!(
-                "the ot protocol takes at most {MAX_OT_PARTIES} parties, not {parties}; the others need \
-                 an honest majority, which is a quorum of at most {most}"
+                "the ot protocol takes at most {MAX_OT_PARTIES} parties, not {parties}; choose \
+                 --protocol lattice"
             ));
         }
-        if !is_ot && quorum > most {
+        if !is_ot && !is_lattice && quorum > most {
             return refuse(format!(
                 "a quorum of {quorum} must withstand {threshold} colluders, but the {protocol} protocol \
-                 needs an honest majority: choose --protocol ot, or at least {} parties",
+                 needs an honest majority: choose --protocol ot or lattice, or at least {} parties",
                 2 * quorum - 1,
             ));
         }
@@ -219,6 +226,10 @@ impl KeyOptions {
             Security::Robust => {
                 refuse("--security robust is for test-biprime only; no key is made with it".into())
             }
+            Security::Active if is_lattice => {
+                uncovered("the lattice protocol makes keys passively")
+            }
+            Security::Passive if is_lattice => Ok((protocol, Scheme::Lattice { threshold })),
             Security::Active if is_ot && parties > 2 => {
                 uncovered("without an honest majority there is one for two parties only")
             }

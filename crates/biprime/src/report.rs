@@ -5,7 +5,7 @@ use std::time::Duration;
 use biprime_keygen::Effort;
 use biprime_session::Traffic;
 
-use crate::{CeremonyRecord, Form, KeyRecord, Method, Share};
+use crate::{CeremonyRecord, Dropped, Form, KeyRecord, Method, Share};
 
 /// Where a ceremony stands.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -17,6 +17,34 @@ pub enum Progress {
         missing: Vec<String>,
         /// How those who have come differ from this party. The run will be refused.
         differences: Vec<String>,
+    },
+    /// A coordinator waits for parties to join.
+    Registering {
+        /// The names of those who have.
+        joined: Vec<String>,
+        /// Until the deadline.
+        left: Duration,
+    },
+    /// A coordinator has turned a party away, or the party has refused its terms.
+    Refused {
+        /// The party.
+        name: String,
+        /// Why.
+        cause: String,
+    },
+    /// A coordinator collects the messages of one step.
+    Step {
+        /// Its name.
+        step: String,
+        /// The names of those whose message has not come.
+        awaited: Vec<String>,
+    },
+    /// A coordinator has dropped a party.
+    Dropped(Dropped),
+    /// A coordinator passes on the parties' messages.
+    Relaying {
+        /// The names of those who are connected.
+        connected: Vec<String>,
     },
     /// Looking for a modulus. Each candidate has the same small chance, so there is no fixed end.
     Searching {

@@ -16,8 +16,9 @@ use clap::{Parser, Subcommand};
 use zeroizing_alloc::ZeroAlloc;
 
 use crate::commands::{
-    approve, bench, ca, client, combine, compute, decrypt, export_private, group, handover,
-    identity, import, info, jwt, keygen, paillier, public, serve, sign, test_biprime, verify,
+    approve, bench, ca, client, combine, compute, coordinator, decrypt, export_private, group,
+    handover, identity, import, info, jwt, keygen, modulus, paillier, public, serve, sign,
+    test_biprime, verify,
 };
 use crate::console::{Answer, Console};
 
@@ -55,6 +56,10 @@ enum Command {
     Group(group::Command),
     /// Make a key together
     Keygen(keygen::Arguments),
+    /// Make a modulus that nobody can factor, among up to 4,096 parties
+    Modulus(modulus::Arguments),
+    /// Be the one that all parties dial, and hold no secret
+    Coordinator(coordinator::Arguments),
     /// Sign a file with a quorum of shares
     Sign(sign::Arguments),
     /// Check a signature
@@ -120,6 +125,8 @@ fn run(cli: Cli, console: &Console) -> Result<Answer> {
         Command::Identity(command) => identity::run(&command, console),
         Command::Group(command) => group::run(&command, console),
         Command::Keygen(arguments) => keygen::run(&arguments),
+        Command::Modulus(arguments) => modulus::run(&arguments),
+        Command::Coordinator(arguments) => coordinator::run(&arguments),
         Command::Sign(arguments) => sign::run(&arguments, console),
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Decrypt(arguments) => decrypt::run(&arguments, console),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use biprime::{Group, Identity, Interrupt, Local, Member, Result};
+use biprime::{Card, Group, Identity, Interrupt, Local, Member, Result};
 use clap::{ArgGroup, Args, value_parser};
 
 use crate::console::usage;
@@ -65,6 +65,10 @@ pub struct Parties {
     #[arg(long, value_name = "ADDRESS", conflicts_with = "local")]
     listen: Option<String>,
 
+    /// Dial only the coordinator with this card, and listen nowhere
+    #[arg(long, value_name = "CARD", conflicts_with_all = ["local", "listen"])]
+    coordinator: Option<PathBuf>,
+
     /// Where two parties count each other's unfinished ceremonies [default: NAME.attempts, beside the identity]
     #[arg(long, value_name = "DIR", conflicts_with = "local")]
     attempts: Option<PathBuf>,
@@ -83,11 +87,12 @@ impl Parties {
             let count = self.local_parties.count();
             return Ok((Way::Local(self.local(count).interrupt(interrupt)), count));
         };
-        let count = group.cards().len();
+        let member = self.member(group, unlock, interrupt)?;
+        let count = member.group().cards().len();
         if let Some(asked) = self.asked_count().filter(|&asked| asked != count) {
             return Err(usage(format!("--parties is {asked}, but {} has {count}", file.display())));
         }
-        Ok((Way::Group(Box::new(self.member(group, unlock, interrupt)?)), count))
+        Ok((Way::Group(Box::new(member)), count))
     }
 
     pub fn asked_count(&self) -> Option<usize> {
@@ -110,6 +115,8 @@ impl Parties {
         let member = member.map_err(|error| usage(format!("{}: {error}", file.display())))?;
         let member =
             member.timeout(self.timeout.map_or(Member::DEFAULT_TIMEOUT, Duration::from_secs));
+        let card = self.coordinator.as_ref().map(Card::load).transpose()?;
+        let member = card.into_iter().try_fold(member, Member::coordinator)?;
         let beside = file.is_file().then(|| file.with_extension("attempts"));
         let member = self.attempts.clone().or(beside).into_iter().fold(member, Member::attempts);
         Ok(self

@@ -16,7 +16,7 @@ pub struct Status {
 
 impl Status {
     pub fn new() -> Self {
-        let style = ProgressStyle::with_template("{spinner} {elapsed:>3}  {msg}")
+        let style = ProgressStyle::with_template("{spinner} {elapsed:>3}  {prefix}{msg}")
             .expect("the template is valid");
         let bar = ProgressBar::new_spinner().with_style(style);
         if !bar.is_hidden() {
@@ -26,6 +26,7 @@ impl Status {
     }
 
     pub fn say(&self, text: &str) {
+        self.bar.set_prefix("");
         self.bar.set_message(printable(text));
     }
 
@@ -39,11 +40,29 @@ impl Status {
                     differences.into_iter().for_each(|difference| self.warn_once(difference));
                 }
             }
-            Progress::Searching { candidates, expected } => self.say(&format!(
-                "searching: {} candidates tried, about {} expected",
-                HumanCount(candidates),
-                HumanCount((expected + 50) / 100 * 100),
-            )),
+            Progress::Searching { candidates, expected } => {
+                self.bar.set_prefix(format!(
+                    "searching: {} candidates tried, about {} expected",
+                    HumanCount(candidates),
+                    HumanCount((expected + 50) / 100 * 100),
+                ));
+                self.bar.set_message("");
+            }
+            Progress::Registering { joined, left } => {
+                self.say(&format!("{} s left to join; joined: {}", left.as_secs(), few(&joined)));
+            }
+            Progress::Step { step, awaited } => {
+                self.bar.set_message(printable(&format!(" [{step}] awaited: {}", few(&awaited))));
+            }
+            Progress::Relaying { connected } => {
+                self.say(&format!("relaying for {}", few(&connected)))
+            }
+            Progress::Refused { name, cause } => {
+                self.bar.suspend(|| warn(format!("{name} has not joined: {cause}")));
+            }
+            Progress::Dropped(one) => {
+                self.bar.suspend(|| warn(format!("{} is dropped: {}", one.name, one.cause)));
+            }
             Progress::Testing => self.say("testing a likely modulus"),
             Progress::Sharing => self.say("sharing the private exponent"),
             Progress::Computing => self.say("computing"),
@@ -59,6 +78,15 @@ impl Status {
                 warn(format!("{difference}; this run will be refused once all have come"))
             });
         }
+    }
+}
+
+/// As many `names` as fit a line.
+fn few(names: &[String]) -> String {
+    match names {
+        [] => "nobody".to_owned(),
+        [first, second, _, _, ..] => format!("{first}, {second} and {} more", names.len() - 2),
+        _ => names.join(", "),
     }
 }
 

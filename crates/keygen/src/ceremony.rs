@@ -3,8 +3,10 @@
 use biprime_mpc::{Engine, Scheme};
 use biprime_session::{Result, Session};
 use biprime_threshold::{KeyShare, SharedKey};
+use futures_util::future::Either;
 
 use crate::deal::share_key;
+use crate::diogenes::LatticeSearch;
 use crate::exponent::{paillier_exponent, private_exponent};
 use crate::search::Search;
 use crate::{Effort, Test};
@@ -70,10 +72,18 @@ impl Ceremony {
         let engine = Engine::start(&session.step("seeds"), self.scheme).await?;
         let iterations = self.test.average_case_iterations(self.bits / 2);
 
-        let mut search = Search::new(session.step("search"), &engine, self.bits);
-        let (modulus, exponent) = loop {
-            let candidate = search.next(progress).await?;
-            let session = session.step(format!("candidate {}", search.effort().position));
+        let mut search = match (self.scheme, session.step("search")) {
+            (Scheme::Lattice { .. }, step) => {
+                Either::Left(LatticeSearch::new(step, &engine, self.bits))
+            }
+            (_, step) => Either::Right(Search::new(step, &engine, self.bits)),
+        };
+        let (modulus, exponent, effort) = loop {
+            let (candidate, effort) = match &mut search {
+                Either::Left(search) => (search.next(progress).await?, search.effort()),
+                Either::Right(search) => (search.next(progress).await?, search.effort()),
+            };
+            let session = session.step(format!("candidate {}", effort.position));
             progress(Progress::Testing);
             if self.test.run(&session.step("test"), &engine, &candidate, iterations).await?
                 && let Some(exponent) = match (self.paillier, session.step("exponent")) {
@@ -81,10 +91,9 @@ impl Ceremony {
                     (true, step) => paillier_exponent(&step, &engine, &candidate).await?,
                 }
             {
-                break (candidate.modulus, exponent);
+                break (candidate.modulus, exponent, effort);
             }
         };
-        let effort = search.effort();
         drop(search);
 
         progress(Progress::Sharing);

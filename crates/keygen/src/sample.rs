@@ -12,15 +12,19 @@ use biprime_session::{Result, Session};
 /// primes, and B the least multiple of 4M whose square has twice the factors' length.
 pub struct Sampler {
     bits: usize,
-    smooth: Smooth,
-    offset: Nat,
-    steps: Nat,
+    pub(crate) smooth: Smooth,
+    pub(crate) offset: Nat,
+    pub(crate) steps: Nat,
 }
 
 impl Sampler {
     /// For factors of `bits` bits.
     pub fn new(bits: usize, layout: &Layout) -> Self {
-        let pieces = layout.fresh_pieces() as u64;
+        Self::with_pieces(bits, layout.fresh_pieces())
+    }
+
+    pub(crate) fn with_pieces(bits: usize, pieces: usize) -> Self {
+        let pieces = pieces as u64;
         let room_above =
             |low: &Nat| Nat::power_of_two(bits).checked_sub(low).expect("it is shorter");
         let least = &Nat::power_of_two(2 * bits - 1).sqrt_vartime() + 1;

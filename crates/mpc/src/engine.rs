@@ -10,7 +10,7 @@ use biprime_session::{Error, Numbers, Party, Result, Session};
 use futures_util::future::try_join;
 
 use crate::backend::gilboa::{self, Links};
-use crate::backend::{PairSeeds, replicated, shamir, verified};
+use crate::backend::{PairSeeds, lattice, replicated, shamir, verified};
 use crate::layout::PieceSet;
 use crate::{Form, Layout, Pieces, Shared};
 
@@ -37,6 +37,11 @@ pub enum Scheme {
         /// How many may be curious together.
         threshold: usize,
     },
+    /// Threshold Ring-LWE encryption among one party more than may be curious together.
+    Lattice {
+        /// How many may be curious together.
+        threshold: usize,
+    },
 }
 
 impl Scheme {
@@ -49,7 +54,8 @@ impl Scheme {
             Self::Replicated => 1,
             Self::Shamir { threshold }
             | Self::Verified { threshold }
-            | Self::Gilboa { threshold } => threshold,
+            | Self::Gilboa { threshold }
+            | Self::Lattice { threshold } => threshold,
         }
     }
 
@@ -57,7 +63,9 @@ impl Scheme {
     pub fn layout(self) -> Layout {
         match self {
             Self::Verified { threshold } => Layout::replicated(2 * threshold + 1, threshold),
-            Self::Gilboa { threshold } => Layout::one_holder_each(threshold + 1, threshold),
+            Self::Gilboa { threshold } | Self::Lattice { threshold } => {
+                Layout::one_holder_each(threshold + 1, threshold)
+            }
             _ => Layout::one_holder_each(2 * self.threshold() + 1, self.threshold()),
         }
     }
@@ -181,6 +189,7 @@ impl Engine {
             Scheme::Verified { threshold } => self.layout.pieces() * (threshold + 1),
             // Every bit of a factor takes an OT with each other party.
             Scheme::Gilboa { threshold } => 128 * threshold,
+            Scheme::Lattice { .. } => 64 * self.layout.pieces(),
             _ => self.layout.pieces().pow(2),
         };
         (BATCH_BYTES / (factors * copies * 8 * bits.div_ceil(64))).max(1)
@@ -237,6 +246,11 @@ impl Engine {
             }
             Scheme::Gilboa { .. } => {
                 Some(gilboa::multiply(session, &self.links, seeds, x, y).await?)
+            }
+            Scheme::Lattice { .. } => {
+                let holders: Vec<Party> = self.layout.holding_parties().collect();
+                let [left, right] = [x, y].map(|all| all.piece_or_zero(session.me().index()));
+                Some(lattice::multiply(&session.among(&holders), x.ring(), &left, &right).await?)
             }
         };
         let own = |_| piece.take().expect("a party holds one piece");

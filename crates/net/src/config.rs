@@ -26,6 +26,8 @@ pub struct Config {
     pub key: SigningKey,
     /// Where to listen, if not at this party's own address.
     pub listen: Option<String>,
+    /// The coordinator that relays all connections, if the parties do not dial each other.
+    pub relay: Option<Member>,
     /// How long to wait for a party that has not come, or has fallen silent.
     pub timeout: Duration,
     /// What all parties must want alike.
@@ -37,6 +39,12 @@ pub struct Config {
 impl Config {
     pub(crate) fn member(&self, party: Party) -> &Member {
         &self.members[party.index()]
+    }
+
+    /// The name of `party`, with its address if that is used.
+    pub(crate) fn describe(&self, party: Party) -> String {
+        let Member { name, address, .. } = self.member(party);
+        if self.relay.is_some() { name.clone() } else { format!("{name} at {address}") }
     }
 
     pub(crate) fn others(&self) -> impl Iterator<Item = Party> + use<> {

@@ -8,21 +8,20 @@ use std::time::{Duration, Instant};
 
 use biprime_session::{Error, ErrorKind, Party};
 use tokio::io::AsyncWriteExt;
-use tokio::net::{TcpListener, TcpStream, lookup_host};
-use tokio::task::{AbortHandle, JoinHandle};
+use tokio::net::{TcpListener, lookup_host};
+use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
-use tokio_rustls::TlsAcceptor;
-use tokio_rustls::server::TlsStream;
 
+use crate::Config;
 use crate::peers::Peers;
+use crate::tls::{Pipe, Stream};
 use crate::wire::{self, Record};
-use crate::{Config, tls};
 
 /// The time that a caller has to prove who it is.
 pub const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 
 /// Callers that have yet to prove it. The oldest makes room, so idle ones keep nobody out.
-const MAX_HANDSHAKES: usize = 128;
+pub const MAX_HANDSHAKES: usize = 128;
 
 /// The most memory that one party's messages may take before their steps want them.
 pub const MAX_BACKLOG: usize = 256 << 20;
@@ -30,6 +29,11 @@ pub const MAX_BACKLOG: usize = 256 << 20;
 /// Listens at every address that this party's host has here.
 pub async fn listen(config: &Config) -> Result<Vec<TcpListener>, Error> {
     let address = config.listen.as_ref().unwrap_or(&config.member(config.me).address);
+    listen_at(address, config.listen.is_none()).await
+}
+
+/// Listens at every address of a host. If it `is_published`, other machines will dial it.
+pub async fn listen_at(address: &str, is_published: bool) -> Result<Vec<TcpListener>, Error> {
     let failed = |cause: io::Error| {
         let advice = match cause.kind() {
             io::ErrorKind::AddrInUse => "is this party running already?",
@@ -41,7 +45,7 @@ pub async fn listen(config: &Config) -> Result<Vec<TcpListener>, Error> {
     // Debian gives the machine's own name a loopback address, where nobody else could call.
     let is_public_name =
         address.parse::<SocketAddr>().is_err() && !address.starts_with("localhost");
-    if is_public_name && config.listen.is_none() && addresses.iter().all(|a| a.ip().is_loopback()) {
+    if is_public_name && is_published && addresses.iter().all(|a| a.ip().is_loopback()) {
         addresses.iter_mut().for_each(|address| address.set_ip(Ipv4Addr::UNSPECIFIED.into()));
     }
     addresses.sort();
@@ -57,49 +61,43 @@ pub async fn listen(config: &Config) -> Result<Vec<TcpListener>, Error> {
     if listeners.is_empty() { Err(failed(cause)) } else { Ok(listeners) }
 }
 
-/// Takes calls for as long as the runtime lives.
+/// Takes a mesh's calls for as long as the runtime lives.
 pub async fn accept(listener: TcpListener, peers: Arc<Peers>) {
-    let acceptor = tls::acceptor(&peers.config);
-    let mut handshakes: VecDeque<JoinHandle<()>> = VecDeque::new();
+    take_calls(listener, MAX_HANDSHAKES, |pipe| answer(pipe, peers.clone())).await;
+}
+
+/// Lets `answer` deal with each call, for a limited time and with at most `most` at once.
+pub async fn take_calls<F: Future<Output = Option<()>> + Send + 'static>(
+    listener: TcpListener,
+    most: usize,
+    answer: impl Fn(Box<dyn Pipe>) -> F,
+) {
+    let mut handshakes: VecDeque<JoinHandle<_>> = VecDeque::new();
     loop {
         let Ok((socket, _)) = listener.accept().await else {
             // Out of descriptors, most likely; handshakes that time out will free some.
             sleep(Duration::from_millis(50)).await;
             continue;
         };
+        _ = socket.set_nodelay(true);
         handshakes.retain(|handshake| !handshake.is_finished());
-        if handshakes.len() >= MAX_HANDSHAKES {
+        if handshakes.len() >= most {
             handshakes.pop_front().inspect(JoinHandle::abort);
         }
-        let (acceptor, peers) = (acceptor.clone(), peers.clone());
-        handshakes.push_back(tokio::spawn(async move {
-            if let Ok(Some((party, stream))) =
-                timeout(HANDSHAKE_TIME, identify(acceptor, socket, &peers)).await
-            {
-                // From here on only the same member's next call can push it out.
-                let seating =
-                    tokio::spawn(timeout(HANDSHAKE_TIME, seat(party, stream, peers.clone())));
-                peers
-                    .with(party, |peer| peer.seating.replace(seating.abort_handle()))
-                    .inspect(AbortHandle::abort);
-            }
-        }));
+        handshakes.push_back(tokio::spawn(timeout(HANDSHAKE_TIME, answer(Box::new(socket)))));
     }
 }
 
-/// The member that is calling, if it is one.
-async fn identify(
-    acceptor: TlsAcceptor,
-    socket: TcpStream,
-    peers: &Peers,
-) -> Option<(Party, TlsStream<TcpStream>)> {
-    socket.set_nodelay(true).ok()?;
-    let stream = acceptor.accept(socket).await.ok()?;
-    Some((tls::caller(&peers.config, stream.get_ref().1)?, stream))
+/// Finds out which member is calling, and has it seated.
+pub async fn answer(pipe: Box<dyn Pipe>, peers: Arc<Peers>) -> Option<()> {
+    let (party, stream) = peers.acceptor.identify(pipe).await?;
+    // From here on only the same member's next call can push it out.
+    let seating = tokio::spawn(timeout(HANDSHAKE_TIME, seat(party, stream, peers.clone())));
+    peers.with(party, |peer| peer.seating.replace(seating.abort_handle())).map(|last| last.abort())
 }
 
 /// Seats a member whose seat is free.
-async fn seat(party: Party, mut stream: TlsStream<TcpStream>, peers: Arc<Peers>) -> Option<()> {
+async fn seat(party: Party, mut stream: Stream, peers: Arc<Peers>) -> Option<()> {
     let is_free = peers.with(party, |peer| peer.terms.is_none());
     stream.write_u8(if is_free { wire::WELCOME } else { wire::SEAT_TAKEN }).await.ok()?;
     stream.flush().await.ok()?;
@@ -118,7 +116,7 @@ async fn seat(party: Party, mut stream: TlsStream<TcpStream>, peers: Arc<Peers>)
 }
 
 /// Reads whatever the session is doing, so a sender is never held up.
-async fn receive(party: Party, mut stream: TlsStream<TcpStream>, peers: Arc<Peers>) {
+async fn receive(party: Party, mut stream: Stream, peers: Arc<Peers>) {
     let heard = || peers.with(party, |peer| peer.last_heard = Instant::now());
     loop {
         match wire::read(&mut stream, peers.config.members.len(), heard).await {

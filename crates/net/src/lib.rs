@@ -1,8 +1,8 @@
 //! Sessions between machines, over mutual TLS. Internal to biprime: no interface here is stable.
 //!
 //! Every party dials every other, and sends only on the connections that it dialled. So no rule is
-//! needed for who calls whom, and neither direction can hold up the other. See
-//! `docs/protocols/network.md`.
+//! needed for who calls whom, and neither direction can hold up the other. In a [`star`] the
+//! parties dial only a coordinator. See `docs/protocols/network.md`.
 
 mod config;
 pub mod https;
@@ -10,6 +10,8 @@ mod inbound;
 mod mesh;
 mod outbound;
 mod peers;
+pub mod star;
+mod tasks;
 mod terms;
 #[cfg(test)]
 mod tests;

@@ -13,12 +13,9 @@ use tokio::time::{timeout, timeout_at};
 
 use crate::outbound::{self, Order, Queues};
 use crate::peers::Peers;
-use crate::watchdog::{self, TICK};
+use crate::tasks::{self, PARTING_TIME, TICK, unable};
 use crate::wire::Record;
-use crate::{Config, inbound};
-
-/// The time that a stop notice gets to leave.
-const PARTING_TIME: Duration = Duration::from_secs(1);
+use crate::{Config, inbound, star, watchdog};
 
 /// Why the run has not begun.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -36,12 +33,8 @@ pub fn run<T>(
     on_waiting: impl Fn(Waiting),
     protocol: impl AsyncFnOnce(Session, [u8; 32]) -> Result<T>,
 ) -> Result<T> {
-    // One more thread serves the connections, however long this one computes.
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
-    let runtime = runtime.map_err(|cause| unable("cannot start the network's thread", cause))?;
-    let result = runtime.block_on(async {
-        let mesh = Mesh::open(config).await?;
+    tasks::block_on(async {
+        let mesh = Mesh::open(config, &on_waiting).await?;
         let result = async {
             mesh.gather(on_waiting).await?;
             tokio::spawn(watchdog::watch(mesh.peers.clone()));
@@ -54,10 +47,7 @@ pub fn run<T>(
         let result = result.await;
         mesh.leave(result.as_ref().err()).await;
         result
-    });
-    // A name lookup may be stuck, and must not hold the exit up.
-    runtime.shutdown_background();
-    result
+    })
 }
 
 struct Mesh {
@@ -67,12 +57,18 @@ struct Mesh {
 }
 
 impl Mesh {
-    async fn open(config: Config) -> Result<Self> {
-        let listeners = inbound::listen(&config).await?;
-        let peers = Arc::new(Peers::new(config));
-        for listener in listeners {
-            tokio::spawn(inbound::accept(listener, peers.clone()));
-        }
+    async fn open(config: Config, on_waiting: impl Fn(Waiting)) -> Result<Self> {
+        let peers = if let Some(relay) = config.relay.clone() {
+            let report = |line| on_waiting(Waiting { missing: vec![line], differences: vec![] });
+            star::join_relay(relay, config, report).await?
+        } else {
+            let listeners = inbound::listen(&config).await?;
+            let peers = Arc::new(Peers::new(config));
+            for listener in listeners {
+                tokio::spawn(inbound::accept(listener, peers.clone()));
+            }
+            peers
+        };
         let (mut queues, mut senders) = (vec![None; peers.config.members.len()], Vec::new());
         for party in peers.config.others() {
             let (queue, orders) = unbounded_channel();
@@ -126,7 +122,6 @@ impl Mesh {
     }
 
     fn absence(&self, party: Party) -> Option<String> {
-        let member = self.peers.config.member(party);
         let cause = self.peers.with(party, |peer| match (&peer.dialled, &peer.terms) {
             _ if peer.end.is_some() => None,
             (Ok(()), Some(_)) => None,
@@ -136,7 +131,7 @@ impl Mesh {
             }
             (Err(cause), None) => Some(cause.clone()),
         })?;
-        Some(format!("{} at {} ({cause})", member.name, member.address))
+        Some(format!("{} ({cause})", self.peers.config.describe(party)))
     }
 
     fn difference(&self, party: Party) -> Option<String> {
@@ -200,9 +195,9 @@ impl Mesh {
                 drop(timeout_at(deadline, sender).await);
             }
         }
+        if let Some(tunnels) = &self.peers.tunnels {
+            drop(timeout_at(deadline, tunnels.flush()).await);
+            drop(timeout_at(deadline + PARTING_TIME, tunnels.leave()).await);
+        }
     }
-}
-
-fn unable(what: &str, cause: std::io::Error) -> Error {
-    Error::new(ErrorKind::Unable, [], format!("{what}: {cause}"))
 }

@@ -10,18 +10,17 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpStream, lookup_host};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 use tokio::time::timeout;
-use tokio_rustls::client::TlsStream;
 
 use crate::inbound::HANDSHAKE_TIME;
 use crate::peers::Peers;
+use crate::tls::{self, Pipe, Stream};
 use crate::wire::{self, Record};
-use crate::{Member, tls};
 
-/// The longest that a live party stays silent.
+/// The longest that a live party of a small group stays silent.
 const PULSE: Duration = Duration::from_millis(200);
 
 /// The pause between calls to a party that is not there yet. Its own call cuts the pause short.
-const REDIAL: Duration = Duration::from_millis(500);
+pub const REDIAL: Duration = Duration::from_millis(500);
 
 /// For each of a host's addresses.
 const CONNECT_TIME: Duration = Duration::from_secs(4);
@@ -66,15 +65,39 @@ pub async fn serve(party: Party, mut orders: UnboundedReceiver<Order>, peers: Ar
     }
 }
 
-pub(crate) async fn dial(party: Party, peers: &Peers) -> io::Result<TlsStream<TcpStream>> {
-    let member = peers.config.member(party);
+pub(crate) async fn dial(party: Party, peers: &Peers) -> io::Result<Stream> {
+    let note = move |round_trip| peers.with(party, |peer| peer.round_trip = round_trip);
+    let Some(tunnels) = &peers.tunnels else {
+        let greet = |pipe, round_trip| {
+            note(round_trip);
+            greet(pipe, party, peers)
+        };
+        return call(&peers.config.member(party).address, greet).await;
+    };
+    let start = Instant::now();
+    let greeted = timeout(HANDSHAKE_TIME, greet(tunnels.dial(party), party, peers)).await?;
+    // One round trip is the handshake, and one the welcome.
+    note(start.elapsed() / 2);
+    greeted.map_err(|error| match error.kind() {
+        io::ErrorKind::UnexpectedEof | io::ErrorKind::BrokenPipe => {
+            io::Error::other("it is not at the relay")
+        }
+        _ => error,
+    })
+}
+
+/// Tries each address of `host` until `greet` succeeds. That is given the time to connect too.
+pub async fn call<T, F: Future<Output = io::Result<T>>>(
+    host: &str,
+    greet: impl Fn(Box<dyn Pipe>, Duration) -> F,
+) -> io::Result<T> {
     let mut cause = io::Error::other("the host has no address");
-    for address in lookup_host(&member.address).await? {
+    for address in timeout(HANDSHAKE_TIME, lookup_host(host)).await?? {
         let attempt = async {
             let start = Instant::now();
             let socket = timeout(CONNECT_TIME, TcpStream::connect(address)).await??;
-            peers.with(party, |peer| peer.round_trip = start.elapsed());
-            timeout(HANDSHAKE_TIME, greet(socket, member, peers)).await?
+            socket.set_nodelay(true)?;
+            timeout(HANDSHAKE_TIME, greet(Box::new(socket), start.elapsed())).await?
         };
         match attempt.await {
             Ok(stream) => return Ok(stream),
@@ -87,30 +110,28 @@ pub(crate) async fn dial(party: Party, peers: &Peers) -> io::Result<TlsStream<Tc
     Err(cause)
 }
 
-async fn greet(
-    socket: TcpStream,
-    member: &Member,
-    peers: &Peers,
-) -> io::Result<TlsStream<TcpStream>> {
-    socket.set_nodelay(true)?;
-    let mut stream =
-        tls::connector(&peers.config.key, &member.key).connect(tls::any_name(), socket).await?;
+async fn greet(pipe: Box<dyn Pipe>, party: Party, peers: &Peers) -> io::Result<Stream> {
+    let config = &peers.config;
+    let mut stream = tls::connect(pipe, &config.key, config.member(party).key, tls::MESH).await?;
     // In TLS 1.3 the caller finishes before its own key is checked, so it waits for a word.
     if stream.read_u8().await? != wire::WELCOME {
         return Err(io::ErrorKind::AlreadyExists.into());
     }
-    wire::write(&mut stream, &Record::Hello(peers.config.terms.clone())).await?;
+    wire::write(&mut stream, &Record::Hello(config.terms.clone())).await?;
     stream.flush().await?;
     Ok(stream)
 }
 
 async fn send(
-    mut stream: TlsStream<TcpStream>,
+    mut stream: Stream,
     orders: &mut UnboundedReceiver<Order>,
     peers: &Peers,
 ) -> io::Result<()> {
+    // Pulses grow with the square of the parties, and a relay carries them all.
+    let pause = PULSE * (peers.config.members.len() / 4) as u32;
+    let pause = pause.min(peers.config.timeout / 8).max(PULSE);
     loop {
-        let record = match timeout(PULSE, orders.recv()).await {
+        let record = match timeout(pause, orders.recv()).await {
             Ok(Some(Order::Send(Record::Frame(frame))))
                 if frame.payload.len() > 1024 && peers.has_failed.load(Relaxed) =>
             {
@@ -125,16 +146,20 @@ async fn send(
     }
 }
 
+/// Whether the dialled side has proved its key, and refused ours.
+pub fn is_denial(error: &io::Error) -> bool {
+    let denial = rustls::Error::AlertReceived(rustls::AlertDescription::AccessDenied);
+    error.get_ref().and_then(|inner| inner.downcast_ref()) == Some(&denial)
+}
+
 /// Why a call failed, for an operator.
-fn explain(error: &io::Error) -> String {
+pub fn explain(error: &io::Error) -> String {
     let tls_error = error.get_ref().and_then(|inner| inner.downcast_ref());
     match (tls_error, error.kind()) {
         (Some(rustls::Error::InvalidCertificate(_)), _) => {
             "it has another key than on its card".into()
         }
-        (Some(rustls::Error::AlertReceived(rustls::AlertDescription::AccessDenied)), _) => {
-            "our card is not in its group".into()
-        }
+        _ if is_denial(error) => "our card is not in its group".into(),
         (Some(_), _) => "what answers there is no party of a ceremony".into(),
         (_, io::ErrorKind::AlreadyExists) => "another process has joined it as this party".into(),
         (_, io::ErrorKind::ConnectionRefused) => "nothing listens there".into(),

@@ -8,10 +8,15 @@ use biprime_session::{Error, ErrorKind, Inbox, Party, lock};
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 
+use crate::star::Tunnels;
+use crate::tls::{self, Acceptor};
 use crate::{Config, Terms};
 
 pub struct Peers {
     pub config: Config,
+    pub acceptor: Acceptor,
+    /// The way to the others, if that is through a relay.
+    pub tunnels: Option<Tunnels>,
     pub inbox: Arc<Inbox>,
     /// A peer has come, or gone.
     pub changed: Notify,
@@ -52,6 +57,8 @@ impl Peers {
             waiting: false,
         };
         Self {
+            acceptor: Acceptor::new(&config.key, &config.members, config.others(), tls::MESH),
+            tunnels: None,
             inbox: Arc::default(),
             changed: Notify::new(),
             has_failed: AtomicBool::new(false),
@@ -76,9 +83,7 @@ impl Peers {
 
     /// Gives `party` up, because it `did` something.
     pub fn blame(&self, party: Party, kind: ErrorKind, did: &str) {
-        let member = self.config.member(party);
-        let error =
-            Error::new(kind, [party], format!("{} at {} {did}", member.name, member.address));
+        let error = Error::new(kind, [party], format!("{} {did}", self.config.describe(party)));
         if self.with(party, |peer| peer.end.is_none()) {
             self.first_finding.get_or_init(|| error.clone());
         }

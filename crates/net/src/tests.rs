@@ -8,21 +8,24 @@ use std::time::Duration;
 use biprime_math::{Nat, Seed, Vector};
 use biprime_session::{ErrorKind, Frame, Numbers, Party, Payload, Result, Session, SigningKey};
 use tokio::io::AsyncWriteExt;
-use tokio::net::TcpStream;
-use tokio_rustls::client::TlsStream;
 
 use crate::peers::Peers;
+use crate::tls::Stream;
 use crate::wire::{self, Record};
 use crate::{Config, Member, Terms, inbound, outbound, run};
 
-fn key(number: u64) -> SigningKey {
+pub fn name(index: usize) -> String {
+    ["alice", "bob", "carol"].get(index).map_or(format!("p{index}"), |&name| name.into())
+}
+
+pub fn key(number: u64) -> SigningKey {
     SigningKey::new(&Seed::for_tests(number))
 }
 
-fn configs<const PARTIES: usize>() -> [Config; PARTIES] {
+pub fn configs<const PARTIES: usize>() -> [Config; PARTIES] {
     let sockets = [(); PARTIES].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
     let member = |(index, socket): (usize, &TcpListener)| Member {
-        name: ["alice", "bob", "carol"][index].into(),
+        name: name(index),
         address: socket.local_addr().unwrap().to_string(),
         key: key(index as u64).verifying_key(),
     };
@@ -31,29 +34,30 @@ fn configs<const PARTIES: usize>() -> [Config; PARTIES] {
         me: Party::at(index),
         key: key(index as u64),
         listen: None,
+        relay: None,
         timeout: Duration::from_secs(30),
         terms: Terms::default(),
         interrupt: Default::default(),
     })
 }
 
-fn start<T: Send + 'static>(
+pub fn start<T: Send + 'static>(
     config: Config,
     protocol: impl AsyncFnOnce(Session, [u8; 32]) -> Result<T> + Send + 'static,
 ) -> JoinHandle<Result<T>> {
     thread::spawn(|| run(config, |_| {}, protocol))
 }
 
-async fn meet(session: Session, id: [u8; 32]) -> Result<[u8; 32]> {
+pub async fn meet(session: Session, id: [u8; 32]) -> Result<[u8; 32]> {
     session.barrier().await.map(|()| id)
 }
 
-fn block_on<T>(future: impl Future<Output = T>) -> T {
+pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future)
 }
 
 /// Dials the first member as `caller`, once that is listening.
-async fn call(caller: &Config) -> std::io::Result<TlsStream<TcpStream>> {
+async fn call(caller: &Config) -> std::io::Result<Stream> {
     let peers = Peers::new(caller.clone());
     loop {
         match outbound::dial(Party::at(0), &peers).await {
@@ -72,6 +76,14 @@ fn all_get_one_id_and_no_id_comes_twice() {
     });
     assert!(ids.iter().all(|ids| ids[0] == ids[1] && ids[1] == ids[2]));
     assert_ne!(ids[0], ids[1]);
+}
+
+#[test]
+#[ignore = "opens 8,000 files, and keeps two cores busy"]
+fn sixty_four_parties_meet() {
+    for party in configs::<64>().map(|config| start(config, meet)) {
+        party.join().unwrap().unwrap();
+    }
 }
 
 #[test]

@@ -1,5 +1,8 @@
 //! TLS 1.3 in which each side accepts only the keys on the cards. The mesh sends them raw (RFC 7250).
 
+use std::collections::HashMap;
+use std::fmt::Debug;
+use std::io;
 use std::sync::Arc;
 
 use biprime_session::{Party, SigningKey, VerifyingKey};
@@ -10,40 +13,74 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime, alg_id};
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::server::{
     AlwaysResolvesServerRawPublicKeys, NoServerSessionStorage, ParsedCertificate,
-    ResolvesServerCert, ServerConnection,
+    ResolvesServerCert,
 };
 use rustls::sign::{self, CertifiedKey, public_key_to_spki};
 use rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, DistinguishedName, Error, ServerConfig,
     SignatureAlgorithm, SignatureScheme, version,
 };
-use tokio_rustls::{TlsAcceptor, TlsConnector};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio_rustls::{TlsAcceptor, TlsConnector, TlsStream};
 
-use crate::Config;
+use crate::Member;
 
-const APPLICATION: &[u8] = b"biprime-mesh";
+/// The names by which a mesh and a star tell each other apart (ALPN).
+pub const MESH: &[u8] = b"biprime-mesh";
+pub const STAR: &[u8] = b"biprime-star";
 
-/// Dials the one party whose key is `peer`.
-pub fn connector(own: &SigningKey, &peer: &VerifyingKey) -> TlsConnector {
+/// What TLS runs over: a socket, or a tunnel through a relay.
+pub trait Pipe: AsyncRead + AsyncWrite + Debug + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Debug + Send + Unpin> Pipe for T {}
+
+pub type Stream = TlsStream<Box<dyn Pipe>>;
+
+/// Calls the one party whose key is `peer`.
+pub async fn connect(
+    pipe: Box<dyn Pipe>,
+    own: &SigningKey,
+    peer: VerifyingKey,
+    application: &[u8],
+) -> io::Result<Stream> {
     let own = Arc::new(AlwaysResolvesClientRawPublicKeys::new(certified(own)));
-    Arc::new(client_config(
-        Pinned::new(Wrapping::Raw, move |key| *key == peer),
-        own,
-        &[APPLICATION],
-    ))
-    .into()
+    let verifier = Pinned::new(Wrapping::Raw, move |key| *key == peer);
+    let connector = TlsConnector::from(Arc::new(client_config(verifier, own, &[application])));
+    Ok(connector.connect(any_name(), pipe).await?.into())
 }
 
-/// Admits the other members, and nobody else.
-pub fn acceptor(group: &Config) -> TlsAcceptor {
-    let others: Vec<VerifyingKey> = group.others().map(|party| group.member(party).key).collect();
-    let own = Arc::new(AlwaysResolvesServerRawPublicKeys::new(certified(&group.key)));
-    Arc::new(server_config(
-        Pinned::new(Wrapping::Raw, move |key| others.contains(key)),
-        own,
-        &[APPLICATION],
-    ))
-    .into()
+/// Admits the given parties, and nobody else.
+pub struct Acceptor {
+    tls: TlsAcceptor,
+    parties: Arc<HashMap<[u8; 32], Party>>,
+}
+
+impl Acceptor {
+    pub fn new(
+        own: &SigningKey,
+        members: &[Member],
+        callers: impl Iterator<Item = Party>,
+        application: &[u8],
+    ) -> Self {
+        let keyed = callers.map(|party| (*members[party.index()].key.as_bytes(), party));
+        let parties: Arc<HashMap<_, _>> = Arc::new(keyed.collect());
+        let known = parties.clone();
+        let verifier = Pinned::new(Wrapping::Raw, move |key| known.contains_key(key.as_bytes()));
+        let own = Arc::new(AlwaysResolvesServerRawPublicKeys::new(certified(own)));
+        Self { tls: Arc::new(server_config(verifier, own, &[application])).into(), parties }
+    }
+
+    /// The admitted party that has `key`.
+    pub fn party(&self, key: &[u8; 32]) -> Option<Party> {
+        self.parties.get(key).copied()
+    }
+
+    /// The party that is calling, if it is admitted.
+    pub async fn identify(&self, pipe: Box<dyn Pipe>) -> Option<(Party, Stream)> {
+        let stream = self.tls.accept(pipe).await.ok()?;
+        let key = Wrapping::Raw.key(stream.get_ref().1.peer_certificates()?.first()?)?;
+        Some((self.party(key.as_bytes())?, stream.into()))
+    }
 }
 
 pub fn client_config(
@@ -83,12 +120,6 @@ pub fn server_config(
 /// The name that a connector is given. Only keys are compared, and it is not sent.
 pub fn any_name() -> ServerName<'static> {
     ServerName::try_from("biprime.invalid").expect("this is a valid name")
-}
-
-/// The member that made an accepted connection.
-pub fn caller(group: &Config, connection: &ServerConnection) -> Option<Party> {
-    let presented = connection.peer_certificates()?.first()?;
-    group.others().find(|&party| encode(&group.member(party).key) == *presented)
 }
 
 fn encode(key: &VerifyingKey) -> CertificateDer<'static> {
@@ -163,7 +194,7 @@ impl Pinned {
     }
 }
 
-impl std::fmt::Debug for Pinned {
+impl Debug for Pinned {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(formatter, "Pinned({:?})", self.wrapping)
     }

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use biprime_session::{Error, ErrorKind};
 
 use crate::peers::Peers;
-
-pub const TICK: Duration = Duration::from_millis(50);
+use crate::tasks::TICK;
 
 /// Runs for as long as the runtime lives.
 pub async fn watch(peers: Arc<Peers>) {

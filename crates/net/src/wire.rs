@@ -21,13 +21,14 @@ const FRAME_HEADER: usize = size_of::<Tag>() + size_of::<u32>();
 
 pub const HELLO: u8 = 1;
 pub const FRAME: u8 = 2;
-const PULSE: u8 = 3;
-const STOP: u8 = 4;
-const DONE: u8 = 5;
+pub const PULSE: u8 = 3;
+pub const STOP: u8 = 4;
+pub const DONE: u8 = 5;
 
-/// The one byte that the dialled side ever sends.
+/// The first byte that the dialled side sends, and in a mesh the only one.
 pub const WELCOME: u8 = 1;
 pub const SEAT_TAKEN: u8 = 2;
+pub const TOO_LATE: u8 = 3;
 
 pub enum Record {
     /// The first on every connection.
@@ -50,6 +51,24 @@ struct Notice {
     reason: String,
 }
 
+pub fn encode_notice(error: &Error) -> Vec<u8> {
+    let suspects = error.suspects.iter().map(|party| party.index()).collect();
+    let reason = error.message.chars().take(MAX_REASON).collect();
+    serde_json::to_vec(&Notice { kind: error.kind, suspects, reason }).expect("this is plain data")
+}
+
+pub fn decode_notice(body: &[u8], parties: usize) -> Option<Error> {
+    let notice: Notice = serde_json::from_slice(body).ok()?;
+    let suspects = notice.suspects.into_iter().filter(|&index| index < parties).map(Party::at);
+    Some(Error::new(notice.kind, suspects, notice.reason))
+}
+
+/// What comes before a body of `length` bytes.
+pub fn header(kind: u8, length: usize) -> io::Result<Vec<u8>> {
+    let length = u32::try_from(length).map_err(io::Error::other)?;
+    Ok([&[kind][..], &length.to_be_bytes()].concat())
+}
+
 pub async fn write(stream: &mut (impl AsyncWrite + Unpin), record: &Record) -> io::Result<()> {
     let (kind, head, tail): (u8, Vec<u8>, &[u8]) = match record {
         Record::Hello(terms) => (HELLO, terms.encode(), &[]),
@@ -58,14 +77,9 @@ pub async fn write(stream: &mut (impl AsyncWrite + Unpin), record: &Record) -> i
         }
         Record::Pulse { waiting } => (PULSE, vec![u8::from(*waiting)], &[]),
         Record::Done => (DONE, Vec::new(), &[]),
-        Record::Stop(error) => {
-            let suspects = error.suspects.iter().map(|party| party.index()).collect();
-            let reason = error.message.chars().take(MAX_REASON).collect();
-            (STOP, serde_json::to_vec(&Notice { kind: error.kind, suspects, reason })?, &[])
-        }
+        Record::Stop(error) => (STOP, encode_notice(error), &[]),
     };
-    let length = u32::try_from(head.len() + tail.len()).map_err(io::Error::other)?;
-    stream.write_all(&[&[kind][..], &length.to_be_bytes(), &head].concat()).await?;
+    stream.write_all(&[header(kind, head.len() + tail.len())?, head].concat()).await?;
     stream.write_all(tail).await
 }
 
@@ -98,11 +112,7 @@ pub async fn read(
     Ok(match kind {
         PULSE => Some(Record::Pulse { waiting: body == [1] }),
         DONE => Some(Record::Done),
-        STOP => serde_json::from_slice(&body).ok().map(|notice: Notice| {
-            let suspects =
-                notice.suspects.into_iter().filter(|&index| index < parties).map(Party::at);
-            Record::Stop(Error::new(notice.kind, suspects, notice.reason))
-        }),
+        STOP => decode_notice(&body, parties).map(Record::Stop),
         _ => None,
     })
 }

@@ -2,11 +2,13 @@
 //!
 //! Every file is written whole or not at all, and no share or key is ever overwritten.
 
+mod folder;
 mod read;
 mod staged;
 pub(crate) mod text;
 mod write;
 
+pub(crate) use folder::{make_folder, unusable};
 pub(crate) use read::{name, parse};
 pub use read::{open, read};
 pub(crate) use staged::{Access, Staged, sync_folder};

@@ -60,6 +60,7 @@ impl ClientConfig {
                 "this key takes {quorum} to {MAX_SERVERS} servers, and the group has {servers}"
             )));
         }
+        group.check_addresses()?;
         let identity = identity.as_ref();
         let identity = std::path::absolute(identity)
             .map_err(|cause| Error::input(cause).about(identity.display()))?;

@@ -37,6 +37,7 @@ pub struct ServerOptions {
 impl ServerOptions {
     /// The party of `group` that `identity` belongs to, at its address there.
     pub fn new(group: &Group, identity: Identity) -> Result<Self> {
+        group.check_addresses()?;
         let address =
             group.cards()[group.place_of(&identity)?].address().unwrap_or_default().to_owned();
         Ok(Self { identity, address, metrics: None, audit_log: None })

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use biprime::{
-    Card, ClientConfig, Cost, Group, KeyRecord, Method, Protection, PublicKey, Security, Usage,
+    Card, ClientConfig, Cost, Dropped, Group, KeyRecord, Method, Protection, PublicKey, RsaModulus,
+    Security, Usage,
 };
 use indicatif::DecimalBytes;
 use serde_json::{Value, json};
@@ -45,6 +46,24 @@ impl Answer {
         }
     }
 
+    pub fn modulus(self, modulus: &RsaModulus) -> Self {
+        let (bits, fingerprint) = (modulus.bits(), modulus.fingerprint());
+        self.row("modulus", format!("{bits} bits")).row("fingerprint", &fingerprint).fields(
+            json!({ "modulus": modulus.to_string(), "bits": bits, "fingerprint": fingerprint }),
+        )
+    }
+
+    pub fn dropped(self, all: &[Dropped]) -> Self {
+        let row = |answer: Self, Dropped { name, cause, cheated, .. }: &Dropped| {
+            let ground = if *cheated { "for cheating" } else { "on the coordinator's word" };
+            answer.row("dropped", format!("{name}, {ground}: {cause}"))
+        };
+        let fields = |Dropped { party, name, cause, cheated, .. }: &Dropped| json!({ "party": party, "name": name, "cheated": cheated, "cause": cause });
+        all.iter()
+            .fold(self, row)
+            .fields(json!({ "dropped": all.iter().map(fields).collect::<Value>() }))
+    }
+
     pub fn client(self, config: &ClientConfig) -> Self {
         self.row("label", config.label())
             .fields(json!({ "label": config.label() }))
@@ -80,7 +99,7 @@ impl Answer {
         let row = |answer: Self, (card, number): (&Card, usize)| {
             answer.row(
                 &format!("party {number}"),
-                format!("{} at {}", card.name(), card.address().unwrap_or_default()),
+                card.address().map_or(card.name().into(), |at| format!("{} at {at}", card.name())),
             )
         };
         let members: Vec<Value> = group.cards().iter().map(card_fields).collect();

@@ -4,10 +4,12 @@
 
 mod biprimality;
 mod cheaters;
+mod diogenes;
 mod forms;
 mod keys;
 mod leaks;
 mod reshare;
+mod star;
 mod tampering;
 mod two_party;
 

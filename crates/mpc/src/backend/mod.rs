@@ -1,6 +1,7 @@
 //! The back ends. Each takes this party's pieces of two factors to its pieces of their product.
 
 pub mod gilboa;
+pub mod lattice;
 pub mod replicated;
 pub mod shamir;
 pub mod verified;

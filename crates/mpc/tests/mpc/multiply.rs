@@ -64,6 +64,16 @@ fn sixteen_parties_multiply_with_none_to_spare() {
     check_products(Scheme::Gilboa { threshold: 15 }, 16, &ring(65537));
 }
 
+#[test]
+fn the_lattice_multiplies_modulo_small_and_wide_numbers() {
+    check_products(Scheme::Lattice { threshold: 1 }, 2, &ring(12));
+    check_products(
+        Scheme::Lattice { threshold: 2 },
+        4,
+        &Ring::new(&(&Nat::power_of_two(2047) + 9)),
+    );
+}
+
 /// How often each party receives each pair of factors' values modulo 3, when both are `secret`.
 fn views_modulo_3(scheme: Scheme, secret: u64) -> BTreeMap<(usize, usize, String, u8), f64> {
     let mut counts = BTreeMap::new();

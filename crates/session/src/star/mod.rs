@@ -1,5 +1,66 @@
 //! Protocols among thousands of parties, who speak only to a coordinator that holds no secret.
+//!
+//! Such a protocol is two `async fn`s: a party's over a [`Spoke`], and the coordinator's over a
+//! [`Hub`]. [`Guest`] and [`Host`] sign what they send, and start again without a party that
+//! fails. [`within`] instead makes one party of an ordinary session the coordinator.
 
+mod chain;
+mod charter;
+mod guest;
+mod host;
+mod local;
+mod roster;
 mod wire;
+mod within;
 
+pub use charter::{Charter, Seat};
+pub use guest::Guest;
+pub use host::Host;
+pub use local::{LocalLine, LocalStar};
+pub use roster::{Dismissal, Fault, Roster};
 pub use wire::{MAX_MESSAGE, Reply, Switchboard, Uplink};
+pub use within::{SessionHub, SessionSpoke, within};
+
+use biprime_math::Seed;
+
+use crate::{Error, Party, Result};
+
+/// Adds a party's message to a running result, or says what is wrong with it. The outcome must
+/// not depend on the order of the calls.
+pub type Adder<'a> = dyn Fn(Party, &[u8]) -> std::result::Result<(), &'static str> + Sync + 'a;
+
+/// What the coordinator and the parties know alike.
+pub trait Star: Send {
+    /// How many parties take part.
+    fn size(&self) -> usize;
+
+    /// A public seed that nobody could foresee.
+    fn coins(&self) -> Seed;
+}
+
+/// A party's side of a star.
+pub trait Spoke: Star {
+    /// This party.
+    fn me(&self) -> Party;
+
+    /// Sends this step's `message`, and waits for the coordinator's reply.
+    fn round(&mut self, step: &str, message: Vec<u8>)
+    -> impl Future<Output = Result<Reply>> + Send;
+
+    /// The error for a reply that has this `fault`.
+    fn malformed(&self, fault: &str) -> Error;
+}
+
+/// The coordinator's side of a star. It collects and announces in turn.
+pub trait Hub: Star {
+    /// Shows `add` every party's message of `length` bytes for this step, and keeps none.
+    fn collect(
+        &mut self,
+        step: &str,
+        length: usize,
+        add: &Adder,
+    ) -> impl Future<Output = Result<()>> + Send;
+
+    /// Gives all parties the same `reply`.
+    fn announce(&mut self, reply: Vec<u8>) -> Result<()>;
+}

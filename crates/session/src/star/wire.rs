@@ -2,6 +2,7 @@
 //!
 //! A star moves in lockstep: each party sends one message, and all get the same reply.
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::{Party, Result};
@@ -10,7 +11,37 @@ use crate::{Party, Result};
 pub const MAX_MESSAGE: usize = 32 << 20;
 
 /// A reply, which all parties of one process share.
-pub type Reply = Arc<[u8]>;
+#[derive(Clone, Debug)]
+pub struct Reply {
+    bytes: Arc<Vec<u8>>,
+    start: usize,
+}
+
+impl Reply {
+    /// Drops the first `count` bytes.
+    pub fn skip(&mut self, count: usize) {
+        self.start += count;
+    }
+}
+
+impl From<Vec<u8>> for Reply {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self { bytes: Arc::new(bytes), start: 0 }
+    }
+}
+
+impl AsRef<[u8]> for Reply {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
+
+impl Deref for Reply {
+    type Target = [u8];
+    fn deref(&self) -> &[u8] {
+        &self.bytes[self.start..]
+    }
+}
 
 /// A party's line to the coordinator.
 pub trait Uplink: Send {

@@ -182,6 +182,7 @@ fn over_tls<T: Send, F: Future<Output = Step<T>>>(
             me,
             key,
             listen: None,
+            relay: None,
             timeout,
             terms: Terms::default(),
             interrupt: Default::default(),

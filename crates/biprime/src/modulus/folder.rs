@@ -1,0 +1,40 @@
+//! The folder that a new modulus is saved in.
+
+use std::path::{Path, PathBuf};
+
+use super::NewModulus;
+use crate::files::{Access, Staged, make_folder};
+use crate::{Error, Result};
+
+const MODULUS: &str = "modulus.txt";
+
+/// A folder that can be written to and holds no modulus yet.
+#[derive(Debug)]
+pub struct ModulusFolder {
+    path: PathBuf,
+}
+
+impl ModulusFolder {
+    /// Makes the folder if need be, and tests it. Do this before the ceremony, not after it.
+    pub fn prepare(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        make_folder(path, "a modulus")?;
+        if path.join(MODULUS).exists() {
+            return Err(Error::input(format!(
+                "{} exists, and no modulus is ever overwritten; choose another folder",
+                path.join(MODULUS).display()
+            )));
+        }
+        Staged::rehearse(path, 4096).map(|()| Self { path: path.to_owned() })
+    }
+
+    /// Writes `modulus.txt`, and returns the paths of all that was written.
+    pub fn save(self, made: &NewModulus) -> Result<Vec<PathBuf>> {
+        let text = format!("{}\n", made.modulus);
+        Staged::create_all(vec![Staged::new(
+            &self.path.join(MODULUS),
+            text.as_bytes(),
+            Access::Public,
+        )?])
+    }
+}

@@ -1,0 +1,131 @@
+//! A modulus whose factors nobody knows.
+
+mod coordinator;
+mod folder;
+mod local;
+mod options;
+mod party;
+mod terms;
+
+pub use coordinator::Coordinator;
+pub use folder::ModulusFolder;
+pub use options::ModulusOptions;
+
+use biprime_keygen::Modulus;
+use biprime_math::Nat;
+use biprime_session::star::{Dismissal, Fault, Roster};
+use zeroize::Zeroizing;
+
+use crate::document::sha256_hex;
+use crate::options::Plan;
+use crate::{Cost, Method, Report};
+
+/// A modulus that has just been made. Every share of its factors is erased.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct NewModulus {
+    /// The number.
+    pub modulus: RsaModulus,
+    /// How it was made.
+    pub method: Method,
+    /// How many parties made it, without those that were dropped.
+    pub parties: usize,
+    /// It would have taken so many of them together to factor it.
+    pub quorum: usize,
+    /// Who did not stay to the end.
+    pub dropped: Vec<Dropped>,
+    /// How often the search started. Each attempt succeeds more than half of the time.
+    pub attempts: u64,
+    /// What it took.
+    pub report: Report,
+    /// p and q in decimal, if a local run was asked for them.
+    pub factors: Option<[Zeroizing<String>; 2]>,
+}
+
+/// The product of two primes. It is displayed in decimal.
+#[derive(Clone, PartialEq, Eq)]
+pub struct RsaModulus(Nat);
+
+/// A party that the coordinator went on without.
+#[derive(Clone, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub struct Dropped {
+    /// Its number, from 1.
+    pub party: usize,
+    /// Its name.
+    pub name: String,
+    /// Whether its signed messages break the protocol. If not, the coordinator claims that it was
+    /// late or gone, which nobody can prove.
+    pub cheated: bool,
+    /// The coordinator's words.
+    pub cause: String,
+}
+
+impl RsaModulus {
+    /// Its length.
+    pub fn bits(&self) -> usize {
+        self.0.bits()
+    }
+
+    /// Its bytes, big-endian.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.0.to_be_bytes_vartime().to_vec()
+    }
+
+    /// The SHA-256 hash of its decimal digits and a line feed, in hexadecimal.
+    pub fn fingerprint(&self) -> String {
+        sha256_hex(format!("{self}\n").as_bytes())
+    }
+}
+
+impl std::fmt::Display for RsaModulus {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.0.to_decimal_vartime())
+    }
+}
+
+impl std::fmt::Debug for RsaModulus {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "RsaModulus({self})")
+    }
+}
+
+impl Dropped {
+    fn new(roster: &Roster, Dismissal { party, fault, cause }: &Dismissal) -> Self {
+        let (name, cheated) = (roster.charter().name(*party).to_owned(), *fault == Fault::Cheated);
+        Self { party: party.number(), name, cheated, cause: cause.clone() }
+    }
+
+    fn all(roster: &Roster) -> Vec<Self> {
+        roster.dropped().iter().map(|one| Self::new(roster, one)).collect()
+    }
+}
+
+impl NewModulus {
+    fn of_star(made: &Modulus, method: Method, roster: &Roster, cost: Cost) -> Self {
+        Self {
+            modulus: RsaModulus(made.value.clone()),
+            method,
+            parties: roster.present().len(),
+            quorum: roster.present().len(),
+            dropped: Dropped::all(roster),
+            attempts: made.tally.attempts,
+            report: Report::new(made.tally.effort, cost),
+            factors: None,
+        }
+    }
+
+    /// That of a key whose shares are thrown away.
+    fn of_key(modulus: Nat, plan: &Plan, parties: usize, report: Report) -> Self {
+        Self {
+            modulus: RsaModulus(modulus),
+            method: plan.method,
+            parties,
+            quorum: plan.ceremony.scheme.threshold() + 1,
+            dropped: Vec::new(),
+            attempts: 1,
+            report,
+            factors: None,
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! A modulus, as one party of a group.
+
+use std::time::Instant;
+
+use biprime_math::Seed;
+use biprime_net::star::{SpokeConfig, attend};
+use biprime_session::ErrorKind;
+use biprime_session::star::Guest;
+
+use super::options::Way;
+use super::terms::Terms;
+use super::{ModulusOptions, NewModulus};
+use crate::member::take_stock;
+use crate::options::Plan;
+use crate::{Card, Cost, Error, Member, Progress, Report, Result};
+
+impl Member {
+    /// Makes a modulus with the others. The lattice protocol needs a [`Self::coordinator`].
+    pub fn modulus(
+        &self,
+        options: &ModulusOptions,
+        progress: impl Fn(Progress) + Sync,
+    ) -> Result<NewModulus> {
+        options.refuse_revealing()?;
+        match (options.way(self.group().cards().len())?, &self.coordinator) {
+            (Way::Star(_), Some(coordinator)) => self.attend(coordinator, options, &progress),
+            (Way::Star(_), None) => Err(Error::input(
+                "the lattice protocol needs a coordinator: give its card with --coordinator, or \
+                 choose another --protocol",
+            )),
+            (Way::Key(plan), _) => self.discard_key(&plan, &progress),
+        }
+    }
+
+    fn attend(
+        &self,
+        coordinator: &Card,
+        options: &ModulusOptions,
+        progress: &impl Fn(Progress),
+    ) -> Result<NewModulus> {
+        let config = SpokeConfig {
+            coordinator: coordinator.member(),
+            key: self.identity.key.clone(),
+            timeout: self.timeout,
+            interrupt: self.interrupt.0.clone(),
+        };
+        let seed = Seed::from_os().map_err(Error::no_randomness)?;
+        let on_waiting =
+            |cause| progress(Progress::Waiting { missing: vec![cause], differences: Vec::new() });
+        let accept = |greeting: &[u8]| {
+            Terms::accept(greeting, self.group(), options).map_err(|error| {
+                biprime_session::Error::new(ErrorKind::Disagreed, [], error.to_string())
+            })
+        };
+        let take_part = async |line, terms: Terms| {
+            let (start, charter) = (Instant::now(), terms.charter_of(coordinator, self.group()));
+            let mut guest = Guest::new(line, charter, self.me, self.identity.key.clone());
+            let tell = |step| progress(Progress::new(step));
+            let made = terms.ceremony().take_part(&mut guest, seed, tell).await?;
+            let cost = Cost::new(start.elapsed(), guest.traffic());
+            Ok(NewModulus::of_star(&made, terms.method(), guest.roster(), cost))
+        };
+        attend(config, on_waiting, accept, take_part).map_err(Error::from_session)
+    }
+
+    fn discard_key(
+        &self,
+        plan: &Plan,
+        progress: &(impl Fn(Progress) + Sync),
+    ) -> Result<NewModulus> {
+        let terms = self.terms("modulus", plan).and("--bits", plan.ceremony.bits);
+        self.counting_attempts(plan, |allowance| {
+            self.run(terms, progress, async |session, _| {
+                let (start, tell) = (Instant::now(), |step| progress(Progress::new(step)));
+                let outcome = plan.run(&session, allowance, &tell).await?;
+                drop(outcome.share);
+                let (cost, _) = take_stock(&session.step("stock"), start).await?;
+                session.step("done").confirm_broadcasts().await?;
+                let report = Report::new(outcome.effort, cost);
+                Ok(NewModulus::of_key(outcome.key.public.modulus, plan, session.size(), report))
+            })
+        })
+    }
+}

@@ -1,0 +1,147 @@
+//! Batch after batch, each under a fresh key, until one holds a biprime.
+
+use biprime_lattice::Lattice;
+use biprime_math::{Nat, Rng, Seed};
+use biprime_session::star::{Guest, Host, Hub, Spoke, Star, Switchboard, Uplink};
+use biprime_session::{Error, ErrorKind, Result};
+
+use super::find::Found;
+use super::plan::Plan;
+use super::{biprimality, find};
+use crate::search::CAP_IN_MEANS;
+use crate::{Effort, Progress};
+
+/// What modulus to make. The same at every party and at the coordinator.
+#[derive(Clone, Copy)]
+pub struct Diogenes {
+    /// Its length: even, from 512 to 4096.
+    pub bits: usize,
+    /// Where the parties multiply.
+    pub lattice: &'static Lattice,
+}
+
+/// The result.
+#[derive(Debug)]
+pub struct Modulus {
+    /// N.
+    pub value: Nat,
+    /// What it took.
+    pub tally: Tally,
+    /// This party's terms of p and q, or the coordinator's public ones. Wiped on drop.
+    pub terms: [Nat; 2],
+}
+
+/// How much a ceremony took.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
+pub struct Tally {
+    /// The candidates of the batches that were finished.
+    pub effort: Effort,
+    /// Batches that were begun.
+    pub batches: u64,
+    /// An attempt is so many batches that it succeeds more than half of the time. It also ends
+    /// when a party is dropped.
+    pub attempts: u64,
+    left_in_attempt: u64,
+    restarts: u64,
+}
+
+impl Tally {
+    /// Counts a new batch, unless an honest search would long have ended.
+    pub(super) fn begin(&mut self, plan: &Plan, progress: &impl Fn(Progress)) -> Result<()> {
+        let (candidates, expected) = (self.effort.candidates, plan.expected);
+        if self.batches > self.restarts + (CAP_IN_MEANS * expected).div_ceil(plan.capacity as u64) {
+            let what =
+                format!("{candidates} candidates gave no modulus, where {expected} are usual");
+            return Err(Error::new(ErrorKind::Cheated, [], format!("somebody cheats: {what}")));
+        }
+        if self.left_in_attempt == 0 {
+            (self.attempts, self.left_in_attempt) = (self.attempts + 1, plan.batches_in_attempt());
+        }
+        (self.batches, self.left_in_attempt) = (self.batches + 1, self.left_in_attempt - 1);
+        self.effort.expected = expected;
+        progress(Progress::Searching { candidates, expected });
+        Ok(())
+    }
+
+    pub(super) fn count(&mut self, found: &Found) {
+        if let Some(winner) = &found.winner {
+            self.effort.position = self.effort.candidates + winner.index as u64 + 1;
+        }
+        self.effort.candidates += found.candidates as u64;
+        self.effort.tested += found.tested as u64;
+    }
+
+    fn restart(&mut self) {
+        (self.left_in_attempt, self.restarts) = (0, self.restarts + 1);
+    }
+}
+
+impl Diogenes {
+    /// One party's part, with all its randomness from `seed`.
+    pub async fn take_part(
+        self,
+        guest: &mut Guest<impl Uplink>,
+        seed: Seed,
+        progress: impl Fn(Progress),
+    ) -> Result<Modulus> {
+        let (mut rng, mut tally) = (Rng::new(seed), Tally::default());
+        guest.join(*rng.seed().as_bytes()).await?;
+        loop {
+            let plan = Plan::new(self.lattice, self.bits, guest.size());
+            tally.begin(&plan, &progress)?;
+            let outcome = batch(guest, &plan, &rng.seed(), &mut tally).await;
+            match guest.unless_restarted(outcome)? {
+                Some(Some(modulus)) => return Ok(modulus),
+                Some(None) => {}
+                None => tally.restart(),
+            }
+        }
+    }
+
+    /// The coordinator's part.
+    pub async fn coordinate(
+        self,
+        host: &mut Host<'_, impl Switchboard>,
+        progress: impl Fn(Progress),
+    ) -> Result<Modulus> {
+        let mut tally = Tally::default();
+        host.admit().await?;
+        loop {
+            let plan = Plan::new(self.lattice, self.bits, host.size());
+            tally.begin(&plan, &progress)?;
+            let outcome = coordinate_batch(host, &plan, &mut tally).await;
+            match host.unless_restarted(outcome)? {
+                Some(Some(modulus)) => return Ok(modulus),
+                Some(None) => {}
+                None => tally.restart(),
+            }
+        }
+    }
+}
+
+async fn batch(
+    spoke: &mut impl Spoke,
+    plan: &Plan,
+    seed: &Seed,
+    tally: &mut Tally,
+) -> Result<Option<Modulus>> {
+    let (found, own) = find::find(spoke, plan, seed).await?;
+    tally.count(&found);
+    let Some(winner) = found.winner else { return Ok(None) };
+    let is_biprime = biprimality::test(spoke, plan, &winner, &own, seed).await?;
+    let terms = own.factors.each_ref().map(|shares| shares.get(winner.index));
+    Ok(is_biprime.then_some(Modulus { value: winner.modulus, tally: *tally, terms }))
+}
+
+async fn coordinate_batch(
+    hub: &mut impl Hub,
+    plan: &Plan,
+    tally: &mut Tally,
+) -> Result<Option<Modulus>> {
+    let (found, totals) = find::coordinate(hub, plan).await?;
+    tally.count(&found);
+    let Some(winner) = found.winner else { return Ok(None) };
+    let is_biprime = biprimality::coordinate(hub, plan, &winner.modulus, &totals).await?;
+    let terms = [plan.offset.clone(), plan.offset.clone()];
+    Ok(is_biprime.then_some(Modulus { value: winner.modulus, tally: *tally, terms }))
+}

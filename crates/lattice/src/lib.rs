@@ -1,0 +1,28 @@
+//! Packed threshold Ring-LWE encryption, and multiplication among thousands of parties from it.
+//! Internal to biprime: no interface here is stable. See `docs/protocols/lattice.md`.
+//!
+//! After Chen, Hazay, Ishai, Kashnikov, Micciancio, Riviere, shelat, Venkitasubramaniam and Wang,
+//! "Diogenes: Lightweight Scalable RSA Modulus Generation with a Dishonest Majority", section V-A
+//! and appendix D.
+
+mod buckets;
+mod generate;
+mod parameters;
+mod planes;
+mod polynomial;
+mod products;
+mod runs;
+mod scheme;
+mod slots;
+mod triples;
+
+pub use buckets::Buckets;
+pub use generate::{coordinate_triples, make_triples};
+pub use parameters::{BUCKET_BITS, Lattice, MASK_BITS, PARTY_BITS, STATISTICAL_BITS};
+pub use planes::Planes;
+pub use polynomial::Sum;
+pub use products::Products;
+pub use runs::{Run, Runs};
+pub use scheme::{Message, Public, Publics, Secret, Secrets};
+pub use slots::SlotSeeds;
+pub use triples::{Totals, Triples};

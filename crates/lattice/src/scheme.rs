@@ -1,0 +1,231 @@
+//! The encryption scheme. Each of a party's four messages is a sum of public polynomials times its
+//! secret ones, and one table says which.
+
+use biprime_math::{Ntt, Rng, Seed, Wiped};
+use biprime_session::star::Reply;
+use rayon::prelude::*;
+
+use crate::parameters::{ERROR_COINS, FLOOD_BITS};
+use crate::polynomial::pack;
+use crate::{BUCKET_BITS, Lattice, MASK_BITS, Planes, Triples};
+
+/// What a party sends. Summed over the parties, the last is Δ(AB + Z) and noise.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Message {
+    /// Its share of the public key.
+    Key,
+    /// The second half of an encryption of A under its share of the secret key.
+    Ciphertext,
+    /// The first half of the joint ciphertext times B, encrypted afresh.
+    Product,
+    /// The second half, with Z added, less its flooded share of the decryption.
+    Decryption,
+}
+
+/// A polynomial that all know.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Public {
+    /// 1.
+    One,
+    /// Δ.
+    Scale,
+    /// Uniform: the first half of the public key.
+    KeyBase,
+    /// Uniform: the first half of the joint ciphertext.
+    CiphertextBase,
+    /// The sum of one message over all parties.
+    Sum(Message),
+    /// Its negative.
+    MinusSum(Message),
+}
+
+/// A polynomial of one party.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum Secret {
+    /// s, ternary.
+    Key,
+    /// u, ternary.
+    Blinding,
+    /// Small.
+    KeyError,
+    /// Small.
+    CiphertextError,
+    /// Small.
+    ProductError,
+    /// r, which drowns all other noise.
+    Flood,
+    /// The polynomial with coefficients below P whose slots hold the triples' b.
+    B,
+    /// Its slots hold the triples' a.
+    A,
+    /// Its slots hold the triples' masks.
+    Z,
+}
+
+impl Message {
+    /// In the order of sending.
+    pub const ALL: [Self; 4] = [Self::Key, Self::Ciphertext, Self::Product, Self::Decryption];
+
+    /// The products that this message is the sum of.
+    pub fn terms(self) -> &'static [(Public, Secret)] {
+        use {Public::*, Secret::*};
+        match self {
+            Self::Key => &[(KeyBase, Key), (One, KeyError)],
+            Self::Ciphertext => &[(CiphertextBase, Key), (One, CiphertextError), (Scale, A)],
+            Self::Product => &[(CiphertextBase, B), (KeyBase, Blinding), (One, ProductError)],
+            Self::Decryption => &[
+                (Sum(Self::Ciphertext), B),
+                (Sum(Self::Key), Blinding),
+                (Scale, Z),
+                (MinusSum(Self::Product), Key),
+                (One, Flood),
+            ],
+        }
+    }
+}
+
+impl Secret {
+    /// Its digits stand for the coefficients plus this, so that none is negative.
+    pub fn offset(self) -> u64 {
+        match self {
+            Self::Key | Self::Blinding => 1,
+            Self::KeyError | Self::CiphertextError | Self::ProductError => 32,
+            _ => 0,
+        }
+    }
+
+    /// Whether its digits are those of its slots, and not of its coefficients.
+    pub fn is_in_slots(self) -> bool {
+        matches!(self, Self::A | Self::Z)
+    }
+}
+
+/// The public polynomials, as far as they are known yet.
+pub struct Publics {
+    lattice: &'static Lattice,
+    coins: Seed,
+    /// For the first messages in turn.
+    sums: Vec<Reply>,
+}
+
+impl Publics {
+    /// Those that come from the `coins`.
+    pub fn new(lattice: &'static Lattice, coins: Seed) -> Self {
+        Self { lattice, coins, sums: Vec::new() }
+    }
+
+    /// Takes the sums of the next `count` messages.
+    pub fn learn(&mut self, mut reply: Reply, count: usize) -> Result<(), &'static str> {
+        self.lattice.check(&reply, count)?;
+        for _ in 0..count {
+            self.sums.push(reply.clone());
+            reply.skip(self.lattice.polynomial_bytes());
+        }
+        Ok(())
+    }
+
+    /// Multiplies `values` by those of `public`, modulo the prime at `index`.
+    pub fn multiply(&self, values: &mut [u64], public: Public, index: usize) {
+        let field = self.lattice.transforms()[index].field();
+        match public {
+            Public::One => {}
+            Public::Scale => field.scale(values, self.lattice.scale(field)),
+            Public::KeyBase | Public::CiphertextBase => {
+                let label = [u8::from(public == Public::KeyBase), index as u8];
+                let mut base = vec![0; values.len()];
+                field.fill_random(&mut Rng::new(self.coins.derive(&label)), &mut base);
+                field.multiply(values, &base);
+            }
+            Public::Sum(message) => {
+                field.multiply(values, &self.lattice.row(&self.sums[message as usize], index));
+            }
+            Public::MinusSum(message) => {
+                self.multiply(values, Public::Sum(message), index);
+                field.scale(values, field.neg(1));
+            }
+        }
+    }
+
+    /// The `messages` of the party whose secrets have the digits that `secret` gives.
+    pub fn messages(&self, messages: &[Message], secret: impl Fn(Secret) -> Planes) -> Vec<u8> {
+        let lattice = self.lattice;
+        let mut bytes = vec![0; messages.len() * lattice.polynomial_bytes()];
+        for (message, bytes) in messages.iter().zip(bytes.chunks_mut(lattice.polynomial_bytes())) {
+            let terms: Vec<_> = message.terms().iter().map(|&(x, y)| (x, y, secret(y))).collect();
+            bytes.par_chunks_mut(lattice.row_bytes()).enumerate().for_each(|(index, bytes)| {
+                let ntt = &lattice.transforms()[index];
+                let mut sum = Wiped::zeros(ntt.len());
+                for (public, secret, planes) in &terms {
+                    if *public != Public::Scale || lattice.scale(ntt.field()) != 0 {
+                        let mut term = values(*secret, planes, ntt);
+                        self.multiply(&mut term, *public, index);
+                        ntt.field().add_to(&mut sum, &term);
+                    }
+                }
+                pack(&sum, bytes);
+            });
+        }
+        bytes
+    }
+}
+
+fn values(secret: Secret, planes: &Planes, ntt: &Ntt) -> Wiped<u64> {
+    let (field, mut values) = (ntt.field(), planes.modulo(ntt.field()));
+    if secret.offset() != 0 {
+        field.sub_from(&mut values, &vec![secret.offset(); ntt.len()]);
+    }
+    if !secret.is_in_slots() {
+        ntt.forward(&mut values);
+    }
+    values
+}
+
+/// One party's secret polynomials. They are made when they are needed, so that a party that
+/// waits takes little memory.
+pub struct Secrets<'a> {
+    /// Their ring.
+    pub lattice: &'static Lattice,
+    /// The source of the key and all noise. It is opened only with everything else.
+    pub seed: &'a Seed,
+    /// What goes into the slots.
+    pub triples: &'a [Triples],
+}
+
+impl Secrets<'_> {
+    /// The digits of `secret`.
+    pub fn get(&self, secret: Secret) -> Planes {
+        let degree = self.lattice.degree();
+        let mut rng = Rng::new(self.seed.derive(&[b"noise ", &[secret as u8][..]].concat()));
+        let slots = |part: fn(&Triples) -> &_, bits| {
+            Planes::of(self.triples.iter().map(part), bits, degree)
+        };
+        match secret {
+            Secret::Key | Secret::Blinding => {
+                Planes::single(Wiped::from_fn(degree, |_| rng.word_up_to(2)), 4)
+            }
+            Secret::KeyError | Secret::CiphertextError | Secret::ProductError => {
+                let error = |_| {
+                    let mut coins = || u64::from((rng.word() >> (64 - ERROR_COINS)).count_ones());
+                    secret.offset() + coins() - coins()
+                };
+                Planes::single(Wiped::from_fn(degree, error), 64)
+            }
+            Secret::Flood => Planes::random(&mut rng, FLOOD_BITS, degree),
+            Secret::A => slots(|triples| &triples.a, BUCKET_BITS),
+            Secret::Z => slots(|triples| &triples.z, MASK_BITS),
+            Secret::B => self.lattice.interpolate(&slots(|triples| &triples.b, BUCKET_BITS)),
+        }
+    }
+}
+
+impl Lattice {
+    /// The coefficients, below P, of the polynomial that has these `slots`.
+    pub fn interpolate(&self, slots: &Planes) -> Planes {
+        let coefficients = self.plain().iter().map(|ntt| {
+            let mut row = slots.modulo(ntt.field());
+            ntt.inverse(&mut row);
+            row
+        });
+        Planes::join(self.plain(), coefficients)
+    }
+}

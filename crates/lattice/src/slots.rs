@@ -1,0 +1,57 @@
+//! Each slot's randomness comes from a seed of its own, so that some slots can be opened while
+//! the others, the key and the noise stay secret.
+
+use biprime_math::{Rng, Seed, Vector, Wiped};
+use zeroize::Zeroizing;
+
+use crate::{MASK_BITS, Run, Runs, Triples};
+
+/// The words that a slot's seed gives for a, b, z and the spare number. Reducing three words
+/// leaves a bias of 2^-108.
+const WIDTHS: [usize; 4] = [3, 3, MASK_BITS.div_ceil(64), 2];
+
+/// After those words comes the seed's digest, which tells nothing of them.
+const DIGEST_AT: usize = 8 * (WIDTHS[0] + WIDTHS[1] + WIDTHS[2] + WIDTHS[3]);
+
+/// One party's seeds for the slots that are used.
+pub struct SlotSeeds {
+    seeds: Wiped<[u8; 32]>,
+}
+
+impl SlotSeeds {
+    /// The seeds that `seed` gives for the slots of `runs`.
+    pub fn new(seed: &Seed, runs: &Runs) -> Self {
+        let mut seeds = Wiped::zeros(runs.0.iter().map(|run| run.len).sum());
+        Rng::new(seed.derive(b"slots")).fill_bytes(seeds.as_flattened_mut());
+        Self { seeds }
+    }
+
+    /// The triples, and the digest that commits to them all.
+    pub fn expand(&self, runs: &Runs) -> (Vec<Triples>, [u8; 32]) {
+        let (mut seeds, mut commitment) = (self.seeds.iter(), blake3::Hasher::new());
+        let triples = |Run { ring, len }: &Run| {
+            let mut parts = WIDTHS.map(|width| Vector::zeros(width, *len));
+            for (index, seed) in seeds.by_ref().take(*len).enumerate() {
+                let output = output(seed);
+                let mut words = output.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes));
+                for part in &mut parts {
+                    part.row_mut(index)
+                        .iter_mut()
+                        .zip(&mut words)
+                        .for_each(|(to, from)| *to = from);
+                }
+                commitment.update(&output[DIGEST_AT..]);
+            }
+            let [a, b, mut z, spare] = parts;
+            z.rows_mut().for_each(|row| row[MASK_BITS / 64] &= (1 << (MASK_BITS % 64)) - 1);
+            Triples { ring: ring.clone(), a: ring.reduce(&a), b: ring.reduce(&b), z, spare }
+        };
+        (runs.0.iter().map(triples).collect(), commitment.finalize().into())
+    }
+}
+
+fn output(seed: &[u8; 32]) -> Zeroizing<[u8; DIGEST_AT + 32]> {
+    let mut output = Zeroizing::new([0; DIGEST_AT + 32]);
+    Zeroizing::new(blake3::Hasher::new_keyed(seed).finalize_xof()).fill(&mut *output);
+    output
+}

@@ -1,0 +1,31 @@
+//! A coordinator that listens, and parties that only dial it.
+//!
+//! The coordinator either takes part in a protocol ([`coordinate`] and [`attend`]), or passes on
+//! the connections of a mesh that it cannot read ([`relay`] and [`Config::relay`]).
+//!
+//! [`Config::relay`]: crate::Config::relay
+
+mod admission;
+mod config;
+mod hub;
+mod lines;
+mod link;
+mod registration;
+mod relay;
+mod spoke;
+#[cfg(test)]
+mod tests;
+mod tunnels;
+
+pub use config::{HubConfig, SpokeConfig, Status};
+pub use lines::Lines;
+pub use registration::coordinate;
+pub use relay::relay;
+pub use spoke::{Line, attend};
+pub(crate) use tunnels::{Tunnels, join_relay};
+
+/// The most members of a star.
+pub const MAX_PARTIES: usize = 4096;
+
+/// The most members of a mesh through a relay.
+pub const MAX_RELAYED: usize = 64;

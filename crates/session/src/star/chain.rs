@@ -1,0 +1,124 @@
+//! What is signed. Each signature covers the hash of everything before it, so nobody can be shown
+//! another history, or have its words moved, without a signature that says so.
+
+use biprime_math::Seed;
+
+use super::Charter;
+use super::charter::{put_number, take_array, take_number};
+use crate::{Party, Signature, SigningKey, VerifyingKey};
+
+pub type Hash = [u8; 32];
+
+/// The round in which each party gives a fresh nonce. Its later signatures cover that, so that
+/// messages from two of its runs cannot be put together against it.
+pub const JOIN: &str = "join";
+
+pub const SIGNATURE_BYTES: usize = size_of::<Signature>();
+
+/// The hash of the charter and of every round so far.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct History(pub Hash);
+
+/// A round's name and size.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Step {
+    name: [u8; 16],
+    /// Of each party's message, without its signature.
+    pub length: usize,
+}
+
+/// The coordinator's account of one round.
+#[derive(Clone, Copy, Debug)]
+pub struct Head {
+    pub step: Step,
+    /// The hash of every party's [`entry`], in order.
+    pub entries: Hash,
+    pub reply_length: usize,
+    pub reply: Hash,
+    /// Of the history that ends with this round.
+    pub signature: Signature,
+}
+
+impl Step {
+    pub fn new(text: &str, length: usize) -> Self {
+        let mut name = [0; 16];
+        name[..text.len()].copy_from_slice(text.as_bytes());
+        Self { name, length }
+    }
+}
+
+impl History {
+    pub fn new(charter: &Charter) -> Self {
+        Self(blake3::derive_key("biprime star, version 1", &charter.to_bytes()))
+    }
+
+    pub fn coins(&self) -> Seed {
+        Seed::from_bytes(blake3::derive_key("biprime star coins, version 1", &self.0))
+    }
+
+    /// What `party` signs for the message with this `digest`.
+    pub fn of_party(&self, party: Party, nonce: &Hash, step: Step, digest: &Hash) -> Vec<u8> {
+        let mut bytes = b"biprime star message, version 1\n".to_vec();
+        put_number(&mut bytes, party.index());
+        [&bytes[..], &self.0, nonce, &step.name, digest].concat()
+    }
+
+    /// What the coordinator signs for the history after so many `rounds`.
+    pub fn of_coordinator(&self, rounds: usize) -> Vec<u8> {
+        let mut bytes = b"biprime star history, version 1\n".to_vec();
+        put_number(&mut bytes, rounds);
+        [&bytes[..], &self.0].concat()
+    }
+
+    /// The history after `head`, if the `coordinator` has signed it as that of so many `rounds`.
+    pub fn after(&self, head: &Head, rounds: usize, coordinator: &VerifyingKey) -> Option<Self> {
+        let next = self.extended(head);
+        coordinator.verifies(&next.of_coordinator(rounds), &head.signature).then_some(next)
+    }
+
+    /// Signs `head`, and moves on past it.
+    pub fn seal(&mut self, head: &mut Head, rounds: usize, key: &SigningKey) {
+        *self = self.extended(head);
+        head.signature = key.sign(&self.of_coordinator(rounds));
+    }
+
+    fn extended(&self, head: &Head) -> Self {
+        Self(blake3::keyed_hash(&self.0, &head.to_bytes()[..Head::BYTES - SIGNATURE_BYTES]).into())
+    }
+}
+
+impl Head {
+    pub const BYTES: usize = 16 + 4 + 32 + 4 + 32 + SIGNATURE_BYTES;
+
+    pub fn to_bytes(self) -> Vec<u8> {
+        let mut bytes = self.step.name.to_vec();
+        put_number(&mut bytes, self.step.length);
+        bytes.extend(self.entries);
+        put_number(&mut bytes, self.reply_length);
+        [&bytes[..], &self.reply, &self.signature].concat()
+    }
+
+    /// Takes a head off the front of `bytes`.
+    pub fn take(bytes: &mut &[u8]) -> Option<Self> {
+        Some(Self {
+            step: Step { name: take_array(bytes)?, length: take_number(bytes)? },
+            entries: take_array(bytes)?,
+            reply_length: take_number(bytes)?,
+            reply: take_array(bytes)?,
+            signature: take_array(bytes)?,
+        })
+    }
+
+    pub fn is_of(&self, reply: &[u8]) -> bool {
+        self.reply_length == reply.len() && self.reply == digest(reply)
+    }
+}
+
+pub fn digest(bytes: &[u8]) -> Hash {
+    blake3::hash(bytes).into()
+}
+
+/// What stands for a signed message in [`Head::entries`]. Zeros stand for a missing one.
+pub fn entry(digest: &Hash, signature: &[u8]) -> Hash {
+    blake3::keyed_hash(digest, signature).into()
+}

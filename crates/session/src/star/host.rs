@@ -1,0 +1,147 @@
+//! A coordinator that checks the parties' signatures, signs the history, and drops who fails.
+
+use std::sync::{Arc, Mutex};
+
+use biprime_math::Seed;
+
+use super::chain::{Hash, Head, History, JOIN, SIGNATURE_BYTES, Step, digest, entry};
+use super::roster::GO_ON;
+use super::{Adder, Charter, Dismissal, Fault, Hub, Roster, Star, Switchboard};
+use crate::{Error, Party, Result, SigningKey, Traffic, lock};
+
+/// The coordinator of a star.
+pub struct Host<'a, S> {
+    lines: &'a mut S,
+    key: SigningKey,
+    roster: Roster,
+    /// For every party of the charter.
+    nonces: Vec<Hash>,
+    history: History,
+    /// The round that has been collected and not yet answered, with the hash of its entries.
+    open: Option<(Step, Hash)>,
+    traffic: Traffic,
+    starts_again: bool,
+    on_dropped: &'a Watcher<'a>,
+}
+
+/// Is told of each party that is dropped.
+type Watcher<'a> = dyn Fn(&Roster, &Dismissal) + Sync + 'a;
+
+impl<'a, S: Switchboard> Host<'a, S> {
+    /// The coordinator of `charter`, whose secret key is `key`.
+    pub fn new(lines: &'a mut S, charter: Arc<Charter>, key: SigningKey) -> Self {
+        let (history, nonces) = (History::new(&charter), vec![[0; 32]; charter.parties.len()]);
+        let (open, traffic, starts_again) = Default::default();
+        let roster = Roster::new(charter);
+        Self {
+            lines,
+            key,
+            roster,
+            nonces,
+            history,
+            open,
+            traffic,
+            starts_again,
+            on_dropped: &|_, _| {},
+        }
+    }
+
+    /// Tells `on_dropped` of each party that is dropped.
+    pub fn watch(self, on_dropped: &'a Watcher<'a>) -> Self {
+        Self { on_dropped, ..self }
+    }
+
+    /// The first round. Who has not come by then is dropped.
+    pub async fn admit(&mut self) -> Result<()> {
+        let nonces = Mutex::new(self.nonces.clone());
+        let note = |party: Party, nonce: &[u8]| {
+            lock(&nonces)[party.index()].copy_from_slice(nonce);
+            Ok(())
+        };
+        let outcome = self.collect(JOIN, size_of::<Hash>(), &note).await;
+        let outcome = outcome.and_then(|()| self.announce(Vec::new()));
+        self.nonces = lock(&nonces).clone();
+        self.unless_restarted(outcome).map(drop)
+    }
+
+    /// Nothing in place of the error with which a round ended, if the rest start again.
+    pub fn unless_restarted<T>(&mut self, outcome: Result<T>) -> Result<Option<T>> {
+        if std::mem::take(&mut self.starts_again) { Ok(None) } else { outcome.map(Some) }
+    }
+
+    /// Who takes part.
+    pub fn roster(&self) -> &Roster {
+        &self.roster
+    }
+
+    /// What each party that is still present has sent.
+    pub fn traffic(&self) -> Traffic {
+        self.traffic
+    }
+
+    /// Answers the round that was collected by dropping `all`.
+    fn dismiss(&mut self, mut all: Vec<Dismissal>) -> Error {
+        all.sort_by_key(|one| one.party);
+        self.answer(&Dismissal::notice(&all));
+        self.roster.dismiss(&all);
+        all.iter().for_each(|one| (self.on_dropped)(&self.roster, one));
+        let enough = self.roster.check();
+        self.starts_again = enough.is_ok();
+        enough.err().unwrap_or_else(|| self.roster.blame(&all))
+    }
+
+    fn answer(&mut self, reply: &[u8]) {
+        let (step, entries) = self.open.take().expect("a round is collected before its reply");
+        let (reply_length, signature) = (reply.len(), [0; SIGNATURE_BYTES]);
+        let mut head = Head { step, entries, reply_length, reply: digest(reply), signature };
+        self.traffic.rounds += 1;
+        self.traffic.bytes_sent += (step.length + SIGNATURE_BYTES) as u64;
+        self.history.seal(&mut head, self.traffic.rounds as usize, &self.key);
+        self.lines.reply(self.roster.present(), [&head.to_bytes(), reply].concat().into());
+    }
+}
+
+impl<S: Switchboard> Star for Host<'_, S> {
+    fn size(&self) -> usize {
+        self.roster.present().len()
+    }
+
+    fn coins(&self) -> Seed {
+        self.history.coins()
+    }
+}
+
+impl<S: Switchboard> Hub for Host<'_, S> {
+    async fn collect(&mut self, name: &str, length: usize, add: &Adder<'_>) -> Result<()> {
+        let (roster, history, nonces) = (&self.roster, &self.history, &self.nonces);
+        let step = Step::new(name, length);
+        let entries = Mutex::new(vec![Hash::default(); roster.present().len()]);
+        let dropped = Mutex::new(Vec::new());
+        let dismiss = |party, fault, cause: &str| {
+            lock(&dropped).push(Dismissal::new(party, fault, &format!("at step '{name}' {cause}")));
+        };
+        let take = |party: Party, signed: &[u8]| {
+            let (message, signature) = signed.split_at(length);
+            let digest = digest(message);
+            let words = history.of_party(party, &nonces[party.index()], step, &digest);
+            if !roster.charter().parties[party.index()].key.verifies(&words, signature) {
+                return dismiss(party, Fault::Silent, "its signature was not of our history");
+            }
+            let place = roster.place(party).expect("only those present are asked");
+            lock(&entries)[place] = entry(&digest, signature);
+            add(party, message).unwrap_or_else(|cause| dismiss(party, Fault::Cheated, cause));
+        };
+        let absent = self.lines.gather(name, roster.present(), length + SIGNATURE_BYTES, &take);
+        absent.await?.iter().for_each(|(party, cause)| dismiss(*party, Fault::Silent, cause));
+
+        self.open = Some((step, digest(lock(&entries).as_flattened())));
+        let dropped = std::mem::take(&mut *lock(&dropped));
+        if dropped.is_empty() { Ok(()) } else { Err(self.dismiss(dropped)) }
+    }
+
+    fn announce(&mut self, mut reply: Vec<u8>) -> Result<()> {
+        reply.insert(0, GO_ON);
+        self.answer(&reply);
+        Ok(())
+    }
+}
