@@ -72,7 +72,7 @@ fn each_walk_through_can_be_followed() {
         ("authority", "www.pem: OK"),
         ("tally", "\n950.75\n"),
         ("compute", "422000.5"),
-        ("modulus", "Made a modulus"),
+        ("modulus", "the audit has passed"),
         ("key-life", "Erased epoch1/party-1.share"),
     ] {
         let shown = Scratch::new().ok(&blocks(&format!("docs/{page}.md")).concat());

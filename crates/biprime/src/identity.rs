@@ -82,7 +82,7 @@ impl Card {
         base16ct::lower::encode_string(self.key.as_bytes())
     }
 
-    fn new(name: &str, address: Option<&str>, key: VerifyingKey) -> Result<Self> {
+    pub(crate) fn new(name: &str, address: Option<&str>, key: VerifyingKey) -> Result<Self> {
         let is_plain =
             |c: char| !c.is_control() && (c == ' ' || !c.is_whitespace()) && !is_invisible(c);
         if name.is_empty()

@@ -6,12 +6,13 @@ use crate::ceremony_record::CeremonyFields;
 use crate::document::{Document, kind_of};
 use crate::files::text;
 use crate::identity::{CardFields, IdentityFields};
+use crate::modulus::{ReceiptFields, ShardFields};
 use crate::partial::PartialFields;
 use crate::request::RequestFields;
 use crate::share::ShareFields;
 use crate::{
-    Card, CeremonyRecord, ClientConfig, Error, Group, Identity, KeyRecord, Keyring, Partial,
-    PublicKey, Request, Result, Share, group, service,
+    AuditShard, Card, CeremonyRecord, ClientConfig, Error, Group, Identity, KeyRecord, Keyring,
+    ModulusReceipt, Partial, PublicKey, Request, Result, Share, Transcript, group, service,
 };
 
 /// The contents of one of biprime's files.
@@ -38,6 +39,12 @@ pub enum Inspected {
     Partial(Partial),
     /// A client of the signing service.
     Client(Box<ClientConfig>),
+    /// A transcript whose outline its coordinator has signed. Only an audit checks the rest.
+    Transcript(Box<Transcript>),
+    /// What a maker of a modulus holds against the transcript.
+    ModulusReceipt(ModulusReceipt),
+    /// The result of a part of an audit.
+    AuditShard(AuditShard),
 }
 
 /// What a file must belong to.
@@ -51,6 +58,14 @@ pub struct Trusted<'a> {
 
 /// Reads any of biprime's files, and checks it as far as it can be checked offline.
 pub fn inspect(path: impl AsRef<Path>, keyring: &Keyring, trusted: Trusted) -> Result<Inspected> {
+    let check = |found: Inspected| {
+        found.check_key(trusted.record)?;
+        trusted.group.map(|group| found.check_group(group)).transpose()?;
+        Ok(found)
+    };
+    if Transcript::is_at(path.as_ref()) {
+        return check(Inspected::Transcript(Transcript::open(path)?.into()));
+    }
     keyring.parse(path.as_ref(), |bytes| {
         let found = match kind_of(&text::decode(bytes)) {
             Some(ShareFields::KIND) => Inspected::Share(Share::from_bytes(bytes)?),
@@ -66,15 +81,17 @@ pub fn inspect(path: impl AsRef<Path>, keyring: &Keyring, trusted: Trusted) -> R
             Some(service::CLIENT_KIND) => {
                 Inspected::Client(ClientConfig::from_bytes(bytes, path.as_ref())?.into())
             }
+            Some(ReceiptFields::KIND) => {
+                Inspected::ModulusReceipt(ModulusReceipt::from_bytes(bytes)?)
+            }
+            Some(ShardFields::KIND) => Inspected::AuditShard(AuditShard::from_bytes(bytes)?),
             Some(group::KIND) => Inspected::Group(Group::from_bytes(bytes)?),
             Some(_) => Inspected::KeyRecord(KeyRecord::from_bytes(bytes)?),
             None => Inspected::PublicKey(
                 PublicKey::from_bytes(bytes).map_err(|e| e.about("not one of biprime's files"))?,
             ),
         };
-        found.check_key(trusted.record)?;
-        trusted.group.map(|group| found.check_group(group)).transpose()?;
-        Ok(found)
+        check(found)
     })
 }
 
@@ -102,6 +119,7 @@ impl Inspected {
             Self::CeremonyRecord(ceremony) => ceremony.group_fingerprint() == trusted.fingerprint(),
             Self::Client(client) => client.group().fingerprint() == trusted.fingerprint(),
             Self::Group(group) => group.fingerprint() == trusted.fingerprint(),
+            Self::Transcript(transcript) => transcript.is_of(trusted),
             Self::Identity(card) | Self::Card(card) => trusted
                 .cards()
                 .iter()

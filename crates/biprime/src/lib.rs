@@ -65,7 +65,10 @@ pub use interrupt::Interrupt;
 pub use local::Local;
 pub use member::Member;
 pub use message::Message;
-pub use modulus::{Coordinator, Dropped, ModulusFolder, ModulusOptions, NewModulus, RsaModulus};
+pub use modulus::{
+    AuditShard, Coordinator, Dropped, ModulusFolder, ModulusOptions, ModulusReceipt, NewModulus,
+    RsaModulus, Transcript,
+};
 pub use names::{
     Algorithm, Form, Hash, KeyFormat, Padding, Profile, Protocol, Reason, Security, Test, Usage,
 };

@@ -55,6 +55,15 @@ pub enum Progress {
     },
     /// Testing a likely modulus.
     Testing,
+    /// Proving that this party's messages were honest.
+    Proving,
+    /// Checking what the parties have opened or proved of one batch of candidates.
+    Checking {
+        /// How many parties are checked.
+        done: usize,
+        /// How many there are.
+        total: usize,
+    },
     /// Sharing the private exponent.
     Sharing,
     /// Writing this party's files.
@@ -148,6 +157,8 @@ impl Progress {
                 Self::Searching { candidates, expected }
             }
             biprime_keygen::Progress::Testing => Self::Testing,
+            biprime_keygen::Progress::Proving => Self::Proving,
+            biprime_keygen::Progress::Checking { done, total } => Self::Checking { done, total },
             biprime_keygen::Progress::Sharing => Self::Sharing,
         }
     }

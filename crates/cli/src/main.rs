@@ -16,8 +16,8 @@ use clap::{Parser, Subcommand};
 use zeroizing_alloc::ZeroAlloc;
 
 use crate::commands::{
-    approve, bench, ca, client, combine, compute, coordinator, decrypt, export_private, group,
-    handover, identity, import, info, jwt, keygen, modulus, paillier, public, serve, sign,
+    approve, audit, bench, ca, client, combine, compute, coordinator, decrypt, export_private,
+    group, handover, identity, import, info, jwt, keygen, modulus, paillier, public, serve, sign,
     test_biprime, verify,
 };
 use crate::console::{Answer, Console};
@@ -44,7 +44,7 @@ struct Cli {
 }
 
 const EXIT_STATUS: &str = "Exit status: 0 done; 1 the answer is no; 2 wrong usage or a bad file; \
-                           3 a party is late or gone; 4 a party cheated.";
+                           3 a party is late or gone; 4 a party cheated, or a transcript is false.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -60,6 +60,8 @@ enum Command {
     Modulus(modulus::Arguments),
     /// Be the one that all parties dial, and hold no secret
     Coordinator(coordinator::Arguments),
+    /// Check how a modulus was made, from its transcript
+    Audit(audit::Arguments),
     /// Sign a file with a quorum of shares
     Sign(sign::Arguments),
     /// Check a signature
@@ -127,6 +129,7 @@ fn run(cli: Cli, console: &Console) -> Result<Answer> {
         Command::Keygen(arguments) => keygen::run(&arguments),
         Command::Modulus(arguments) => modulus::run(&arguments),
         Command::Coordinator(arguments) => coordinator::run(&arguments),
+        Command::Audit(arguments) => audit::run(&arguments, console),
         Command::Sign(arguments) => sign::run(&arguments, console),
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Decrypt(arguments) => decrypt::run(&arguments, console),

@@ -64,6 +64,10 @@ impl Status {
                 self.bar.suspend(|| warn(format!("{} is dropped: {}", one.name, one.cause)));
             }
             Progress::Testing => self.say("testing a likely modulus"),
+            Progress::Proving => self.say("proving that the messages were honest"),
+            Progress::Checking { done, total } => {
+                self.bar.set_message(format!(" [checked {done} of {total} parties]"));
+            }
             Progress::Sharing => self.say("sharing the private exponent"),
             Progress::Computing => self.say("computing"),
             Progress::Saving => self.say("saving"),

@@ -36,6 +36,15 @@ pub enum Progress {
     },
     /// Testing a likely modulus.
     Testing,
+    /// Proving that this party's messages were honest.
+    Proving,
+    /// Checking the parties' openings or proofs.
+    Checking {
+        /// How many are checked.
+        done: usize,
+        /// How many there are.
+        total: usize,
+    },
     /// Sharing the private exponent.
     Sharing,
 }

@@ -25,7 +25,7 @@ pub use biprimality::Test;
 pub use candidate::Candidate;
 pub use ceremony::{Ceremony, Outcome, Progress};
 pub use chosen::{ChosenFactors, Input};
-pub use diogenes::{Diogenes, Modulus, Tally};
+pub use diogenes::{Diogenes, Modulus, Shard, Tally};
 pub use preprocessed::Preprocessed;
 pub use reshare::Reshare;
 pub use robust::RobustTest;

@@ -11,6 +11,7 @@ mod parameters;
 mod planes;
 mod polynomial;
 mod products;
+mod relation;
 mod runs;
 mod scheme;
 mod slots;
@@ -22,6 +23,7 @@ pub use parameters::{BUCKET_BITS, Lattice, MASK_BITS, PARTY_BITS, STATISTICAL_BI
 pub use planes::Planes;
 pub use polynomial::Sum;
 pub use products::Products;
+pub use relation::{Claims, Relation};
 pub use runs::{Run, Runs};
 pub use scheme::{Message, Public, Publics, Secret, Secrets};
 pub use slots::SlotSeeds;

@@ -85,7 +85,7 @@ impl Planes {
     }
 
     /// The numbers in words.
-    pub(crate) fn to_vector(&self) -> Vector {
+    pub fn to_vector(&self) -> Vector {
         let (len, width) = (self.digits[0].len(), (Field::BITS * self.digits.len()).div_ceil(64));
         let (mut sum, mut weight) = (Vector::zeros(width, len), Nat::from(1));
         for (digit, &radix) in self.digits.iter().zip(&self.radices) {

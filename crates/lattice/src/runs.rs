@@ -25,6 +25,11 @@ impl Runs {
         Self(rings.iter().map(|ring| Run { ring: ring.clone(), len }).collect())
     }
 
+    /// How many numbers there are.
+    pub fn count(&self) -> usize {
+        self.0.iter().map(|run| run.len).sum()
+    }
+
     /// The length of a message.
     pub fn bytes(&self) -> usize {
         self.0.iter().map(|run| 8 * run.ring.width() * run.len).sum()

@@ -1,11 +1,11 @@
 //! The encryption scheme. Each of a party's four messages is a sum of public polynomials times its
 //! secret ones, and one table says which.
 
-use biprime_math::{Ntt, Rng, Seed, Wiped};
+use biprime_math::{Field, Ntt, Rng, Seed, Wiped};
 use biprime_session::star::Reply;
 use rayon::prelude::*;
 
-use crate::parameters::{ERROR_COINS, FLOOD_BITS};
+use crate::parameters::{ERROR_COINS, FLOOD_BITS, PRIMES, SCALE_PRIMES};
 use crate::polynomial::pack;
 use crate::{BUCKET_BITS, Lattice, MASK_BITS, Planes, Triples};
 
@@ -85,6 +85,24 @@ impl Message {
 }
 
 impl Secret {
+    /// Those whose digits are of their coefficients.
+    pub const IN_COEFFICIENTS: [Self; 7] = {
+        use Secret::*;
+        [Key, Blinding, KeyError, CiphertextError, ProductError, Flood, B]
+    };
+
+    /// The length of its numbers. A proof allows no more.
+    pub fn bits(self) -> usize {
+        match self {
+            Self::Key | Self::Blinding => 2,
+            Self::KeyError | Self::CiphertextError | Self::ProductError => 6,
+            Self::Flood => FLOOD_BITS,
+            Self::B => Field::BITS * (PRIMES - SCALE_PRIMES),
+            Self::A => BUCKET_BITS,
+            Self::Z => MASK_BITS,
+        }
+    }
+
     /// Its digits stand for the coefficients plus this, so that none is negative.
     pub fn offset(self) -> u64 {
         match self {
@@ -93,16 +111,11 @@ impl Secret {
             _ => 0,
         }
     }
-
-    /// Whether its digits are those of its slots, and not of its coefficients.
-    pub fn is_in_slots(self) -> bool {
-        matches!(self, Self::A | Self::Z)
-    }
 }
 
 /// The public polynomials, as far as they are known yet.
 pub struct Publics {
-    lattice: &'static Lattice,
+    pub(crate) lattice: &'static Lattice,
     coins: Seed,
     /// For the first messages in turn.
     sums: Vec<Reply>,
@@ -174,7 +187,7 @@ fn values(secret: Secret, planes: &Planes, ntt: &Ntt) -> Wiped<u64> {
     if secret.offset() != 0 {
         field.sub_from(&mut values, &vec![secret.offset(); ntt.len()]);
     }
-    if !secret.is_in_slots() {
+    if Secret::IN_COEFFICIENTS.contains(&secret) {
         ntt.forward(&mut values);
     }
     values

@@ -16,22 +16,42 @@ const DIGEST_AT: usize = 8 * (WIDTHS[0] + WIDTHS[1] + WIDTHS[2] + WIDTHS[3]);
 /// One party's seeds for the slots that are used.
 pub struct SlotSeeds {
     seeds: Wiped<[u8; 32]>,
+    /// The slots that have only their digest in place of their seed, in order.
+    hidden: Vec<usize>,
 }
 
 impl SlotSeeds {
     /// The seeds that `seed` gives for the slots of `runs`.
     pub fn new(seed: &Seed, runs: &Runs) -> Self {
-        let mut seeds = Wiped::zeros(runs.0.iter().map(|run| run.len).sum());
+        let mut seeds = Wiped::zeros(runs.count());
         Rng::new(seed.derive(b"slots")).fill_bytes(seeds.as_flattened_mut());
-        Self { seeds }
+        Self { seeds, hidden: Vec::new() }
+    }
+
+    /// All seeds, but only the digests of the `hidden` ones.
+    pub fn open(mut self, hidden: &[usize]) -> Vec<u8> {
+        for &slot in hidden {
+            let output = output(&self.seeds[slot]);
+            self.seeds[slot].copy_from_slice(&output[DIGEST_AT..]);
+        }
+        self.seeds.as_flattened().to_vec()
+    }
+
+    /// From what [`Self::open`] gave. The `hidden` slots expand to zeros.
+    pub fn opened(bytes: &[u8], hidden: &[usize]) -> Self {
+        Self { seeds: Wiped::concat(&[bytes.as_chunks().0]), hidden: hidden.to_vec() }
     }
 
     /// The triples, and the digest that commits to them all.
     pub fn expand(&self, runs: &Runs) -> (Vec<Triples>, [u8; 32]) {
-        let (mut seeds, mut commitment) = (self.seeds.iter(), blake3::Hasher::new());
+        let (mut seeds, mut commitment) = (self.seeds.iter().enumerate(), blake3::Hasher::new());
         let triples = |Run { ring, len }: &Run| {
             let mut parts = WIDTHS.map(|width| Vector::zeros(width, *len));
-            for (index, seed) in seeds.by_ref().take(*len).enumerate() {
+            for (index, (slot, seed)) in seeds.by_ref().take(*len).enumerate() {
+                if self.hidden.binary_search(&slot).is_ok() {
+                    commitment.update(seed);
+                    continue;
+                }
                 let output = output(seed);
                 let mut words = output.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes));
                 for part in &mut parts {

@@ -15,6 +15,7 @@ mod session;
 mod signing;
 mod simulator;
 pub mod star;
+mod threads;
 mod transport;
 
 pub use error::{Error, ErrorKind, Result};
@@ -25,6 +26,7 @@ pub use party::Party;
 pub use session::{Session, Setup, Traffic};
 pub use signing::{Signature, SigningKey, VerifyingKey};
 pub use simulator::{Envelope, Product, Run, Simulator, Verdict};
+pub use threads::on_threads;
 pub use transport::{Frame, Tag, Transport};
 
 /// Locks `mutex`. Nothing that is guarded here is left half changed by a panic.

@@ -9,9 +9,9 @@ pub(crate) mod text;
 mod write;
 
 pub(crate) use folder::{make_folder, unusable};
-pub(crate) use read::{name, parse};
+pub(crate) use read::{name, parse, seekable};
 pub use read::{open, read};
-pub(crate) use staged::{Access, Staged, sync_folder};
+pub(crate) use staged::{Access, Staged, sync_folder, unwritable};
 pub use write::Output;
 
 fn is_standard_stream(path: &std::path::Path) -> bool {

@@ -45,10 +45,18 @@ fn unbuffered(path: &Path) -> Result<Box<dyn Read>> {
             false => Ok(Box::new(io::stdin())),
         };
     }
+    Ok(Box::new(seekable(path)?))
+}
+
+/// Opens a file that is read in any order.
+pub(crate) fn seekable(path: &Path) -> Result<File> {
+    if is_standard_stream(path) {
+        return Err(Error::input("this must be a file, and not standard input"));
+    }
     if path.is_dir() {
         return Err(Error::input("this is a folder, not a file").about(name(path)));
     }
-    Ok(Box::new(File::open(path).map_err(|cause| unreadable(path, cause))?))
+    File::open(path).map_err(|cause| unreadable(path, cause))
 }
 
 fn unreadable(path: &Path, cause: io::Error) -> Error {

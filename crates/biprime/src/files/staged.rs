@@ -43,6 +43,17 @@ impl Staged {
         })
     }
 
+    /// An empty public file, and a handle by which to fill it. Sync that before it gets its name.
+    pub fn open(target: &Path) -> Result<(Self, File)> {
+        let staged = Self { public: None, ..Self::new(target, &[], Access::Public)? };
+        let handle = match &staged.temporary {
+            #[cfg(target_os = "linux")]
+            Temporary::Nameless(file) => file.try_clone(),
+            Temporary::Hidden(file) => file.as_file().try_clone(),
+        };
+        Ok((staged, handle.map_err(|cause| unwritable(target, cause))?))
+    }
+
     /// Goes through all steps of saving `size` bytes in `folder`, and leaves nothing.
     pub fn rehearse(folder: &Path, size: usize) -> Result<()> {
         let save = |path: &Path| Temporary::new(folder, &vec![0; size], Access::Secret)?.name(path);
@@ -88,7 +99,7 @@ impl Staged {
 impl Temporary {
     fn new(folder: &Path, bytes: &[u8], access: Access) -> io::Result<Self> {
         let mut options = File::options();
-        options.write(true);
+        options.read(true).write(true);
         #[cfg(unix)]
         if access == Access::Secret {
             std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);

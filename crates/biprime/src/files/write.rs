@@ -2,6 +2,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use biprime_session::star::Transcript;
 use zeroize::Zeroizing;
 
 use super::staged::unwritable;
@@ -102,7 +103,9 @@ fn holds_a_key(path: &Path) -> io::Result<bool> {
     let mut start = Zeroizing::new(Vec::new());
     File::open(path)?.take(SIZE_LIMIT).read_to_end(&mut start)?;
     let text = text::decode(&start);
-    Ok(kind_of(&text).is_some_and(|kind| !["request", "partial", "client"].contains(&kind))
+    Ok(kind_of(&text)
+        .is_some_and(|kind| !["request", "partial", "client", "audit shard"].contains(&kind))
         || is_encrypted(&start)
+        || start.starts_with(Transcript::MAGIC)
         || KEY_MARKS.iter().any(|mark| text.contains(mark)))
 }

@@ -7,6 +7,7 @@ use biprime_session::Party;
 use biprime_session::star::Host;
 
 use super::options::Way;
+use super::recording::Recording;
 use super::{Dropped, ModulusOptions, NewModulus};
 use crate::identity::check_address;
 use crate::member::limited;
@@ -83,6 +84,7 @@ impl Coordinator {
                 "a coordinator leads the lattice protocol only; for the others, start it with --relay",
             ));
         };
+        let (terms, recording) = (terms.fresh()?, Recording::new(terms, options)?);
         let config = self.config(terms.greeting(&self.group), terms.least)?;
         let charter = terms.charter_of(self.identity.card(), &self.group);
         let on_status = |status| progress(self.describe(status));
@@ -90,13 +92,15 @@ impl Coordinator {
             let start = Instant::now();
             let on_dropped =
                 |roster: &_, one: &_| progress(Progress::Dropped(Dropped::new(roster, one)));
-            let mut host = Host::new(lines, charter, self.identity.key.clone()).watch(&on_dropped);
+            let recorder = recording.recorder(&charter, &self.interrupt);
+            let host = Host::new(lines, charter, self.identity.key.clone());
+            let mut host = host.watch(&on_dropped).record(recorder);
             let tell = |step| progress(Progress::new(step));
             let made = terms.ceremony().coordinate(&mut host, tell).await?;
             let cost = Cost::new(start.elapsed(), host.traffic());
             Ok(NewModulus::of_star(&made, terms.method(), host.roster(), cost))
         });
-        made.map_err(Error::from_session)
+        recording.finish(made.map_err(Error::from_session))
     }
 
     /// Passes on the messages of any other ceremony, which are encrypted from party to party,

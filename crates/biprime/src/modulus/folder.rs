@@ -28,13 +28,19 @@ impl ModulusFolder {
         Staged::rehearse(path, 4096).map(|()| Self { path: path.to_owned() })
     }
 
-    /// Writes `modulus.txt`, and returns the paths of all that was written.
+    /// Where a transcript belongs: see [`ModulusOptions::transcript`](crate::ModulusOptions).
+    pub fn transcript(&self) -> PathBuf {
+        self.path.join("transcript")
+    }
+
+    /// Writes `modulus.txt` and a party's receipt, and returns the paths of all that was written.
     pub fn save(self, made: &NewModulus) -> Result<Vec<PathBuf>> {
-        let text = format!("{}\n", made.modulus);
-        Staged::create_all(vec![Staged::new(
-            &self.path.join(MODULUS),
-            text.as_bytes(),
-            Access::Public,
-        )?])
+        let stage =
+            |name: &str, bytes: &[u8]| Staged::new(&self.path.join(name), bytes, Access::Public);
+        let mut files = vec![stage(MODULUS, format!("{}\n", made.modulus).as_bytes())?];
+        if let Some(receipt) = &made.receipt {
+            files.push(stage(&format!("party-{}.receipt", receipt.party()), &receipt.to_bytes())?);
+        }
+        Ok(Staged::create_all(files)?.into_iter().chain(made.transcript.clone()).collect())
     }
 }

@@ -1,15 +1,26 @@
 //! A modulus whose factors nobody knows.
 
+mod audit;
 mod coordinator;
 mod folder;
 mod local;
 mod options;
 mod party;
+mod receipt;
+mod recording;
 mod terms;
+mod transcript;
 
+pub use audit::AuditShard;
+pub(crate) use audit::ShardFields;
 pub use coordinator::Coordinator;
 pub use folder::ModulusFolder;
 pub use options::ModulusOptions;
+pub use receipt::ModulusReceipt;
+pub(crate) use receipt::ReceiptFields;
+pub use transcript::Transcript;
+
+use std::path::PathBuf;
 
 use biprime_keygen::Modulus;
 use biprime_math::Nat;
@@ -38,6 +49,11 @@ pub struct NewModulus {
     pub attempts: u64,
     /// What it took.
     pub report: Report,
+    /// Where the coordinator of the active lattice protocol has saved its [`Transcript`]. Rely on
+    /// such a modulus only once that has passed an audit.
+    pub transcript: Option<PathBuf>,
+    /// What a party of that protocol holds against the transcript.
+    pub receipt: Option<ModulusReceipt>,
     /// p and q in decimal, if a local run was asked for them.
     pub factors: Option<[Zeroizing<String>; 2]>,
 }
@@ -111,6 +127,8 @@ impl NewModulus {
             dropped: Dropped::all(roster),
             attempts: made.tally.attempts,
             report: Report::new(made.tally.effort, cost),
+            transcript: None,
+            receipt: None,
             factors: None,
         }
     }
@@ -125,6 +143,8 @@ impl NewModulus {
             dropped: Vec::new(),
             attempts: 1,
             report,
+            transcript: None,
+            receipt: None,
             factors: None,
         }
     }

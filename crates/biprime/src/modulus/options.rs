@@ -1,5 +1,7 @@
 //! What modulus a user asks for.
 
+use std::path::PathBuf;
+
 use biprime_session::star::Charter;
 
 use super::terms::Terms;
@@ -15,6 +17,7 @@ pub struct ModulusOptions {
     pub(super) method: Method,
     pub(super) least: Option<usize>,
     pub(super) reveal_factors: bool,
+    pub(super) transcript: Option<PathBuf>,
     quorum: Option<usize>,
 }
 
@@ -68,6 +71,13 @@ impl ModulusOptions {
         Self { reveal_factors, ..self }
     }
 
+    /// Where a coordinator or a local run of the active lattice protocol saves its transcript: if
+    /// it ends with a modulus, or with evidence against a cheater. Without this, none is kept, and
+    /// the modulus cannot be audited.
+    pub fn transcript(self, path: impl Into<PathBuf>) -> Self {
+        Self { transcript: Some(path.into()), ..self }
+    }
+
     /// The method that `parties` would use, or why they cannot make this modulus.
     pub fn method(&self, parties: usize) -> Result<Method> {
         Ok(match self.way(parties)? {
@@ -111,10 +121,10 @@ impl ModulusOptions {
                 .into()
         } else if test == Test::MillerRabin {
             "the lattice protocol makes a modulus with the boneh-franklin test only".into()
-        } else if security != Security::Passive {
-            "the lattice protocol is passive; ask for --security passive".into()
+        } else if !matches!(security, Security::Active | Security::Passive) {
+            format!("the lattice protocol is active or passive, not {security}")
         } else {
-            return Ok(Way::Star(Terms { bits, security, least }));
+            return Ok(Way::Star(Terms { bits, security, least, run: [0; 32] }));
         }))
     }
 }

@@ -9,7 +9,7 @@ use biprime_session::star::Guest;
 
 use super::options::Way;
 use super::terms::Terms;
-use super::{ModulusOptions, NewModulus};
+use super::{ModulusOptions, ModulusReceipt, NewModulus};
 use crate::member::take_stock;
 use crate::options::Plan;
 use crate::{Card, Cost, Error, Member, Progress, Report, Result};
@@ -58,7 +58,11 @@ impl Member {
             let tell = |step| progress(Progress::new(step));
             let made = terms.ceremony().take_part(&mut guest, seed, tell).await?;
             let cost = Cost::new(start.elapsed(), guest.traffic());
-            Ok(NewModulus::of_star(&made, terms.method(), guest.roster(), cost))
+            let receipt = terms.ceremony().is_active.then(|| ModulusReceipt(guest.receipt()));
+            Ok(NewModulus {
+                receipt,
+                ..NewModulus::of_star(&made, terms.method(), guest.roster(), cost)
+            })
         };
         attend(config, on_waiting, accept, take_part).map_err(Error::from_session)
     }

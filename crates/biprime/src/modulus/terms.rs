@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use biprime_keygen::Diogenes;
 use biprime_lattice::Lattice;
+use biprime_math::Seed;
 use biprime_session::star::{Charter, Seat};
 use serde::{Deserialize, Serialize};
 
 use super::ModulusOptions;
-use crate::{Card, Error, Group, Method, Protocol, Result, Security, Test};
+use crate::{Card, Error, Group, KeyOptions, Method, Protocol, Result, Security, Test};
 
 /// Changes with any message of the protocol.
 const VERSION: u32 = 1;
@@ -18,6 +19,8 @@ pub struct Terms {
     pub bits: usize,
     pub security: Security,
     pub least: usize,
+    /// The coordinator's nonce, by which two runs of one group differ.
+    pub run: [u8; 32],
 }
 
 #[derive(Serialize, Deserialize)]
@@ -28,17 +31,39 @@ struct Greeting {
 }
 
 impl Terms {
+    /// For a new run.
+    pub fn fresh(self) -> Result<Self> {
+        Ok(Self { run: *Seed::from_os().map_err(Error::no_randomness)?.as_bytes(), ..self })
+    }
+
+    /// Those of a transcript's `charter`.
+    pub fn of(charter: &Charter) -> Option<Self> {
+        let words: Vec<&str> = str::from_utf8(&charter.terms).ok()?.split(' ').collect();
+        let [.., bits, run] = words[..] else { return None };
+        let bits = bits.parse().ok()?;
+        let run = base16ct::lower::decode_vec(run).ok()?.try_into().ok()?;
+        let terms = Self { bits, security: Security::Active, least: charter.least, run };
+        let is_allowed =
+            KeyOptions::default().bits(bits).insecure_size(true).checked_bits().is_ok();
+        (is_allowed && terms.to_bytes() == charter.terms).then_some(terms)
+    }
+
+    fn to_bytes(self) -> Vec<u8> {
+        let run = base16ct::lower::encode_string(&self.run);
+        format!("diogenes {VERSION} {} {} {run}", self.security, self.bits).into_bytes()
+    }
+
     pub fn method(self) -> Method {
         Method { protocol: Protocol::Lattice, security: self.security, test: Test::BonehFranklin }
     }
 
     pub fn ceremony(self) -> Diogenes {
-        Diogenes { bits: self.bits, lattice: Lattice::standard() }
+        let is_active = self.security == Security::Active;
+        Diogenes { bits: self.bits, lattice: Lattice::standard(), is_active }
     }
 
     pub fn charter(self, coordinator: Seat, parties: Vec<Seat>) -> Arc<Charter> {
-        let terms = format!("diogenes {VERSION} {} {}", self.security, self.bits).into_bytes();
-        Arc::new(Charter { coordinator, parties, least: self.least, terms })
+        Arc::new(Charter { coordinator, parties, least: self.least, terms: self.to_bytes() })
     }
 
     pub fn charter_of(self, coordinator: &Card, group: &Group) -> Arc<Charter> {

@@ -22,7 +22,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     identity: PathBuf,
 
-    /// The folder for modulus.txt
+    /// The folder for modulus.txt and the transcript
     #[arg(long, value_name = "DIR", required_unless_present = "relay")]
     out: Option<PathBuf>,
 
@@ -75,6 +75,7 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     let options = arguments.wanted.options();
     options.method(coordinator.group().cards().len())?;
     let (folder, status) = (ModulusFolder::prepare(out)?, Status::new());
+    let options = options.transcript(folder.transcript());
     let made = coordinator.modulus(&options, |progress| status.show(progress))?;
     drop(status);
     modulus::save(&made, folder, out)

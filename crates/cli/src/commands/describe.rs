@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use biprime::{
     Card, ClientConfig, Cost, Dropped, Group, KeyRecord, Method, Protection, PublicKey, RsaModulus,
-    Security, Usage,
+    Security, Transcript, Usage,
 };
 use indicatif::DecimalBytes;
 use serde_json::{Value, json};
@@ -51,6 +51,26 @@ impl Answer {
         self.row("modulus", format!("{bits} bits")).row("fingerprint", &fingerprint).fields(
             json!({ "modulus": modulus.to_string(), "bits": bits, "fingerprint": fingerprint }),
         )
+    }
+
+    pub fn transcript(self, transcript: &Transcript) -> Self {
+        let (coordinator, fingerprint) = (transcript.coordinator(), transcript.fingerprint());
+        let shown = |card: &Card| format!("{}, with the key {}", card.name(), card.public_key());
+        let fields = |card: &Card| json!({ "name": card.name(), "public_key": card.public_key() });
+        let mut answer =
+            self.row("transcript", &fingerprint).row("coordinator", shown(coordinator));
+        let mut members = Vec::new();
+        for (party, card) in transcript.parties() {
+            answer = answer.row(&format!("party {party}"), shown(card));
+            members.push(
+                json!({ "party": party, "name": card.name(), "public_key": card.public_key() }),
+            );
+        }
+        answer
+            .fields(json!({ "transcript": fingerprint, "bits": transcript.bits() }))
+            .fields(json!({ "coordinator": fields(coordinator), "parties": members.len() }))
+            .fields(json!({ "members": members }))
+            .dropped(&transcript.dropped())
     }
 
     pub fn dropped(self, all: &[Dropped]) -> Self {

@@ -66,6 +66,17 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
                 .fields(json!({ "party": partial.party(), "request": partial.request_id() }))
         }
         Inspected::Client(config) => heading("client", "a client of the servers").client(&config),
+        Inspected::Transcript(transcript) => heading("transcript", "a transcript, which is public")
+            .transcript(&transcript)
+            .row("check", "only its outline; biprime audit checks the rest"),
+        Inspected::ModulusReceipt(receipt) => {
+            heading("modulus receipt", &format!("the receipt of party {}", receipt.party()))
+                .row("transcript", receipt.transcript())
+                .fields(json!({ "party": receipt.party(), "transcript": receipt.transcript() }))
+        }
+        Inspected::AuditShard(shard) => {
+            super::audit::describe(heading("audit shard", "a shard of an audit"), &shard)
+        }
         _ => heading("other", "one of biprime's files"),
     })
 }

@@ -1,6 +1,7 @@
 //! One module a command: its arguments, and how it words the library's answer.
 
 pub mod approve;
+pub mod audit;
 pub mod bench;
 pub mod ca;
 pub mod client;

@@ -28,7 +28,7 @@ pub struct Wanted {
     protocol: Protocol,
 
     /// Whether a corrupt party may send anything (active), or follows the protocol (passive)
-    #[arg(long, default_value = "passive", value_parser = one_of::<Security>(&Security::NAMES[..2]))]
+    #[arg(long, default_value_t, value_parser = one_of::<Security>(&Security::NAMES[..2]))]
     security: Security,
 
     /// Do not go on with fewer parties than this, after others were dropped [default: 2]
@@ -47,7 +47,7 @@ impl Wanted {
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The folder for modulus.txt
+    /// The folder for modulus.txt, and the transcript or receipt
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
 
@@ -81,6 +81,7 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     let (way, parties) = arguments.parties.open(&arguments.unlock, &interrupt)?;
     options.method(parties)?;
     let folder = ModulusFolder::prepare(&arguments.out)?;
+    let options = options.transcript(folder.transcript());
     catch_signals(interrupt)?;
 
     let status = Status::new();
@@ -117,8 +118,22 @@ pub fn save(made: &NewModulus, folder: ModulusFolder, path: &std::path::Path) ->
         .fields(json!({ "parties": parties, "quorum": quorum, "attempts": attempts }))
         .fields(json!({ "candidates": candidates, "tested": tested }))
         .fields(json!({ "peak_memory_bytes": biprime_session::memory::peak() }));
+    let answer = match (&made.receipt, &made.transcript) {
+        (Some(receipt), _) => {
+            let receipt = path.join(format!("party-{}.receipt", receipt.party()));
+            unaudited(answer, format!("TRANSCRIPT --receipt {}", receipt.display()))
+        }
+        (_, Some(transcript)) => unaudited(answer, transcript.display()),
+        _ => answer,
+    };
     Ok(match &made.factors {
         Some([p, q]) => answer.row("p", &**p).row("q", &**q).fields(json!({ "p": **p, "q": **q })),
         None => answer,
     })
+}
+
+fn unaudited(answer: Answer, arguments: impl std::fmt::Display) -> Answer {
+    answer
+        .row("audit", format!("unaudited; rely on it once this passes: biprime audit {arguments}"))
+        .fields(json!({ "audited": false }))
 }

@@ -2,12 +2,12 @@
 
 use biprime_lattice::Lattice;
 use biprime_math::{Nat, Rng, Seed};
-use biprime_session::star::{Guest, Host, Hub, Spoke, Star, Switchboard, Uplink};
+use biprime_session::star::{Excerpt, Guest, Host, Star, Switchboard, Uplink};
 use biprime_session::{Error, ErrorKind, Result};
 
+use super::batch::{self, COMMIT, Faults};
 use super::find::Found;
 use super::plan::Plan;
-use super::{biprimality, find};
 use crate::search::CAP_IN_MEANS;
 use crate::{Effort, Progress};
 
@@ -18,6 +18,8 @@ pub struct Diogenes {
     pub bits: usize,
     /// Where the parties multiply.
     pub lattice: &'static Lattice,
+    /// Whether every batch is opened or proved. The coordinator must then keep a transcript.
+    pub is_active: bool,
 }
 
 /// The result.
@@ -89,11 +91,18 @@ impl Diogenes {
         loop {
             let plan = Plan::new(self.lattice, self.bits, guest.size());
             tally.begin(&plan, &progress)?;
-            let outcome = batch(guest, &plan, &rng.seed(), &mut tally).await;
-            match guest.unless_restarted(outcome)? {
-                Some(Some(modulus)) => return Ok(modulus),
-                Some(None) => {}
-                None => tally.restart(),
+            let outcome = match self.is_active {
+                true => batch::certified(guest, &plan, &rng.seed(), &progress).await,
+                false => batch::search(guest, &plan, &rng.seed()).await,
+            };
+            let Some((found, own)) = guest.unless_restarted(outcome)? else {
+                tally.restart();
+                continue;
+            };
+            tally.count(&found);
+            if let Some(winner) = found.winner {
+                let terms = own.factors.each_ref().map(|shares| shares.get(winner.index));
+                return Ok(Modulus { value: winner.modulus, tally, terms });
             }
         }
     }
@@ -102,46 +111,47 @@ impl Diogenes {
     pub async fn coordinate(
         self,
         host: &mut Host<'_, impl Switchboard>,
-        progress: impl Fn(Progress),
+        progress: impl Fn(Progress) + Sync,
     ) -> Result<Modulus> {
         let mut tally = Tally::default();
         host.admit().await?;
         loop {
             let plan = Plan::new(self.lattice, self.bits, host.size());
             tally.begin(&plan, &progress)?;
-            let outcome = coordinate_batch(host, &plan, &mut tally).await;
-            match host.unless_restarted(outcome)? {
-                Some(Some(modulus)) => return Ok(modulus),
-                Some(None) => {}
-                None => tally.restart(),
+            let outcome = match self.is_active {
+                true => coordinate_and_judge(host, &plan, &progress).await,
+                false => batch::coordinate_search(host, &plan).await,
+            };
+            let Some(found) = host.unless_restarted(outcome)? else {
+                tally.restart();
+                continue;
+            };
+            tally.count(&found);
+            if let Some(winner) = found.winner {
+                let terms = [plan.offset.clone(), plan.offset];
+                return Ok(Modulus { value: winner.modulus, tally, terms });
             }
         }
     }
 }
 
-async fn batch(
-    spoke: &mut impl Spoke,
+async fn coordinate_and_judge(
+    host: &mut Host<'_, impl Switchboard>,
     plan: &Plan,
-    seed: &Seed,
-    tally: &mut Tally,
-) -> Result<Option<Modulus>> {
-    let (found, own) = find::find(spoke, plan, seed).await?;
-    tally.count(&found);
-    let Some(winner) = found.winner else { return Ok(None) };
-    let is_biprime = biprimality::test(spoke, plan, &winner, &own, seed).await?;
-    let terms = own.factors.each_ref().map(|shares| shares.get(winner.index));
-    Ok(is_biprime.then_some(Modulus { value: winner.modulus, tally: *tally, terms }))
+    progress: &(impl Fn(Progress) + Sync),
+) -> Result<Found> {
+    let found = batch::coordinate_certified(host, plan).await?;
+    let faults = faults(host, plan, progress)?;
+    batch::give_verdict(host, &faults).await.map(|()| found)
 }
 
-async fn coordinate_batch(
-    hub: &mut impl Hub,
+/// Reads the last batch back, and checks every party in it.
+pub(super) fn faults(
+    host: &Host<'_, impl Switchboard>,
     plan: &Plan,
-    tally: &mut Tally,
-) -> Result<Option<Modulus>> {
-    let (found, totals) = find::coordinate(hub, plan).await?;
-    tally.count(&found);
-    let Some(winner) = found.winner else { return Ok(None) };
-    let is_biprime = biprimality::coordinate(hub, plan, &winner.modulus, &totals).await?;
-    let terms = [plan.offset.clone(), plan.offset.clone()];
-    Ok(is_biprime.then_some(Modulus { value: winner.modulus, tally: *tally, terms }))
+    progress: &(impl Fn(Progress) + Sync),
+) -> Result<Faults> {
+    let transcript = host.transcript().expect("an active coordinator keeps a transcript");
+    let rounds = transcript.episodes(COMMIT).pop().expect("a batch has been recorded");
+    batch::check(&Excerpt::new(transcript, rounds)?, plan, host.roster().present(), progress)
 }

@@ -2,12 +2,20 @@
 //! shelat, Venkitasubramaniam and Wang, "Diogenes: Lightweight Scalable RSA Modulus Generation with
 //! a Dishonest Majority". Figures here are theirs. See `docs/protocols/diogenes.md`.
 
+mod audit;
+mod batch;
 mod biprimality;
 mod ceremony;
+mod certify;
 mod find;
 mod in_session;
 mod plan;
 mod sieve;
+mod statement;
+#[cfg(test)]
+mod tests;
+mod view;
 
+pub use audit::Shard;
 pub use ceremony::{Diogenes, Modulus, Tally};
 pub(crate) use in_session::LatticeSearch;

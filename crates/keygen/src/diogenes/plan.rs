@@ -45,9 +45,8 @@ impl Plan {
             let runs: [Vec<Run>; 3] = [sieve.runs(candidates), rest, Runs::each(gcd.rings(), 1).0];
             Runs(runs.concat())
         };
-        let slots = |runs: Runs| runs.0.iter().map(|run| run.len).sum::<usize>();
         let counts: Vec<usize> = (1..lattice.degree()).collect();
-        let capacity = counts.partition_point(|&count| slots(runs(count)) <= lattice.degree());
+        let capacity = counts.partition_point(|&count| runs(count).count() <= lattice.degree());
         let (runs, expected, steps) =
             (runs(capacity), sampler.expected_pairs(), sampler.steps.words()[0]);
         let offset = offset.trimmed_vartime();

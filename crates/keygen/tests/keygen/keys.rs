@@ -208,3 +208,13 @@ fn a_seed_repeats_a_key() {
     let key = |seed| make_key(Simulator::seeded(3, seed), ceremony).remove(0).key;
     assert!(key(5) == key(5) && key(5) != key(6));
 }
+
+#[test]
+fn the_lattice_makes_a_key_for_parties_with_and_without_pieces() {
+    let scheme = Scheme::Lattice { threshold: 2 };
+    let ceremony = Ceremony { bits: 512, scheme, test: Test::BonehFranklin, paillier: false };
+    let outcomes = make_key(Simulator::seeded(4, 1), ceremony);
+    let key = open_key(&outcomes);
+    assert!(is_prime(&key.p) && is_prime(&key.q) && outcomes[3].key.public.modulus.bits() == 512);
+    assert!(outcomes.iter().all(|outcome| outcome.effort == outcomes[0].effort));
+}

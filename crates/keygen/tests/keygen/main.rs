@@ -4,12 +4,10 @@
 
 mod biprimality;
 mod cheaters;
-mod diogenes;
 mod forms;
 mod keys;
 mod leaks;
 mod reshare;
-mod star;
 mod tampering;
 mod two_party;
 

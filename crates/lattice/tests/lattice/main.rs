@@ -48,7 +48,7 @@ fn loudest(secret: Secret, flood: &BigUint) -> Planes {
         Secret::Key | Secret::Blinding => small(3),
         Secret::KeyError | Secret::CiphertextError => small(0),
         Secret::ProductError => small(63),
-        Secret::B => everywhere(&ones(301)),
+        Secret::B => everywhere(&ones(secret.bits())),
         Secret::Flood => everywhere(flood),
         Secret::A | Secret::Z => everywhere(&BigUint::ZERO),
     }
@@ -72,8 +72,8 @@ fn the_worst_noise_is_drowned_and_still_decrypts() {
         others.modinv(&prime).unwrap() * others * row[lattice.degree() - 1]
     });
     let noise = &modulus - last_coefficient.sum::<BigUint>() % &modulus;
-    // Over all 2^15 coefficients, a flood of 480 bits leaves 119.
-    assert_eq!(noise.bits(), 346);
+    // Over all 2^15 coefficients, a flood of 480 bits leaves 120.
+    assert_eq!(noise.bits(), 345);
 
     for flood in [BigUint::ZERO, ones(480)] {
         assert!(of_the_most_parties(|secret| loudest(secret, &flood)).decrypt().is_zero());

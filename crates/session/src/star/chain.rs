@@ -15,9 +15,15 @@ pub const JOIN: &str = "join";
 
 pub const SIGNATURE_BYTES: usize = size_of::<Signature>();
 
-/// The hash of the charter and of every round so far.
+/// Where a run stands.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct History(pub Hash);
+pub struct History {
+    /// The hash of the charter.
+    pub run: Hash,
+    pub rounds: usize,
+    /// The hash of the charter and of every round so far.
+    pub hash: Hash,
+}
 
 /// A round's name and size.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -45,45 +51,59 @@ impl Step {
         name[..text.len()].copy_from_slice(text.as_bytes());
         Self { name, length }
     }
+
+    pub fn is_named(&self, text: &str) -> bool {
+        self.name == Self::new(text, 0).name
+    }
+
+    pub fn name(&self) -> String {
+        String::from_utf8_lossy(&self.name).trim_end_matches('\0').to_owned()
+    }
 }
 
 impl History {
     pub fn new(charter: &Charter) -> Self {
-        Self(blake3::derive_key("biprime star, version 1", &charter.to_bytes()))
+        let run = blake3::derive_key("biprime star, version 1", &charter.to_bytes());
+        Self { run, rounds: 0, hash: run }
     }
 
     pub fn coins(&self) -> Seed {
-        Seed::from_bytes(blake3::derive_key("biprime star coins, version 1", &self.0))
+        Seed::from_bytes(blake3::derive_key("biprime star coins, version 1", &self.hash))
     }
 
     /// What `party` signs for the message with this `digest`.
     pub fn of_party(&self, party: Party, nonce: &Hash, step: Step, digest: &Hash) -> Vec<u8> {
         let mut bytes = b"biprime star message, version 1\n".to_vec();
         put_number(&mut bytes, party.index());
-        [&bytes[..], &self.0, nonce, &step.name, digest].concat()
+        [&bytes[..], &self.hash, nonce, &step.name, digest].concat()
     }
 
-    /// What the coordinator signs for the history after so many `rounds`.
-    pub fn of_coordinator(&self, rounds: usize) -> Vec<u8> {
+    /// What the coordinator signs for it.
+    pub fn of_coordinator(&self) -> Vec<u8> {
         let mut bytes = b"biprime star history, version 1\n".to_vec();
-        put_number(&mut bytes, rounds);
-        [&bytes[..], &self.0].concat()
+        put_number(&mut bytes, self.rounds);
+        [&bytes[..], &self.run, &self.hash].concat()
     }
 
-    /// The history after `head`, if the `coordinator` has signed it as that of so many `rounds`.
-    pub fn after(&self, head: &Head, rounds: usize, coordinator: &VerifyingKey) -> Option<Self> {
+    /// The history after `head`, if the `coordinator` has signed it.
+    pub fn after(&self, head: &Head, coordinator: &VerifyingKey) -> Option<Self> {
         let next = self.extended(head);
-        coordinator.verifies(&next.of_coordinator(rounds), &head.signature).then_some(next)
+        coordinator.verifies(&next.of_coordinator(), &head.signature).then_some(next)
     }
 
     /// Signs `head`, and moves on past it.
-    pub fn seal(&mut self, head: &mut Head, rounds: usize, key: &SigningKey) {
+    pub fn seal(&mut self, head: &mut Head, key: &SigningKey) {
         *self = self.extended(head);
-        head.signature = key.sign(&self.of_coordinator(rounds));
+        head.signature = key.sign(&self.of_coordinator());
     }
 
     fn extended(&self, head: &Head) -> Self {
-        Self(blake3::keyed_hash(&self.0, &head.to_bytes()[..Head::BYTES - SIGNATURE_BYTES]).into())
+        let signed = &head.to_bytes()[..Head::BYTES - SIGNATURE_BYTES];
+        Self {
+            rounds: self.rounds + 1,
+            hash: blake3::keyed_hash(&self.hash, signed).into(),
+            ..*self
+        }
     }
 }
 

@@ -20,7 +20,8 @@ pub struct Charter {
     pub parties: Vec<Seat>,
     /// With fewer parties than this, nobody goes on.
     pub least: usize,
-    /// The protocol's own parameters.
+    /// The protocol's own parameters. With a transcript they must differ from run to run, or two
+    /// runs would look like two histories of one.
     pub terms: Vec<u8>,
 }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use biprime_math::Seed;
 
 use super::chain::{Hash, Head, History, JOIN, Step, digest};
-use super::{Charter, Dismissal, Reply, Roster, Spoke, Star, Uplink};
-use crate::{Error, Party, Result, SigningKey, Traffic};
+use super::{Charter, Dismissal, Receipt, Reply, Roster, Spoke, Star, Uplink};
+use crate::{Error, Party, Result, Signature, SigningKey, Traffic};
 
 /// One party of a star.
 pub struct Guest<U> {
@@ -16,6 +16,8 @@ pub struct Guest<U> {
     nonce: Hash,
     roster: Roster,
     history: History,
+    /// The coordinator's, of the history.
+    signature: Signature,
     traffic: Traffic,
     starts_again: bool,
 }
@@ -25,7 +27,7 @@ impl<U: Uplink> Guest<U> {
     pub fn new(uplink: U, charter: Arc<Charter>, me: Party, key: SigningKey) -> Self {
         let (history, roster) = (History::new(&charter), Roster::new(charter));
         let (nonce, traffic, starts_again) = Default::default();
-        Self { uplink, me, key, nonce, roster, history, traffic, starts_again }
+        Self { uplink, me, key, nonce, roster, history, signature: [0; 64], traffic, starts_again }
     }
 
     /// The first round. The `nonce` is fresh, and becomes public.
@@ -48,6 +50,12 @@ impl<U: Uplink> Guest<U> {
     /// What this party has sent.
     pub fn traffic(&self) -> Traffic {
         self.traffic
+    }
+
+    /// The coordinator's word for all that this party has seen.
+    pub fn receipt(&self) -> Receipt {
+        let (History { run, rounds, hash }, signature) = (self.history, self.signature);
+        Receipt { party: self.me, run, rounds, history: hash, signature }
     }
 
     fn restart(&mut self, dropped: &[Dismissal]) -> Error {
@@ -86,11 +94,12 @@ impl<U: Uplink> Spoke for Guest<U> {
         let mut reply = self.uplink.exchange(message).await?;
 
         let mut body = &reply[..];
-        let (rounds, coordinator) = (self.traffic.rounds, &self.roster.charter().coordinator.key);
-        let history = Head::take(&mut body)
+        let coordinator = &self.roster.charter().coordinator.key;
+        let signed = Head::take(&mut body)
             .filter(|head| head.step == step && head.is_of(body))
-            .and_then(|head| self.history.after(&head, rounds as usize, coordinator));
-        self.history = history.ok_or_else(|| self.malformed("it does not continue our history"))?;
+            .and_then(|head| Some((self.history.after(&head, coordinator)?, head.signature)));
+        (self.history, self.signature) =
+            signed.ok_or_else(|| self.malformed("it does not continue our history"))?;
         let dropped = Dismissal::all_in(body, &self.roster);
         match &dropped.ok_or_else(|| self.malformed("its list of dropped parties is wrong"))?[..] {
             [] => reply.skip(Head::BYTES + 1),

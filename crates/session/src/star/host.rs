@@ -6,7 +6,9 @@ use biprime_math::Seed;
 
 use super::chain::{Hash, Head, History, JOIN, SIGNATURE_BYTES, Step, digest, entry};
 use super::roster::GO_ON;
-use super::{Adder, Charter, Dismissal, Fault, Hub, Roster, Star, Switchboard};
+use super::{
+    Adder, Charter, Dismissal, Fault, Hub, Recorder, Roster, Star, Switchboard, Transcript,
+};
 use crate::{Error, Party, Result, SigningKey, Traffic, lock};
 
 /// The coordinator of a star.
@@ -17,8 +19,9 @@ pub struct Host<'a, S> {
     /// For every party of the charter.
     nonces: Vec<Hash>,
     history: History,
-    /// The round that has been collected and not yet answered, with the hash of its entries.
-    open: Option<(Step, Hash)>,
+    /// The round that has been collected and not yet answered, with its entries.
+    open: Option<(Step, Vec<Hash>)>,
+    recorder: Option<Recorder>,
     traffic: Traffic,
     starts_again: bool,
     on_dropped: &'a Watcher<'a>,
@@ -31,7 +34,7 @@ impl<'a, S: Switchboard> Host<'a, S> {
     /// The coordinator of `charter`, whose secret key is `key`.
     pub fn new(lines: &'a mut S, charter: Arc<Charter>, key: SigningKey) -> Self {
         let (history, nonces) = (History::new(&charter), vec![[0; 32]; charter.parties.len()]);
-        let (open, traffic, starts_again) = Default::default();
+        let (open, recorder, traffic, starts_again) = Default::default();
         let roster = Roster::new(charter);
         Self {
             lines,
@@ -40,6 +43,7 @@ impl<'a, S: Switchboard> Host<'a, S> {
             nonces,
             history,
             open,
+            recorder,
             traffic,
             starts_again,
             on_dropped: &|_, _| {},
@@ -49,6 +53,16 @@ impl<'a, S: Switchboard> Host<'a, S> {
     /// Tells `on_dropped` of each party that is dropped.
     pub fn watch(self, on_dropped: &'a Watcher<'a>) -> Self {
         Self { on_dropped, ..self }
+    }
+
+    /// Keeps a transcript, if there is a `recorder`.
+    pub fn record(self, recorder: Option<Recorder>) -> Self {
+        Self { recorder, ..self }
+    }
+
+    /// The rounds that have been answered, if they are recorded.
+    pub fn transcript(&self) -> Option<&Transcript> {
+        self.recorder.as_ref().map(Recorder::transcript)
     }
 
     /// The first round. Who has not come by then is dropped.
@@ -82,7 +96,9 @@ impl<'a, S: Switchboard> Host<'a, S> {
     /// Answers the round that was collected by dropping `all`.
     fn dismiss(&mut self, mut all: Vec<Dismissal>) -> Error {
         all.sort_by_key(|one| one.party);
-        self.answer(&Dismissal::notice(&all));
+        if let Err(error) = self.answer(&Dismissal::notice(&all)) {
+            return error;
+        }
         self.roster.dismiss(&all);
         all.iter().for_each(|one| (self.on_dropped)(&self.roster, one));
         let enough = self.roster.check();
@@ -90,14 +106,17 @@ impl<'a, S: Switchboard> Host<'a, S> {
         enough.err().unwrap_or_else(|| self.roster.blame(&all))
     }
 
-    fn answer(&mut self, reply: &[u8]) {
+    fn answer(&mut self, reply: &[u8]) -> Result<()> {
         let (step, entries) = self.open.take().expect("a round is collected before its reply");
         let (reply_length, signature) = (reply.len(), [0; SIGNATURE_BYTES]);
-        let mut head = Head { step, entries, reply_length, reply: digest(reply), signature };
+        let [all, of_reply] = [entries.as_flattened(), reply].map(digest);
+        let mut head = Head { step, entries: all, reply_length, reply: of_reply, signature };
         self.traffic.rounds += 1;
         self.traffic.bytes_sent += (step.length + SIGNATURE_BYTES) as u64;
-        self.history.seal(&mut head, self.traffic.rounds as usize, &self.key);
+        self.history.seal(&mut head, &self.key);
+        self.recorder.as_mut().map(|one| one.close(&head, &entries, reply)).transpose()?;
         self.lines.reply(self.roster.present(), [&head.to_bytes(), reply].concat().into());
+        Ok(())
     }
 }
 
@@ -114,7 +133,7 @@ impl<S: Switchboard> Star for Host<'_, S> {
 impl<S: Switchboard> Hub for Host<'_, S> {
     async fn collect(&mut self, name: &str, length: usize, add: &Adder<'_>) -> Result<()> {
         let (roster, history, nonces) = (&self.roster, &self.history, &self.nonces);
-        let step = Step::new(name, length);
+        let (step, recorder) = (Step::new(name, length), &self.recorder);
         let entries = Mutex::new(vec![Hash::default(); roster.present().len()]);
         let dropped = Mutex::new(Vec::new());
         let dismiss = |party, fault, cause: &str| {
@@ -129,19 +148,19 @@ impl<S: Switchboard> Hub for Host<'_, S> {
             }
             let place = roster.place(party).expect("only those present are asked");
             lock(&entries)[place] = entry(&digest, signature);
+            recorder.iter().for_each(|recorder| recorder.add(place, signed));
             add(party, message).unwrap_or_else(|cause| dismiss(party, Fault::Cheated, cause));
         };
         let absent = self.lines.gather(name, roster.present(), length + SIGNATURE_BYTES, &take);
         absent.await?.iter().for_each(|(party, cause)| dismiss(*party, Fault::Silent, cause));
 
-        self.open = Some((step, digest(lock(&entries).as_flattened())));
+        self.open = Some((step, std::mem::take(&mut lock(&entries))));
         let dropped = std::mem::take(&mut *lock(&dropped));
         if dropped.is_empty() { Ok(()) } else { Err(self.dismiss(dropped)) }
     }
 
     fn announce(&mut self, mut reply: Vec<u8>) -> Result<()> {
         reply.insert(0, GO_ON);
-        self.answer(&reply);
-        Ok(())
+        self.answer(&reply)
     }
 }

@@ -10,7 +10,7 @@ use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use super::{Reply, Switchboard, Uplink};
-use crate::{Error, ErrorKind, Interrupt, Party, Result, lock};
+use crate::{Error, ErrorKind, Interrupt, Party, Result, lock, on_threads};
 
 /// A party's end of its line.
 pub struct LocalLine(Arc<Mutex<Line>>);
@@ -103,22 +103,18 @@ impl<T: Send> Switchboard for LocalStar<'_, T> {
         take: &(dyn Fn(Party, &[u8]) + Sync),
     ) -> Result<Vec<(Party, String)>> {
         std::thread::sleep(2 * self.latency);
-        let (queue, absent) = (Mutex::new(parties.iter().copied()), Mutex::new(Vec::new()));
-        let next = || self.interrupt.check().ok().and_then(|()| lock(&queue).next());
-        let work = || {
-            while let Some(party) = next() {
-                match lock(&self.parties[party.index()]).advance() {
-                    Ok(message) if message.len() == length => take(party, &message),
-                    Ok(_) => lock(&absent).push((party, "its message had a wrong length".into())),
-                    Err(cause) => lock(&absent).push((party, cause)),
+        let absent = on_threads(parties, |&party| {
+            self.interrupt.check()?;
+            Ok(match lock(&self.parties[party.index()]).advance() {
+                Ok(message) if message.len() == length => {
+                    take(party, &message);
+                    None
                 }
-            }
-        };
-        // Not the pool's threads: one that waits for a task would start another party meanwhile.
-        std::thread::scope(|scope| {
-            (0..rayon::current_num_threads()).for_each(|_| drop(scope.spawn(work)));
+                Ok(_) => Some((party, "its message had a wrong length".into())),
+                Err(cause) => Some((party, cause)),
+            })
         });
-        self.interrupt.check().map(|()| std::mem::take(&mut *lock(&absent)))
+        Ok(absent?.into_iter().flatten().collect())
     }
 
     fn reply(&mut self, parties: &[Party], reply: Reply) {

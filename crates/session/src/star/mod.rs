@@ -3,21 +3,36 @@
 //! Such a protocol is two `async fn`s: a party's over a [`Spoke`], and the coordinator's over a
 //! [`Hub`]. [`Guest`] and [`Host`] sign what they send, and start again without a party that
 //! fails. [`within`] instead makes one party of an ordinary session the coordinator.
+//!
+//! A host can keep a [`Transcript`]. [`Playback`] and [`Replay`] then run the coordinator's and a
+//! party's code again, and compare what it does with what was signed.
 
 mod chain;
 mod charter;
+mod excerpt;
 mod guest;
 mod host;
 mod local;
+mod playback;
+mod receipt;
+mod recorder;
+mod replay;
 mod roster;
+mod transcript;
 mod wire;
 mod within;
 
 pub use charter::{Charter, Seat};
+pub use excerpt::Excerpt;
 pub use guest::Guest;
 pub use host::Host;
 pub use local::{LocalLine, LocalStar};
+pub use playback::Playback;
+pub use receipt::Receipt;
+pub use recorder::{Recorder, Store};
+pub use replay::Replay;
 pub use roster::{Dismissal, Fault, Roster};
+pub use transcript::{Source, Transcript};
 pub use wire::{MAX_MESSAGE, Reply, Switchboard, Uplink};
 pub use within::{SessionHub, SessionSpoke, within};
 

@@ -106,6 +106,15 @@ impl Roster {
         self.dropped.extend_from_slice(all);
     }
 
+    /// As it stood when so many had been dropped.
+    pub(super) fn earlier(&self, dropped: usize) -> Self {
+        let mut all = self.dropped[..dropped].to_vec();
+        all.sort_by_key(|one| one.party);
+        let mut roster = Self::new(self.charter.clone());
+        roster.dismiss(&all);
+        roster
+    }
+
     /// An error if too few are left.
     pub fn check(&self) -> Result<()> {
         let (left, least) = (self.present.len(), self.charter.least);

@@ -1,17 +1,14 @@
-//! A modulus around a coordinator.
+//! The search, and parties that fail in it.
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
-use biprime_keygen::{Ceremony, Diogenes, Test};
 use biprime_lattice::{Lattice, Sum};
-use biprime_mpc::Scheme;
-use biprime_session::star::{Charter, Fault, Guest, Host, LocalStar, Spoke};
-use biprime_session::{Error, ErrorKind, Party, Simulator};
-use futures_util::FutureExt;
+use biprime_session::star::{Charter, Fault};
+use biprime_session::{Error, ErrorKind, Party};
 
-use crate::star::{World, key};
-use crate::{is_prime, make_key, open_key};
+use super::world::{Lies, World};
+use crate::Diogenes;
 
 #[test]
 fn opened_moduli_are_biprimes_of_full_length() {
@@ -25,7 +22,7 @@ fn opened_moduli_are_biprimes_of_full_length() {
 #[test]
 fn a_full_size_attempt_is_likely_to_succeed_and_sends_little() {
     let mut world = World::small(2, 3);
-    world.ceremony = Diogenes { bits: 2048, lattice: Lattice::standard() };
+    world.ceremony = Diogenes { bits: 2048, lattice: Lattice::standard(), is_active: false };
     let sent = Mutex::new(0);
     let ended = world.run(&|party, _, message| {
         *sent.lock().unwrap() += message.len() * party.index();
@@ -117,31 +114,14 @@ fn a_party_that_cancels_the_others_key_is_named() {
     others.add(&cancelling).unwrap();
     assert!(others.to_bytes().iter().all(|&byte| byte == 0));
 
-    let cancelling = &cancelling;
-    let mut parties = LocalStar::new(3, |me, line| async move {
-        let mut guest = Guest::new(line, world.charter.clone(), me, key(me.number()));
-        let seed = world.seed.derive(&me.index().to_le_bytes());
-        if me.index() < 2 {
-            return world.ceremony.take_part(&mut guest, seed, drop).await.map(drop);
+    let cancel = |step: &str, message: &mut Vec<u8>| {
+        if step == "keys" {
+            message.clone_from(&cancelling);
         }
-        guest.join(*biprime_math::Rng::new(seed).seed().as_bytes()).await?;
-        guest.round("commit", vec![7; 64]).await?;
-        guest.round("keys", cancelling.clone()).await.map(drop)
-    });
-    let mut host = Host::new(&mut parties, world.charter.clone(), key(0));
-    world.ceremony.coordinate(&mut host, drop).now_or_never().unwrap().unwrap();
-    let [dropped] = host.roster().dropped() else { panic!("one is dropped") };
+    };
+    let ended = world.with(Lies { party: Some((Party::at(2), &cancel)), ..Lies::default() });
+    ended.expect_biprime(512);
+    let [dropped] = &ended.dropped[..] else { panic!("one is dropped") };
     assert_eq!((dropped.party.index(), dropped.fault), (2, Fault::Cheated));
     assert!(dropped.cause.contains("not the one that it committed to"));
-    assert_eq!(parties.finish().iter().map(Result::is_ok).collect::<Vec<_>>(), [true, true, false]);
-}
-
-#[test]
-fn the_lattice_makes_a_key_for_parties_with_and_without_pieces() {
-    let scheme = Scheme::Lattice { threshold: 2 };
-    let ceremony = Ceremony { bits: 512, scheme, test: Test::BonehFranklin, paillier: false };
-    let outcomes = make_key(Simulator::seeded(4, 1), ceremony);
-    let key = open_key(&outcomes);
-    assert!(is_prime(&key.p) && is_prime(&key.q) && outcomes[3].key.public.modulus.bits() == 512);
-    assert!(outcomes.iter().all(|outcome| outcome.effort == outcomes[0].effort));
 }

@@ -1,0 +1,120 @@
+//! One batch, from its commitments to its verdict.
+//!
+//! Against cheaters it ends in one of two ways. Without a biprime, each party opens its seed, and
+//! is replayed. With one, each opens all other candidates, and proves the rest.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use biprime_math::Seed;
+use biprime_session::star::{Excerpt, Hub, Replay, Spoke};
+use biprime_session::{Party, Result, on_threads};
+
+use super::find::{Found, Own};
+use super::plan::Plan;
+use super::view::{Listener, View};
+use super::{biprimality, certify, find};
+use crate::Progress;
+
+/// The first round of a batch.
+pub const COMMIT: &str = "commit";
+pub const OPEN: &str = "open";
+pub const PROOF: &str = "proof";
+/// Its messages are empty. Its reply drops those whose opening or proof is false.
+pub const VERDICT: &str = "verdict";
+
+/// Those who fail their check, and why.
+pub type Faults = BTreeMap<Party, &'static str>;
+
+/// A party's side, up to the tests. Only a biprime is left as the winner.
+pub async fn search(spoke: &mut impl Spoke, plan: &Plan, seed: &Seed) -> Result<(Found, Own)> {
+    let (mut found, own) = find::find(spoke, plan, seed).await?;
+    if let Some(winner) = &found.winner
+        && !biprimality::test(spoke, plan, winner, &own, seed).await?
+    {
+        found.winner = None;
+    }
+    Ok((found, own))
+}
+
+/// The coordinator's side of [`search`].
+pub async fn coordinate_search(hub: &mut impl Hub, plan: &Plan) -> Result<Found> {
+    let (mut found, totals) = find::coordinate(hub, plan).await?;
+    if let Some(winner) = &found.winner
+        && !biprimality::coordinate(hub, plan, &winner.modulus, &totals).await?
+    {
+        found.winner = None;
+    }
+    Ok(found)
+}
+
+/// A party's side against cheaters.
+pub async fn certified(
+    spoke: &mut impl Spoke,
+    plan: &Plan,
+    seed: &Seed,
+    progress: &impl Fn(Progress),
+) -> Result<(Found, Own)> {
+    let mut listener = Listener::new(spoke);
+    let (found, own) = search(&mut listener, plan, seed).await?;
+    let heard = listener.finish();
+    // The seed gives the key, so it is opened only where this party has seen every candidate fail.
+    if found.winner.is_none() {
+        spoke.round(OPEN, seed.as_bytes().to_vec()).await?;
+    } else {
+        progress(Progress::Proving);
+        let view = View::new(plan, |step| heard.get(step).cloned());
+        let view = view.expect("the search has accepted these replies");
+        let message = certify::prove(&view, &own, seed, spoke.me(), &spoke.coins());
+        drop((view, heard));
+        spoke.round(PROOF, message).await?;
+    }
+    spoke.round(VERDICT, Vec::new()).await.map(|_| (found, own))
+}
+
+/// The coordinator's side of [`certified`], up to the verdict. It only files the last messages.
+pub async fn coordinate_certified(hub: &mut impl Hub, plan: &Plan) -> Result<Found> {
+    let found = coordinate_search(hub, plan).await?;
+    let (step, length) = match &found.winner {
+        Some(winner) => (PROOF, certify::length(plan, &winner.modulus)),
+        None => (OPEN, size_of::<[u8; 32]>()),
+    };
+    hub.collect(step, length, &|_, _| Ok(())).await?;
+    hub.announce(Vec::new()).map(|()| found)
+}
+
+/// The last round.
+pub async fn give_verdict(hub: &mut impl Hub, faults: &Faults) -> Result<()> {
+    hub.collect(VERDICT, 0, &|party, _| faults.get(&party).copied().map_or(Ok(()), Err)).await?;
+    hub.announce(Vec::new())
+}
+
+/// Checks the opening or the proof of each of `parties`, in a batch that has come so far.
+pub fn check(
+    excerpt: &Excerpt,
+    plan: &Plan,
+    parties: &[Party],
+    progress: &(impl Fn(Progress) + Sync),
+) -> Result<Faults> {
+    let malformed = || excerpt.roster().blame_coordinator("it asked for proofs of no biprime");
+    let view = |_| View::new(plan, |step| excerpt.heard(step)).ok_or_else(malformed);
+    let (view, checked) = (excerpt.heard(PROOF).map(view).transpose()?, AtomicUsize::new(0));
+    let faults = on_threads(parties, |&party| {
+        let done = checked.fetch_add(1, Ordering::Relaxed);
+        progress(Progress::Checking { done, total: parties.len() });
+        let fault = match &view {
+            Some(view) => certify::check(view, excerpt, party)?.err(),
+            None => replay(excerpt, plan, party)?,
+        };
+        Ok(fault.map(|fault| (party, fault)))
+    });
+    Ok(faults?.into_iter().flatten().collect())
+}
+
+fn replay(excerpt: &Excerpt, plan: &Plan, party: Party) -> Result<Option<&'static str>> {
+    let seed = excerpt.sent(OPEN, party)?.try_into().map(Seed::from_bytes);
+    let Ok(seed) = seed else { return Ok(Some("its seed has the wrong length")) };
+    let agrees =
+        Replay::agrees(excerpt, party, async |spoke| search(spoke, plan, &seed).await.map(drop))?;
+    Ok((!agrees).then_some("its messages are not those of the seed that it opened"))
+}

@@ -1,0 +1,21 @@
+//! Zero-knowledge arguments from hashes alone.
+//! Internal to biprime: no interface here is stable. See `docs/protocols/proofs.md`.
+//!
+//! [`ligero`] proves linear and quadratic constraints in one field. On it, a [`System`] proves
+//! equations among bounded integers, and congruences modulo other primes. [`Powers`] ties such an
+//! integer to powers modulo a number of unknown factors.
+
+mod channel;
+mod integers;
+pub mod ligero;
+mod powers;
+
+pub use channel::{Reader, Writer};
+pub use integers::{Combination, Congruences, Equation, Many, Number, System};
+pub use powers::Powers;
+
+/// Why a proof is refused.
+pub type Verdict<T = ()> = Result<T, &'static str>;
+
+/// A random combination in a field of 50 bits is made so often.
+pub const REPETITIONS: usize = 3;

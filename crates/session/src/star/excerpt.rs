@@ -1,0 +1,114 @@
+//! Some rounds of a transcript, among the same parties.
+
+use std::ops::Range;
+
+use biprime_math::Seed;
+
+use super::chain::{Hash, digest, entry};
+use super::transcript::{Round, damaged};
+use super::{Dismissal, Reply, Roster, Transcript};
+use crate::{Error, Party, Result};
+
+const MAX_ROUNDS: usize = 16;
+
+/// The replies are in memory, and each message is read when it is wanted. All that it gives is
+/// signed.
+pub struct Excerpt<'a> {
+    transcript: &'a Transcript,
+    roster: Roster,
+    pub(super) rounds: Vec<Loaded>,
+}
+
+pub(super) struct Loaded {
+    pub round: Round,
+    entries: Vec<Hash>,
+    /// Without its first byte.
+    pub reply: Reply,
+}
+
+impl<'a> Excerpt<'a> {
+    /// One of [`Transcript::episodes`].
+    pub fn new(transcript: &'a Transcript, rounds: Range<usize>) -> Result<Self> {
+        let rounds = &transcript.rounds[rounds];
+        let roster = transcript.roster.earlier(rounds[0].dropped.start);
+        if let Some(round) = rounds.get(MAX_ROUNDS) {
+            return Err(roster.blame_coordinator(format!("{round} is out of turn")));
+        }
+        let load = |round: &Round| {
+            let length = size_of::<Hash>() * round.place.parties;
+            let entries = transcript.read(round.place.entries(), length)?;
+            if digest(&entries) != round.head.entries {
+                return Err(damaged(format!("the entries in {round} are not the signed ones")));
+            }
+            let mut reply = Reply::from(transcript.read_reply(round)?);
+            reply.skip(1);
+            Ok(Loaded { round: round.clone(), entries: entries.as_chunks().0.to_vec(), reply })
+        };
+        Ok(Self { transcript, roster, rounds: rounds.iter().map(load).collect::<Result<_>>()? })
+    }
+
+    /// Who takes part in these rounds.
+    pub fn roster(&self) -> &Roster {
+        &self.roster
+    }
+
+    /// Those whom the last round drops.
+    pub fn dropped(&self) -> &[Dismissal] {
+        &self.transcript.roster.dropped()[self.last().dropped.clone()]
+    }
+
+    /// How the last round drops `party`, if it does.
+    pub fn dismissal(&self, party: Party) -> Option<&Dismissal> {
+        let place = self.dropped().binary_search_by_key(&party, |one| one.party);
+        place.ok().map(|place| &self.dropped()[place])
+    }
+
+    /// The coins before the round named `step`, and its reply.
+    pub fn heard(&self, step: &str) -> Option<(Seed, Reply)> {
+        self.named(step).map(|one| (one.round.before.coins(), one.reply.clone()))
+    }
+
+    /// What `party` sent in the round named `step`. The coordinator is to blame if there is no
+    /// such round, or if it went on without the message.
+    pub fn sent(&self, step: &str, party: Party) -> Result<Vec<u8>> {
+        let missing = || self.out_of_turn(step);
+        self.message(self.named(step).ok_or_else(missing)?, party)?.ok_or_else(missing)
+    }
+
+    pub(super) fn last(&self) -> &Round {
+        &self.rounds[self.rounds.len() - 1].round
+    }
+
+    pub(super) fn out_of_turn(&self, step: &str) -> Error {
+        self.roster.blame_coordinator(format!("step '{step}' is missing before {}", self.last()))
+    }
+
+    pub(super) fn is_at_the_end(&self) -> bool {
+        self.last().before.rounds + 1 == self.transcript.rounds.len()
+    }
+
+    fn named(&self, step: &str) -> Option<&Loaded> {
+        self.rounds.iter().find(|one| one.round.head.step.is_named(step))
+    }
+
+    /// The message of `party`, unless none came.
+    pub(super) fn message(&self, loaded: &Loaded, party: Party) -> Result<Option<Vec<u8>>> {
+        let (Loaded { round, entries, .. }, seats) = (loaded, &self.roster.charter().parties);
+        let place = self.roster.place(party).expect("only those present are asked for");
+        let mut message = self.transcript.read(round.place.message(place), round.place.length)?;
+        if entries[place] == Hash::default() && message.iter().all(|&byte| byte == 0) {
+            return Ok(None);
+        }
+        let (signature, seat) = (message.split_off(round.head.step.length), &seats[party.index()]);
+        let (digest, what) = (digest(&message), format!("the message of {} in {round}", seat.name));
+        if entry(&digest, &signature) != entries[place] {
+            return Err(damaged(format!("{what} is not the signed one")));
+        }
+        let nonce = &self.transcript.nonces[party.index()];
+        let words = round.before.of_party(party, nonce, round.head.step, &digest);
+        match seat.key.verifies(&words, &signature) {
+            true => Ok(Some(message)),
+            false => Err(self.roster.blame_coordinator(format!("it has forged {what}"))),
+        }
+    }
+}
