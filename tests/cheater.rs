@@ -40,6 +40,7 @@ pub fn last_party(meeting: &Meeting, protocol: &str, test: &str) -> Config {
         key: SigningKey::new(&Seed::from_bytes(bytes(identity["secret"].as_str().unwrap()))),
         listen: None,
         relay: None,
+        carrier: None,
         timeout: Duration::from_secs(60),
         terms: options.iter().fold(Terms::default(), |terms, (name, value)| terms.and(name, value)),
         interrupt: Default::default(),

@@ -1,5 +1,7 @@
 //! The manual's commands, run as they are printed.
 
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+
 use crate::harness::{Scratch, project};
 use crate::meeting::free_port;
 
@@ -77,5 +79,29 @@ fn each_walk_through_can_be_followed() {
     ] {
         let shown = Scratch::new().ok(&blocks(&format!("docs/{page}.md")).concat());
         assert!(shown.contains(expected), "{page}: {shown}");
+    }
+}
+
+#[test]
+fn completions_and_man_pages_cover_every_command() {
+    let scratch = Scratch::new();
+    let offered = scratch
+        .ok("source <(biprime completions bash); COMP_WORDS=(biprime audit --sh) COMP_CWORD=2
+         _biprime biprime --sh audit; echo ${COMPREPLY[@]}");
+    assert_eq!(offered, "--shard\n");
+    assert!(scratch.ok("biprime man").contains(".TH biprime 1"));
+    scratch.ok("biprime man --out man1; grep -q 'least.-parties' man1/biprime-modulus.1");
+}
+
+#[test]
+fn the_module_is_found_beside_the_program_or_in_its_lib() {
+    let scratch = Scratch::new();
+    let name = format!("{DLL_PREFIX}biprime_pkcs11{DLL_SUFFIX}");
+    scratch.ok("mkdir bin lib; cp $(which biprime) bin");
+    scratch.refused("bin/biprime pkcs11", &["add --build"]);
+    scratch.refused("bin/biprime pkcs11 --build --source lib", &["no clone of biprime"]);
+    for folder in ["lib", "bin"] {
+        let found = scratch.ok(&format!("touch {folder}/{name}; bin/biprime pkcs11"));
+        assert!(found.ends_with(&format!("/{folder}/{name}\n")), "{found}");
     }
 }

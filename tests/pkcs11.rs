@@ -19,8 +19,7 @@ fn each_recipe_works() {
             .map(|rest| rest.split("```").next().unwrap())
             .collect::<String>()
     };
-    let set_up = script("Setting up")
-        .replace("$PWD/target/release/libbiprime_pkcs11.so", module.to_str().unwrap());
+    let set_up = script("Setting up").replace("$(biprime pkcs11)", module.to_str().unwrap());
 
     let engine = "openssl engine pkcs11";
     for (heading, needs, prepare, expected) in [

@@ -2,7 +2,8 @@
 
 use std::net::TcpStream;
 
-use biprime::{ClientConfig, Keyring, Quorum};
+use biprime::service::ClientConfig;
+use biprime::{Keyring, Quorum};
 
 use crate::harness::{Running, Scratch, wait_until};
 use crate::meeting::{Meeting, NAMES, free_port};

@@ -100,6 +100,11 @@ impl Group {
             .into_bytes()
     }
 
+    /// Writes its file. That may replace an old one, but never a key or a share.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        files::Output::public(path.as_ref(), &[])?.write(&self.to_bytes())
+    }
+
     /// The parties in order.
     pub fn cards(&self) -> &[Card] {
         &self.cards

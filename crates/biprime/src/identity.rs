@@ -67,6 +67,11 @@ impl Card {
         Self::from_fields(CardFields::from_json(bytes)?)
     }
 
+    /// The contents of its file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.fields().to_json().to_vec()
+    }
+
     /// The party's name.
     pub fn name(&self) -> &str {
         &self.name

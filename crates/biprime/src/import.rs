@@ -56,6 +56,7 @@ pub fn import(
             record,
             shares,
             ceremony: None,
+            files: Vec::new(),
             releases: Vec::new(),
             report: Default::default(),
         })

@@ -6,13 +6,15 @@ use crate::ceremony_record::CeremonyFields;
 use crate::document::{Document, kind_of};
 use crate::files::text;
 use crate::identity::{CardFields, IdentityFields};
+use crate::modulus::{AuditShard, ModulusReceipt, Transcript};
 use crate::modulus::{ReceiptFields, ShardFields};
 use crate::partial::PartialFields;
 use crate::request::RequestFields;
+use crate::service::ClientConfig;
 use crate::share::ShareFields;
 use crate::{
-    AuditShard, Card, CeremonyRecord, ClientConfig, Error, Group, Identity, KeyRecord, Keyring,
-    ModulusReceipt, Partial, PublicKey, Request, Result, Share, Transcript, group, service,
+    Card, CeremonyRecord, Error, Group, Identity, KeyRecord, Keyring, Partial, PublicKey, Request,
+    Result, Share, group, service,
 };
 
 /// The contents of one of biprime's files.
@@ -49,6 +51,7 @@ pub enum Inspected {
 
 /// What a file must belong to.
 #[derive(Clone, Copy, Default, Debug)]
+#[non_exhaustive]
 pub struct Trusted<'a> {
     /// The key of a share, key record, public key or ceremony record.
     pub record: Option<&'a KeyRecord>,

@@ -12,15 +12,31 @@
 //! key.record.public_key().verify(Hash::Sha256, &b"release 1.0"[..], &signature)?;
 //! # Ok::<(), biprime::Error>(())
 //! ```
+//!
+//! | to | start at |
+//! | --- | --- |
+//! | run every party in this process, for a trial | [`Local`] |
+//! | be one party of a [`Group`], over TLS or your own [`Transport`] | [`Member`] |
+//! | use a key, with shares at hand or online | [`Quorum`] |
+//! | use it by files | [`Request`] |
+//! | run an authority, or servers | [`ca`], [`service`] |
+//! | add encrypted numbers | [`paillier`] |
+//! | make or audit a modulus that nobody can factor | [`modulus`] |
+//! | compute on three parties' data | [`compute`] |
+//!
+//! What is stored has `load` for its file and `from_bytes` for the contents. Options are built by
+//! chained methods. Parties are numbered from 1. Every call blocks and needs no runtime; a long one
+//! reports [`Progress`], and heeds an [`Interrupt`]. Work is spread over the current `rayon` pool.
 
 mod attempts;
-mod ca;
+pub mod biprimality;
+pub mod ca;
 mod ceremony_record;
-mod chosen;
 pub mod compute;
 mod document;
 mod encryption;
 mod error;
+#[doc(hidden)]
 pub mod files;
 mod folder;
 mod group;
@@ -34,10 +50,10 @@ mod key_formats;
 mod local;
 mod member;
 mod message;
-mod modulus;
+pub mod modulus;
 mod names;
 mod options;
-mod paillier;
+pub mod paillier;
 mod partial;
 mod private_key;
 mod public_key;
@@ -47,12 +63,11 @@ mod report;
 mod request;
 mod review;
 mod scheme;
-mod service;
+pub mod service;
 mod share;
+mod transport;
 
-pub use ca::{Authority, AuthorityStatus, Founding, Issuance};
 pub use ceremony_record::CeremonyRecord;
-pub use chosen::BiprimeTest;
 pub use encryption::{Keyring, Passphrase, Protection};
 pub use error::{Error, ErrorKind, Result};
 pub use folder::KeyFolder;
@@ -65,27 +80,18 @@ pub use interrupt::Interrupt;
 pub use local::Local;
 pub use member::Member;
 pub use message::Message;
-pub use modulus::{
-    AuditShard, Coordinator, Dropped, ModulusFolder, ModulusOptions, ModulusReceipt, NewModulus,
-    RsaModulus, Transcript,
-};
-pub use names::{
-    Algorithm, Form, Hash, KeyFormat, Padding, Profile, Protocol, Reason, Security, Test, Usage,
-};
+pub use names::{Algorithm, Hash, KeyFormat, Padding, Protocol, Security, Test, Usage};
 pub use options::{KeyOptions, Method};
-pub use paillier::{Ciphertext, PaillierKey};
 pub use partial::Partial;
 pub use public_key::PublicKey;
 pub use quorum::Quorum;
 pub use record::KeyRecord;
-pub use report::{Cost, NewKey, Phase, Progress, Report, TestReport};
+pub use report::{Cost, NewKey, Progress, Report};
 pub use request::{Outcome, Request};
 pub use review::Description;
 pub use scheme::{Oaep, SignatureScheme};
-pub use service::{
-    AuditSummary, Certificate, ClientConfig, Policy, Server, ServerOptions, check_audit_log,
-};
 pub use share::Share;
+pub use transport::Transport;
 
 fn secret_rng() -> Result<biprime_math::Rng> {
     biprime_math::Seed::from_os().map(biprime_math::Rng::new).map_err(Error::no_randomness)

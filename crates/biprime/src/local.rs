@@ -6,12 +6,10 @@ use biprime_keygen::Outcome;
 use biprime_math::Seed;
 use biprime_session::{Party, Session, Simulator};
 
+use crate::biprimality::{BiprimeTest, TestReport};
 use crate::handover::HandoverPlan;
 use crate::options::Plan;
-use crate::{
-    BiprimeTest, Cost, Error, Interrupt, KeyOptions, NewKey, Progress, Quorum, Report, Result,
-    Share, TestReport,
-};
+use crate::{Cost, Error, Interrupt, KeyOptions, NewKey, Progress, Quorum, Report, Result, Share};
 
 /// Every party in this process, for trials and benchmarks.
 ///
@@ -73,6 +71,7 @@ impl Local {
             shares: outcomes.into_iter().map(share).collect(),
             record,
             ceremony: None,
+            files: Vec::new(),
             releases: Vec::new(),
             report,
         })
@@ -103,6 +102,7 @@ impl Local {
             shares: outputs.into_iter().filter_map(|(_, share)| share).collect(),
             releases,
             ceremony: None,
+            files: Vec::new(),
             report,
         })
     }

@@ -1,23 +1,25 @@
 //! Running a protocol as one party of a group.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use biprime_keygen::{Allowance, Effort};
 use biprime_math::{Nat, Seed, Vector};
-use biprime_net::{Config, Terms, Waiting};
+use biprime_net::{Carrier, Config, Terms, Waiting};
 use biprime_session::{ErrorKind, Numbers, Party, Session, Signature, Traffic};
 
 use crate::attempts::Attempts;
+use crate::biprimality::{BiprimeTest, TestReport};
 use crate::ceremony_record::Statement;
 use crate::files::Staged;
 use crate::folder::receipt;
 use crate::identity::check_address;
 use crate::options::Plan;
+use crate::transport::{Numbered, Transport};
 use crate::{
-    BiprimeTest, Card, CeremonyRecord, Cost, Error, Group, Handover, Identity, Interrupt,
-    KeyFolder, KeyOptions, KeyRecord, NewKey, Progress, Report, Result, Security, Share,
-    TestReport,
+    Card, CeremonyRecord, Cost, Error, Group, Handover, Identity, Interrupt, KeyFolder, KeyOptions,
+    KeyRecord, NewKey, Progress, Report, Result, Security, Share,
 };
 
 type Step<T> = biprime_session::Result<T>;
@@ -32,6 +34,7 @@ pub struct Member {
     pub(crate) identity: Identity,
     pub(crate) me: Party,
     pub(crate) coordinator: Option<Card>,
+    carrier: Option<Arc<dyn Carrier>>,
     listen: Option<String>,
     attempts: Option<PathBuf>,
     pub(crate) timeout: Duration,
@@ -50,6 +53,7 @@ impl Member {
             identity,
             me,
             coordinator: None,
+            carrier: None,
             listen: None,
             attempts: None,
             timeout,
@@ -68,7 +72,7 @@ impl Member {
         Self { timeout: limited(timeout), ..self }
     }
 
-    /// Dials only the [`Coordinator`](crate::Coordinator) with this `card`, and listens nowhere.
+    /// Dials only the [`Coordinator`](crate::modulus::Coordinator) with this `card`, and listens nowhere.
     /// If that card is in the group, it is no party all the same.
     pub fn coordinator(self, card: Card) -> Result<Self> {
         if card.address().is_none() || card.key == self.identity.card().key {
@@ -80,6 +84,11 @@ impl Member {
         let group = self.group.without(&card)?;
         let me = Party::at(group.place_of(&self.identity)?);
         Ok(Self { group, me, coordinator: Some(card), ..self })
+    }
+
+    /// Reaches the others over `transport`, and opens no socket. Cards then need no address.
+    pub fn transport(self, transport: impl Transport) -> Self {
+        Self { carrier: Some(Arc::new(Numbered(transport))), ..self }
     }
 
     /// Where this party counts each partner's unfinished ceremonies of two. Active security between
@@ -98,7 +107,12 @@ impl Member {
         &self.group
     }
 
-    /// Makes a key with the others, saves it in `folder`, and returns it with its files' paths.
+    /// This party's number, from 1.
+    pub fn party(&self) -> usize {
+        self.me.number()
+    }
+
+    /// Makes a key with the others, and saves it in `folder`.
     ///
     /// This succeeds only once every party has said that its share is on disk. If that last word
     /// is lost the files stay, and the error says what to check. After any other error none does.
@@ -107,7 +121,7 @@ impl Member {
         options: &KeyOptions,
         folder: KeyFolder,
         progress: impl Fn(Progress) + Sync,
-    ) -> Result<(NewKey, Vec<PathBuf>)> {
+    ) -> Result<NewKey> {
         let plan = options.plan(self.group.cards().len())?;
         let terms = self
             .terms("keygen", &plan)
@@ -154,7 +168,7 @@ impl Member {
         share: Option<&Share>,
         folder: KeyFolder,
         progress: impl Fn(Progress) + Sync,
-    ) -> Result<(NewKey, Vec<PathBuf>)> {
+    ) -> Result<NewKey> {
         let plan = &handover.plan;
         let expected =
             plan.dealers.iter().find(|(dealer, _)| *dealer == self.me).map(|(_, old)| old.number());
@@ -197,7 +211,7 @@ impl Member {
         folder: KeyFolder,
         progress: &impl Fn(Progress),
         make: impl AsyncFnOnce(&Session) -> Step<(KeyRecord, Option<Share>, Effort)>,
-    ) -> Result<(NewKey, Vec<PathBuf>)> {
+    ) -> Result<NewKey> {
         let folder = folder.ready_for(usize::from(self.me.index() < holders.cards().len()))?;
         let mut unconfirmed = None;
         let outcome = self.run(terms, progress, async |session, id| {
@@ -210,6 +224,7 @@ impl Member {
                 shares: share.into_iter().collect(),
                 releases: old_share.map(|old| old.release(&record)).into_iter().collect(),
                 report: Report::new(effort, cost),
+                files: Vec::new(),
                 record,
             };
 
@@ -225,7 +240,7 @@ impl Member {
         });
         let outcome = outcome.and_then(|(key, mut files)| {
             files.extend(receipt(&files[0], &key)?);
-            Ok((key, files))
+            Ok(NewKey { files, ..key })
         });
         outcome.map_err(|error| unconfirmed.into_iter().fold(error, Error::and))
     }
@@ -277,7 +292,7 @@ impl Member {
         progress: &impl Fn(Progress),
         protocol: impl AsyncFnOnce(Session, [u8; 32]) -> Step<T>,
     ) -> Result<T> {
-        if self.coordinator.is_none() {
+        if self.coordinator.is_none() && self.carrier.is_none() {
             self.group
                 .check_addresses()
                 .map_err(|error| error.and("Only parties that have a --coordinator need none"))?;
@@ -285,6 +300,7 @@ impl Member {
         let config = Config {
             members: self.group.cards().iter().map(Card::member).collect(),
             relay: self.coordinator.as_ref().map(Card::member),
+            carrier: self.carrier.clone(),
             me: self.me,
             key: self.identity.key.clone(),
             listen: self.listen.clone(),

@@ -210,6 +210,25 @@ named! {
     }
 }
 
+named! {
+    /// An operation on two vectors, element by element. Results wrap around, as those of `i64` do.
+    Operation {
+        /// x + y.
+        #[default]
+        Add = "add",
+        /// x - y.
+        Subtract = "subtract",
+        /// x times y.
+        Multiply = "multiply",
+        /// x / y, rounded down, or 0 where y is 0.
+        Divide = "divide",
+        /// 1 where x < y, and else 0.
+        Less = "less",
+        /// 1 where x = y, and else 0.
+        Equal = "equal",
+    }
+}
+
 impl Reason {
     /// RFC 5280, section 5.3.1.
     pub(crate) fn code(self) -> u8 {

@@ -53,6 +53,11 @@ impl Partial {
         self.fields.to_json().to_vec()
     }
 
+    /// Writes its file.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        Output::public(path.as_ref(), &[])?.write(&self.to_bytes())
+    }
+
     /// The number of the holder that it says it is from.
     pub fn party(&self) -> usize {
         self.fields.party

@@ -6,9 +6,10 @@ use biprime_threshold::KeyShare;
 use zeroize::Zeroizing;
 
 use crate::service::Client;
+use crate::service::ClientConfig;
 use crate::{
-    ClientConfig, Error, KeyRecord, Keyring, Outcome, Request, Result, Share, SignatureScheme,
-    Usage, paillier, private_key,
+    Error, KeyRecord, Keyring, Oaep, Outcome, Request, Result, Share, SignatureScheme, Usage,
+    paillier, private_key,
 };
 
 /// Enough holders of one key to use it.
@@ -107,9 +108,13 @@ impl Quorum {
             .map(|outcome| outcome.bytes.to_vec())
     }
 
+    /// The message in an OAEP `ciphertext`. Every fault in that gives the same error.
+    pub fn decrypt(&self, oaep: &Oaep, ciphertext: &[u8]) -> Result<Zeroizing<Vec<u8>>> {
+        self.perform(&Request::decrypt(self.record(), oaep, ciphertext)?).map(|done| done.bytes)
+    }
+
     /// The whole private key, with p and q, as unencrypted PKCS #8 in PEM or python-paillier's JSON.
-    /// This is the way out:
-    /// afterwards the key is an ordinary one, with a single point of failure.
+    /// This is the way out: afterwards the key is an ordinary one, with a single point of failure.
     pub fn export_private(&self) -> Result<Zeroizing<String>> {
         let key = self.record().key();
         let private = key.recover(&self.secrets()?).ok_or_else(|| self.fault())?;

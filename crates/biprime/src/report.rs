@@ -1,11 +1,14 @@
 //! What protocols tell their caller.
 
+use std::fmt;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use biprime_keygen::Effort;
 use biprime_session::Traffic;
 
-use crate::{CeremonyRecord, Dropped, Form, KeyRecord, Method, Share};
+use crate::modulus::Dropped;
+use crate::{CeremonyRecord, KeyRecord, Share};
 
 /// Where a ceremony stands.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -114,40 +117,10 @@ pub struct NewKey {
     pub ceremony: Option<CeremonyRecord>,
     /// What it took.
     pub report: Report,
+    /// What a party of a group has saved. A local key is saved by [`KeyFolder::save`](crate::KeyFolder::save).
+    pub files: Vec<PathBuf>,
     /// After a handover, for each old share that took part here, the mark that lets it be retired.
     pub(crate) releases: Vec<String>,
-}
-
-/// The answer of a biprimality test on chosen factors.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct TestReport {
-    /// Whether they passed as two distinct primes.
-    pub biprime: bool,
-    /// How it was tested.
-    pub method: Method,
-    /// How many iterations ran side by side.
-    pub iterations: usize,
-    /// Products of two secret numbers.
-    pub multiplications: u64,
-    /// The form of the Miller-Rabin test that was asked for.
-    pub form: Form,
-    /// In the preprocessed form, the part that needs the modulus.
-    pub online: Option<Phase>,
-    /// In a local run, the longest that one party computed: on one thread, its processor time.
-    pub busiest: Option<Duration>,
-    /// Time and traffic.
-    pub cost: Cost,
-}
-
-/// What a part of a test took.
-#[derive(Clone, Copy, Default, Debug)]
-#[non_exhaustive]
-pub struct Phase {
-    /// Its longest chain of messages.
-    pub rounds: u32,
-    /// Products of two secret numbers.
-    pub multiplications: u64,
 }
 
 impl Progress {
@@ -161,6 +134,42 @@ impl Progress {
             biprime_keygen::Progress::Checking { done, total } => Self::Checking { done, total },
             biprime_keygen::Progress::Sharing => Self::Sharing,
         }
+    }
+}
+
+/// One line for a person.
+impl fmt::Display for Progress {
+    fn fmt(&self, line: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Waiting { missing, .. } => write!(line, "waiting for {}", missing.join(", and ")),
+            Self::Registering { joined, left } => {
+                write!(line, "{} s left to join; joined: {}", left.as_secs(), few(joined))
+            }
+            Self::Refused { name, cause } => write!(line, "{name} has not joined: {cause}"),
+            Self::Step { step, awaited } => write!(line, "[{step}] awaited: {}", few(awaited)),
+            Self::Dropped(one) => write!(line, "{} is dropped: {}", one.name, one.cause),
+            Self::Relaying { connected } => write!(line, "relaying for {}", few(connected)),
+            Self::Searching { candidates, expected } => {
+                let about = (expected + 50) / 100 * 100;
+                write!(line, "searching: {candidates} candidates tried, about {about} expected")
+            }
+            Self::Testing => line.write_str("testing a likely modulus"),
+            Self::Proving => line.write_str("proving that the messages were honest"),
+            Self::Checking { done, total } => write!(line, "[checked {done} of {total} parties]"),
+            Self::Sharing => line.write_str("sharing the private exponent"),
+            Self::Saving => line.write_str("saving"),
+            Self::Computing => line.write_str("computing"),
+            Self::Confirming => line.write_str("waiting for every party to have saved its share"),
+        }
+    }
+}
+
+/// As many `names` as fit a line.
+fn few(names: &[String]) -> String {
+    match names {
+        [] => "nobody".to_owned(),
+        [first, second, _, _, ..] => format!("{first}, {second} and {} more", names.len() - 2),
+        _ => names.join(", "),
     }
 }
 

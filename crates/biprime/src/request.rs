@@ -131,6 +131,11 @@ impl Request {
         Ok(Self { fields: RequestFields::from_json(bytes)?, is_seen: false })
     }
 
+    /// The contents of its file. Only [`Self::save`] gives a decryption the reply key that it needs.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.fields.to_json().to_vec()
+    }
+
     /// A hash of the whole request, by which people and partials name it.
     pub fn id(&self) -> String {
         crate::document::checksum(&self.fields)

@@ -3,7 +3,6 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::ExitCode;
 
 use biprime::{Error, ErrorKind, Result};
 use serde_json::{Map, Value, json};
@@ -56,7 +55,7 @@ impl Console {
     }
 
     /// Prints how a command ended, and gives its exit status.
-    pub fn finish(&self, outcome: Result<Answer>) -> ExitCode {
+    pub fn finish(&self, outcome: Result<Answer>) -> u8 {
         let (answer, status) = match outcome {
             Ok(answer) => {
                 let status = u8::from(answer.is_no);
@@ -81,9 +80,9 @@ impl Console {
         match io::stdout().write_all(text.as_bytes()) {
             Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe && status < 2 => {
                 tell("error", format!("cannot write to standard output: {cause}"));
-                ExitCode::from(2)
+                2
             }
-            _ => ExitCode::from(status),
+            _ => status,
         }
     }
 }

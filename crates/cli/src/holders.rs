@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use biprime::ca::Authority;
 use biprime::files::Output;
-use biprime::{Authority, ClientConfig, KeyRecord, Outcome, Quorum, Request, Result, Share};
+use biprime::service::ClientConfig;
+use biprime::{KeyRecord, Outcome, Quorum, Request, Result, Share};
 use clap::Args;
 use serde_json::json;
 

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use biprime::Progress;
-use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::console::{printable, warn};
 
@@ -40,39 +40,15 @@ impl Status {
                     differences.into_iter().for_each(|difference| self.warn_once(difference));
                 }
             }
-            Progress::Searching { candidates, expected } => {
-                self.bar.set_prefix(format!(
-                    "searching: {} candidates tried, about {} expected",
-                    HumanCount(candidates),
-                    HumanCount((expected + 50) / 100 * 100),
-                ));
+            Progress::Searching { .. } => {
+                self.bar.set_prefix(format!("{progress} "));
                 self.bar.set_message("");
             }
-            Progress::Registering { joined, left } => {
-                self.say(&format!("{} s left to join; joined: {}", left.as_secs(), few(&joined)));
+            Progress::Step { .. } | Progress::Checking { .. } => {
+                self.bar.set_message(printable(&progress.to_string()));
             }
-            Progress::Step { step, awaited } => {
-                self.bar.set_message(printable(&format!(" [{step}] awaited: {}", few(&awaited))));
-            }
-            Progress::Relaying { connected } => {
-                self.say(&format!("relaying for {}", few(&connected)))
-            }
-            Progress::Refused { name, cause } => {
-                self.bar.suspend(|| warn(format!("{name} has not joined: {cause}")));
-            }
-            Progress::Dropped(one) => {
-                self.bar.suspend(|| warn(format!("{} is dropped: {}", one.name, one.cause)));
-            }
-            Progress::Testing => self.say("testing a likely modulus"),
-            Progress::Proving => self.say("proving that the messages were honest"),
-            Progress::Checking { done, total } => {
-                self.bar.set_message(format!(" [checked {done} of {total} parties]"));
-            }
-            Progress::Sharing => self.say("sharing the private exponent"),
-            Progress::Computing => self.say("computing"),
-            Progress::Saving => self.say("saving"),
-            Progress::Confirming => self.say("waiting for every party to have saved its share"),
-            _ => {}
+            Progress::Refused { .. } | Progress::Dropped(_) => self.bar.suspend(|| warn(progress)),
+            _ => self.say(&progress.to_string()),
         }
     }
 
@@ -82,15 +58,6 @@ impl Status {
                 warn(format!("{difference}; this run will be refused once all have come"))
             });
         }
-    }
-}
-
-/// As many `names` as fit a line.
-fn few(names: &[String]) -> String {
-    match names {
-        [] => "nobody".to_owned(),
-        [first, second, _, _, ..] => format!("{first}, {second} and {} more", names.len() - 2),
-        _ => names.join(", "),
     }
 }
 

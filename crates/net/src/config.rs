@@ -1,8 +1,9 @@
+use std::sync::Arc;
 use std::time::Duration;
 
 use biprime_session::{Interrupt, Party, SigningKey, VerifyingKey};
 
-use crate::Terms;
+use crate::{Carrier, Terms};
 
 /// One party of a group.
 #[derive(Clone, Debug)]
@@ -28,6 +29,8 @@ pub struct Config {
     pub listen: Option<String>,
     /// The coordinator that relays all connections, if the parties do not dial each other.
     pub relay: Option<Member>,
+    /// What carries all connections, if neither sockets nor a relay do.
+    pub carrier: Option<Arc<dyn Carrier>>,
     /// How long to wait for a party that has not come, or has fallen silent.
     pub timeout: Duration,
     /// What all parties must want alike.
@@ -44,7 +47,11 @@ impl Config {
     /// The name of `party`, with its address if that is used.
     pub(crate) fn describe(&self, party: Party) -> String {
         let Member { name, address, .. } = self.member(party);
-        if self.relay.is_some() { name.clone() } else { format!("{name} at {address}") }
+        if self.relay.is_some() || self.carrier.is_some() {
+            name.clone()
+        } else {
+            format!("{name} at {address}")
+        }
     }
 
     pub(crate) fn others(&self) -> impl Iterator<Item = Party> + use<> {

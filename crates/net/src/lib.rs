@@ -4,6 +4,7 @@
 //! needed for who calls whom, and neither direction can hold up the other. In a [`star`] the
 //! parties dial only a coordinator. See `docs/protocols/network.md`.
 
+mod carried;
 mod config;
 pub mod https;
 mod inbound;
@@ -19,6 +20,7 @@ mod tls;
 mod watchdog;
 mod wire;
 
+pub use carried::Carrier;
 pub use config::{Config, Member};
 pub use mesh::{Waiting, run};
 pub use terms::Terms;

@@ -11,6 +11,7 @@ use tokio::sync::mpsc::unbounded_channel;
 use tokio::task::JoinHandle;
 use tokio::time::{timeout, timeout_at};
 
+use crate::carried::Carried;
 use crate::outbound::{self, Order, Queues};
 use crate::peers::Peers;
 use crate::tasks::{self, PARTING_TIME, TICK, unable};
@@ -58,7 +59,9 @@ struct Mesh {
 
 impl Mesh {
     async fn open(config: Config, on_waiting: impl Fn(Waiting)) -> Result<Self> {
-        let peers = if let Some(relay) = config.relay.clone() {
+        let peers = if let Some(carrier) = config.carrier.clone() {
+            Carried::start(Peers::new(config), carrier)
+        } else if let Some(relay) = config.relay.clone() {
             let report = |line| on_waiting(Waiting { missing: vec![line], differences: vec![] });
             star::join_relay(relay, config, report).await?
         } else {
@@ -194,6 +197,9 @@ impl Mesh {
             }) {
                 drop(timeout_at(deadline, sender).await);
             }
+        }
+        if let Some(carried) = &self.peers.carried {
+            drop(timeout_at(deadline, carried.leave()).await);
         }
         if let Some(tunnels) = &self.peers.tunnels {
             drop(timeout_at(deadline, tunnels.flush()).await);

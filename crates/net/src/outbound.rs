@@ -67,19 +67,23 @@ pub async fn serve(party: Party, mut orders: UnboundedReceiver<Order>, peers: Ar
 
 pub(crate) async fn dial(party: Party, peers: &Peers) -> io::Result<Stream> {
     let note = move |round_trip| peers.with(party, |peer| peer.round_trip = round_trip);
-    let Some(tunnels) = &peers.tunnels else {
-        let greet = |pipe, round_trip| {
-            note(round_trip);
-            greet(pipe, party, peers)
-        };
-        return call(&peers.config.member(party).address, greet).await;
+    let pipe = match (&peers.carried, &peers.tunnels) {
+        (Some(carried), _) => carried.dial(party).await?,
+        (_, Some(tunnels)) => tunnels.dial(party),
+        _ => {
+            let greet = |pipe, round_trip| {
+                note(round_trip);
+                greet(pipe, party, peers)
+            };
+            return call(&peers.config.member(party).address, greet).await;
+        }
     };
     let start = Instant::now();
-    let greeted = timeout(HANDSHAKE_TIME, greet(tunnels.dial(party), party, peers)).await?;
+    let greeted = timeout(HANDSHAKE_TIME, greet(pipe, party, peers)).await?;
     // One round trip is the handshake, and one the welcome.
     note(start.elapsed() / 2);
     greeted.map_err(|error| match error.kind() {
-        io::ErrorKind::UnexpectedEof | io::ErrorKind::BrokenPipe => {
+        io::ErrorKind::UnexpectedEof | io::ErrorKind::BrokenPipe if peers.tunnels.is_some() => {
             io::Error::other("it is not at the relay")
         }
         _ => error,

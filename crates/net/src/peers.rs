@@ -8,6 +8,7 @@ use biprime_session::{Error, ErrorKind, Inbox, Party, lock};
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 
+use crate::carried::Carried;
 use crate::star::Tunnels;
 use crate::tls::{self, Acceptor};
 use crate::{Config, Terms};
@@ -17,6 +18,8 @@ pub struct Peers {
     pub acceptor: Acceptor,
     /// The way to the others, if that is through a relay.
     pub tunnels: Option<Tunnels>,
+    /// Or over the user's carrier.
+    pub carried: Option<Arc<Carried>>,
     pub inbox: Arc<Inbox>,
     /// A peer has come, or gone.
     pub changed: Notify,
@@ -59,6 +62,7 @@ impl Peers {
         Self {
             acceptor: Acceptor::new(&config.key, &config.members, config.others(), tls::MESH),
             tunnels: None,
+            carried: None,
             inbox: Arc::default(),
             changed: Notify::new(),
             has_failed: AtomicBool::new(false),

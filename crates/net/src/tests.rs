@@ -35,6 +35,7 @@ pub fn configs<const PARTIES: usize>() -> [Config; PARTIES] {
         key: key(index as u64),
         listen: None,
         relay: None,
+        carrier: None,
         timeout: Duration::from_secs(30),
         terms: Terms::default(),
         interrupt: Default::default(),

@@ -16,7 +16,6 @@ mod tables;
 mod token;
 
 use std::io::Write;
-use std::os::fd::AsFd;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use cryptoki_sys::{CK_RV, CK_VERSION};
@@ -28,7 +27,11 @@ type Result<T> = std::result::Result<T, CK_RV>;
 fn tell(message: impl std::fmt::Display) {
     let text = message.to_string().replace(char::is_control, " ");
     // Past the stream's lock, which a forked child may find held.
-    let stream = std::io::stderr().as_fd().try_clone_to_owned().map(std::fs::File::from);
+    #[cfg(unix)]
+    let stream =
+        std::os::fd::AsFd::as_fd(&std::io::stderr()).try_clone_to_owned().map(std::fs::File::from);
+    #[cfg(not(unix))]
+    let stream = std::io::Result::Ok(std::io::stderr());
     _ = stream.and_then(|mut stream| stream.write_all(format!("biprime: {text}\n").as_bytes()));
 }
 

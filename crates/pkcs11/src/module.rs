@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use biprime::{ClientConfig, Usage};
+use biprime::Usage;
+use biprime::service::ClientConfig;
 use cryptoki_sys::*;
 
 use crate::mechanism::mechanisms;

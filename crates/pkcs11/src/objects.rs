@@ -1,6 +1,7 @@
 //! A token's objects, section 4: the private key, the public key, and any certificates.
 
-use biprime::{Certificate, ClientConfig, Usage};
+use biprime::Usage;
+use biprime::service::{Certificate, ClientConfig};
 use cryptoki_sys::*;
 
 use crate::Result;

@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use biprime::{ClientConfig, Error, ErrorKind, Keyring, Passphrase, Quorum, Request};
+use biprime::service::ClientConfig;
+use biprime::{Error, ErrorKind, Keyring, Passphrase, Quorum, Request};
 use cryptoki_sys::*;
 use zeroize::Zeroizing;
 

@@ -2,13 +2,15 @@
 
 use std::sync::Mutex;
 
-use crate::{Result, lock};
+use rayon::ThreadPoolBuilder;
+
+use crate::{Error, ErrorKind, Result, lock};
 
 /// `work` on each of `items`, in order, and as many at once as there are threads. It stops at the
 /// first error.
 ///
-/// These are not the pool's threads: one that waits for a task would start another item meanwhile,
-/// and memory would have no bound.
+/// Each of those has a pool of its own. In a shared one, a thread that waits for a task would start
+/// another item meanwhile, and memory would have no bound.
 pub fn on_threads<T: Sync, R: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<R> + Sync,
@@ -24,8 +26,16 @@ pub fn on_threads<T: Sync, R: Send>(
             lock(&results).push((index, result));
         }
     };
+    let threads = rayon::current_num_threads();
+    let lanes = threads.min(items.len());
+    // Twice its share, so that the last items do not leave cores idle.
+    let pool = |_| ThreadPoolBuilder::new().num_threads(threads.min(2 * threads / lanes)).build();
+    let pools = (0..lanes).map(pool).collect::<std::result::Result<Vec<_>, _>>();
+    let pools = pools.map_err(|cause| {
+        Error::new(ErrorKind::Unable, [], format!("cannot start threads: {cause}"))
+    })?;
     std::thread::scope(|scope| {
-        (0..rayon::current_num_threads()).for_each(|_| drop(scope.spawn(run)));
+        pools.iter().for_each(|pool| drop(scope.spawn(|| pool.install(run))));
     });
     let mut results = std::mem::take(&mut *lock(&results));
     results.sort_by_key(|(index, _)| *index);

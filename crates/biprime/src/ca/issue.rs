@@ -7,7 +7,8 @@ use aws_lc_rs::signature::{
 use x509_parser::prelude::*;
 
 use super::encoding::{self, Der, element, extension, identifier, sequence};
-use crate::{Error, Hash, Padding, Profile, Result, SignatureScheme};
+use crate::names::Profile;
+use crate::{Error, Hash, Padding, Result, SignatureScheme};
 
 /// What to issue, beside what the request says.
 #[derive(Clone, Debug, Default)]

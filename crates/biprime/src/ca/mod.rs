@@ -21,8 +21,9 @@ pub(crate) use self::signed::{describe, signed_pem, to_pem};
 pub use self::status::AuthorityStatus;
 use crate::document::Hex;
 use crate::files::{self, text};
+pub use crate::names::{Profile, Reason};
 use crate::request::Wrapping;
-use crate::{Error, Hash, KeyRecord, Outcome, Reason, Request, Result};
+use crate::{Error, Hash, KeyRecord, Outcome, Request, Result};
 
 const DAY: u64 = 86_400;
 const MAX_DAYS: u32 = 36_525;

@@ -1,4 +1,5 @@
 //! Reading and writing files as the command line does. The path `-` is standard input or output.
+//! This is for the command line only, and no interface here is stable.
 //!
 //! Every file is written whole or not at all, and no share or key is ever overwritten.
 

@@ -62,7 +62,8 @@ impl Transcript {
         Ok(AuditShard(ShardFields { transcript, shard, shards, modulus, failure, suspects }))
     }
 
-    /// The result of [`Self::audit`], from all of its shards.
+    /// The result of [`Self::audit`], from all of its shards. They vouch for the run, and
+    /// not for this copy of its messages, which is not read.
     pub fn merge(&self, shards: &[AuditShard]) -> Result<RsaModulus> {
         let count = shards.first().map_or(1, AuditShard::shards);
         let mut is_given = vec![false; count];

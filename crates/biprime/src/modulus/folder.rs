@@ -28,7 +28,7 @@ impl ModulusFolder {
         Staged::rehearse(path, 4096).map(|()| Self { path: path.to_owned() })
     }
 
-    /// Where a transcript belongs: see [`ModulusOptions::transcript`](crate::ModulusOptions).
+    /// Where a transcript belongs: see [`ModulusOptions::transcript`](crate::modulus::ModulusOptions).
     pub fn transcript(&self) -> PathBuf {
         self.path.join("transcript")
     }

@@ -1,4 +1,19 @@
-//! A modulus whose factors nobody knows.
+//! A modulus whose factors nobody knows, and its audit.
+//!
+//! [`Local::modulus`](crate::Local::modulus) makes one for a trial. Between machines, a
+//! [`Coordinator`] leads, and each party calls [`Member::modulus`](crate::Member::modulus).
+//!
+//! ```
+//! use biprime::Local;
+//! use biprime::modulus::{ModulusOptions, Transcript};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("transcript");
+//! let options = ModulusOptions::default().bits(512).insecure_size(true).transcript(&path);
+//! let made = Local::new(2).modulus(&options, drop)?;
+//! assert_eq!(Transcript::open(&path)?.audit(drop)?, made.modulus);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod audit;
 mod coordinator;
@@ -70,8 +85,8 @@ pub struct Dropped {
     pub party: usize,
     /// Its name.
     pub name: String,
-    /// Whether its signed messages break the protocol. If not, the coordinator claims that it was
-    /// late or gone, which nobody can prove.
+    /// Whether the coordinator says that it cheated, which an audit checks. If not, the coordinator
+    /// says that it was late or gone, which nobody can prove.
     pub cheated: bool,
     /// The coordinator's words.
     pub cause: String,

@@ -73,7 +73,7 @@ impl ModulusOptions {
 
     /// Where a coordinator or a local run of the active lattice protocol saves its transcript: if
     /// it ends with a modulus, or with evidence against a cheater. Without this, none is kept, and
-    /// the modulus cannot be audited.
+    /// the modulus cannot be audited. A party whose run fails saves its receipt beside this path.
     pub fn transcript(self, path: impl Into<PathBuf>) -> Self {
         Self { transcript: Some(path.into()), ..self }
     }

@@ -52,19 +52,23 @@ impl Member {
                 biprime_session::Error::new(ErrorKind::Disagreed, [], error.to_string())
             })
         };
+        let mut receipt = None;
         let take_part = async |line, terms: Terms| {
             let (start, charter) = (Instant::now(), terms.charter_of(coordinator, self.group()));
             let mut guest = Guest::new(line, charter, self.me, self.identity.key.clone());
             let tell = |step| progress(Progress::new(step));
-            let made = terms.ceremony().take_part(&mut guest, seed, tell).await?;
+            let made = terms.ceremony().take_part(&mut guest, seed, tell).await;
+            let is_signed = terms.ceremony().is_active && guest.receipt().rounds > 0;
+            receipt = is_signed.then(|| ModulusReceipt(guest.receipt()));
+            let made = made?;
             let cost = Cost::new(start.elapsed(), guest.traffic());
-            let receipt = terms.ceremony().is_active.then(|| ModulusReceipt(guest.receipt()));
-            Ok(NewModulus {
-                receipt,
-                ..NewModulus::of_star(&made, terms.method(), guest.roster(), cost)
-            })
+            Ok(NewModulus::of_star(&made, terms.method(), guest.roster(), cost))
         };
-        attend(config, on_waiting, accept, take_part).map_err(Error::from_session)
+        let made = attend(config, on_waiting, accept, take_part).map_err(Error::from_session);
+        match (made, receipt.as_ref().zip(options.transcript.as_ref())) {
+            (Err(error), Some((receipt, beside))) => Err(receipt.keep_after(error, beside)),
+            (made, _) => Ok(NewModulus { receipt, ..made? }),
+        }
     }
 
     fn discard_key(

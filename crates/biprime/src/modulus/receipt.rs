@@ -7,11 +7,12 @@ use biprime_session::star::Receipt;
 use serde::{Deserialize, Serialize};
 
 use crate::document::{Document, Hex};
+use crate::files::{Access, Staged};
 use crate::{Error, Result, files};
 
 /// The coordinator's signature of all that one party saw. It is public.
 ///
-/// [`Transcript::check_receipt`](crate::Transcript::check_receipt) holds it against a transcript.
+/// [`Transcript::check_receipt`](crate::modulus::Transcript::check_receipt) holds it against a transcript.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct ModulusReceipt(pub(super) Receipt);
 
@@ -58,12 +59,26 @@ impl ModulusReceipt {
         ReceiptFields { party, run, rounds, history, signature }.to_json().to_vec()
     }
 
+    /// Saves it `beside` a path. A coordinator could tell the others that the run went otherwise.
+    pub(super) fn keep_after(&self, error: Error, beside: &Path) -> Error {
+        let path = beside.with_file_name(format!(
+            "failed-{:.8}-{}.receipt",
+            self.transcript(),
+            self.party()
+        ));
+        let staged = Staged::new(&path, &self.to_bytes(), Access::Public);
+        match staged.and_then(|staged| Staged::create_all(vec![staged])) {
+            Ok(_) => error.and(format!("What the coordinator signed is in {}", path.display())),
+            Err(failure) => error.and(failure),
+        }
+    }
+
     /// The party's number, from 1.
     pub fn party(&self) -> usize {
         self.0.party.number()
     }
 
-    /// The [fingerprint](crate::Transcript::fingerprint) of the transcript that it belongs to.
+    /// The [fingerprint](crate::modulus::Transcript::fingerprint) of the transcript that it belongs to.
     pub fn transcript(&self) -> String {
         base16ct::lower::encode_string(&self.0.history)
     }

@@ -34,15 +34,21 @@ impl PaillierKey {
 
     /// Reads a key record, or a public key of python-paillier.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        files::parse(path.as_ref(), |bytes| {
-            match (kind_of(&text::decode(bytes)), read_json(bytes)) {
-                (Some(_), _) => Self::of(&KeyRecord::from_bytes(bytes)?),
-                (None, key) if key["kty"] == "DAJ" => {
-                    with_modulus(&jose::number(&key, "n")?).map(Self)
-                }
-                _ => Err(Error::input("this is neither a key record nor a Paillier public key")),
-            }
-        })
+        files::parse(path.as_ref(), Self::from_bytes)
+    }
+
+    /// Reads the contents of such a file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        match (kind_of(&text::decode(bytes)), read_json(bytes)) {
+            (Some(_), _) => Self::of(&KeyRecord::from_bytes(bytes)?),
+            (None, key) if key["kty"] == "DAJ" => with_modulus(&jose::number(&key, "n")?).map(Self),
+            _ => Err(Error::input("this is neither a key record nor a Paillier public key")),
+        }
+    }
+
+    /// The modulus, big-endian.
+    pub fn modulus(&self) -> Vec<u8> {
+        self.0.modulus()
     }
 
     /// Encrypts a decimal number, which may be negative or have up to 20 places after the point.
@@ -59,21 +65,19 @@ impl PaillierKey {
 
     /// Reads a ciphertext's file. Its JSON names no key, so only its range can be checked.
     pub fn load_ciphertext(&self, path: impl AsRef<Path>) -> Result<Ciphertext> {
-        files::parse(path.as_ref(), |bytes| {
-            let json = read_json(bytes);
-            let value = json["v"]
-                .as_str()
-                .filter(|digits| digits.len() < 10_000)
-                .and_then(Nat::from_decimal_vartime);
-            let exponent = json["e"]
-                .as_i64()
-                .filter(|exponent| exponent.unsigned_abs() <= number::MAX_EXPONENT as u64);
-            let (value, exponent) = value
-                .zip(exponent)
-                .ok_or_else(|| Error::input("this is not a Paillier ciphertext"))?;
-            let ciphertext = Ciphertext { value, exponent: exponent as i32 };
-            self.expect_own(&ciphertext).map(|()| ciphertext)
-        })
+        files::parse(path.as_ref(), |bytes| self.read_ciphertext(bytes))
+    }
+
+    /// Reads the contents of a ciphertext's file.
+    pub fn read_ciphertext(&self, bytes: &[u8]) -> Result<Ciphertext> {
+        let json = read_json(bytes);
+        let digits = json["v"].as_str().filter(|digits| digits.len() < 10_000);
+        let fits = |exponent: &i64| exponent.unsigned_abs() <= number::MAX_EXPONENT as u64;
+        let (value, exponent) = (digits.and_then(Nat::from_decimal_vartime))
+            .zip(json["e"].as_i64().filter(fits))
+            .ok_or_else(|| Error::input("this is not a Paillier ciphertext"))?;
+        let ciphertext = Ciphertext { value, exponent: exponent as i32 };
+        self.expect_own(&ciphertext).map(|()| ciphertext)
     }
 
     /// The sum. Anyone who adds the same ciphertexts gets the same one, and so can check a tally.
@@ -121,6 +125,16 @@ impl PaillierKey {
 }
 
 impl Ciphertext {
+    /// The residue modulo the square of the modulus, big-endian.
+    pub fn value(&self) -> Vec<u8> {
+        self.value.to_be_bytes_vartime().to_vec()
+    }
+
+    /// The number is what the residue holds, times 16 to this.
+    pub fn exponent(&self) -> i32 {
+        self.exponent
+    }
+
     /// The contents of its file.
     pub fn to_bytes(&self) -> Vec<u8> {
         format!("{}\n", json!({ "v": self.value.to_decimal_vartime(), "e": self.exponent }))

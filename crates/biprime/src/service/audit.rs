@@ -170,10 +170,10 @@ fn parse(line: &[u8]) -> Option<Entry> {
         .filter(|entry: &Entry| entry.version == VERSION && entry.number < 1 << 63)
 }
 
-/// What [`check_audit_log`] has found.
+/// What [`check_log`] has found.
 #[derive(Clone, Default, Debug)]
 #[non_exhaustive]
-pub struct AuditSummary {
+pub struct LogSummary {
     /// The number of the first entry. It is 1 unless earlier files are missing.
     pub first: u64,
     /// The files at which a server began a new chain, as it does when it starts without a log.
@@ -186,8 +186,8 @@ pub struct AuditSummary {
 }
 
 /// Checks that the lines of `paths`, oldest first, form one chain.
-pub fn check_audit_log(paths: &[impl AsRef<Path>]) -> Result<AuditSummary> {
-    let (mut summary, mut last) = (AuditSummary::default(), 0);
+pub fn check_log(paths: &[impl AsRef<Path>]) -> Result<LogSummary> {
+    let (mut summary, mut last) = (LogSummary::default(), 0);
     for path in paths.iter().map(AsRef::as_ref) {
         let (mut reader, name) = (BufReader::new(files::open(path)?), files::name(path));
         for place in 1u64.. {

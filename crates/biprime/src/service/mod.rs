@@ -14,7 +14,7 @@ mod policy;
 mod round;
 mod server;
 
-pub use audit::{AuditSummary, check_audit_log};
+pub use audit::{LogSummary, check_log};
 pub use certificates::Certificate;
 pub(crate) use client::Client;
 pub use config::ClientConfig;

@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
 use biprime::files::Output;
-use biprime::{AuditShard, Card, ModulusReceipt, Result, Transcript};
+use biprime::modulus::{AuditShard, ModulusReceipt, Transcript};
+use biprime::{Card, Result};
 use serde_json::json;
 
 use crate::console::{Answer, Console, warn};
@@ -74,7 +75,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
         .line(format!("{}: the audit has passed", arguments.transcript.display()))
         .modulus(&modulus)
         .row("in decimal", &modulus)
-        .transcript(&transcript)
+        .transcript(&transcript, true)
         .row(
             "verdict",
             format!("nobody can factor it, if one of these {parties} parties was honest"),

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use biprime::{Authority, Founding, Issuance, Profile, Reason, Result};
+use biprime::Result;
+use biprime::ca::{Authority, Founding, Issuance, Profile, Reason};
 use serde_json::json;
 
 use crate::arguments::one_of;

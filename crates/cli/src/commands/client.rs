@@ -2,7 +2,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use biprime::files::Output;
-use biprime::{ClientConfig, Group, Identity, KeyRecord, Result};
+use biprime::service::ClientConfig;
+use biprime::{Group, Identity, KeyRecord, Result};
 
 use crate::console::{Answer, Console};
 use crate::secrets::Unlock;

@@ -1,7 +1,8 @@
 use std::path::{Path, PathBuf};
 
+use biprime::ca::Authority;
 use biprime::files::Output;
-use biprime::{Authority, KeyRecord, Keyring, Partial, Request, Result};
+use biprime::{KeyRecord, Keyring, Partial, Request, Result};
 use serde_json::json;
 
 use crate::console::{Answer, Console, warn};

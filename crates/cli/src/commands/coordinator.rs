@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use biprime::{Coordinator, Group, Identity, Interrupt, ModulusFolder, Result};
+use biprime::modulus::{Coordinator, ModulusFolder};
+use biprime::{Group, Identity, Interrupt, Result};
 use clap::value_parser;
 use indicatif::DecimalBytes;
 use serde_json::json;

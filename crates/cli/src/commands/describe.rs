@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use biprime::{
-    Card, ClientConfig, Cost, Dropped, Group, KeyRecord, Method, Protection, PublicKey, RsaModulus,
-    Security, Transcript, Usage,
-};
+use biprime::modulus::{Dropped, RsaModulus, Transcript};
+use biprime::service::ClientConfig;
+use biprime::{Card, Cost, Group, KeyRecord, Method, Protection, PublicKey, Security, Usage};
 use indicatif::DecimalBytes;
 use serde_json::{Value, json};
 
@@ -53,7 +52,7 @@ impl Answer {
         )
     }
 
-    pub fn transcript(self, transcript: &Transcript) -> Self {
+    pub fn transcript(self, transcript: &Transcript, is_audited: bool) -> Self {
         let (coordinator, fingerprint) = (transcript.coordinator(), transcript.fingerprint());
         let shown = |card: &Card| format!("{}, with the key {}", card.name(), card.public_key());
         let fields = |card: &Card| json!({ "name": card.name(), "public_key": card.public_key() });
@@ -70,12 +69,16 @@ impl Answer {
             .fields(json!({ "transcript": fingerprint, "bits": transcript.bits() }))
             .fields(json!({ "coordinator": fields(coordinator), "parties": members.len() }))
             .fields(json!({ "members": members }))
-            .dropped(&transcript.dropped())
+            .dropped(&transcript.dropped(), is_audited)
     }
 
-    pub fn dropped(self, all: &[Dropped]) -> Self {
+    pub fn dropped(self, all: &[Dropped], is_audited: bool) -> Self {
         let row = |answer: Self, Dropped { name, cause, cheated, .. }: &Dropped| {
-            let ground = if *cheated { "for cheating" } else { "on the coordinator's word" };
+            let ground = match (cheated, is_audited) {
+                (true, true) => "for cheating, as the audit confirms",
+                (true, false) => "for cheating, says the coordinator",
+                (false, _) => "on the coordinator's word",
+            };
             answer.row("dropped", format!("{name}, {ground}: {cause}"))
         };
         let fields = |Dropped { party, name, cause, cheated, .. }: &Dropped| json!({ "party": party, "name": name, "cheated": cheated, "cause": cause });

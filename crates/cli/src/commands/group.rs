@@ -1,6 +1,5 @@
 use std::path::PathBuf;
 
-use biprime::files::Output;
 use biprime::{Card, Group, Result};
 
 use crate::console::{Answer, Console};
@@ -22,7 +21,7 @@ pub enum Command {
 pub fn run(Command::New { cards, out }: &Command, console: &Console) -> Result<Answer> {
     console.reserve(out)?;
     let group = Group::new(cards.iter().map(Card::load).collect::<Result<_>>()?)?;
-    Output::public(out, &[])?.write(&group.to_bytes())?;
+    group.save(out)?;
     if out.as_os_str() == "-" {
         return Ok(Answer::default());
     }

@@ -122,7 +122,10 @@ pub fn run(arguments: &Refresh, changes: Option<&Changes>) -> Result<Answer> {
             );
             catch_signals(interrupt)?;
             let status = Status::new();
-            member.reshare(&handover, shares.first(), folder, |progress| status.show(progress))?
+            let key =
+                member.reshare(&handover, shares.first(), folder, |step| status.show(step))?;
+            let files = key.files.clone();
+            (key, files)
         }
     };
     warn(format!("{NOTHING_IS_REVOKED}; every old holder should run `biprime retire`"));

@@ -26,7 +26,8 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Answer> {
     let record = arguments.key.as_ref().map(KeyRecord::load).transpose()?;
     let group = arguments.group.as_ref().map(Group::load).transpose()?;
-    let trusted = Trusted { record: record.as_ref(), group: group.as_ref() };
+    let mut trusted = Trusted::default();
+    (trusted.record, trusted.group) = (record.as_ref(), group.as_ref());
     let heading = |kind: &str, what: &str| {
         Answer::default()
             .line(format!("{}: {what}", arguments.file.display()))
@@ -67,7 +68,7 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
         }
         Inspected::Client(config) => heading("client", "a client of the servers").client(&config),
         Inspected::Transcript(transcript) => heading("transcript", "a transcript, which is public")
-            .transcript(&transcript)
+            .transcript(&transcript, false)
             .row("check", "only its outline; biprime audit checks the rest"),
         Inspected::ModulusReceipt(receipt) => {
             heading("modulus receipt", &format!("the receipt of party {}", receipt.party()))

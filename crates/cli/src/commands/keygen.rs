@@ -55,7 +55,9 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
             (key, files)
         }
         Way::Group(member) => {
-            member.generate(&options, folder, |progress| status.show(progress))?
+            let key = member.generate(&options, folder, |progress| status.show(progress))?;
+            let files = key.files.clone();
+            (key, files)
         }
     };
     drop(status);

@@ -16,6 +16,7 @@ pub mod handover;
 pub mod identity;
 pub mod import;
 pub mod info;
+pub mod install;
 pub mod jwt;
 pub mod keygen;
 pub mod modulus;

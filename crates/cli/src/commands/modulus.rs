@@ -1,8 +1,7 @@
 use std::path::PathBuf;
 
-use biprime::{
-    Interrupt, ModulusFolder, ModulusOptions, NewModulus, Protocol, Result, Security, Test,
-};
+use biprime::modulus::{ModulusFolder, ModulusOptions, NewModulus};
+use biprime::{Interrupt, Protocol, Result, Security, Test};
 use serde_json::json;
 
 use crate::arguments::one_of;
@@ -110,7 +109,7 @@ pub fn save(made: &NewModulus, folder: ModulusFolder, path: &std::path::Path) ->
         .line(format!("Made a modulus in {}", path.display()))
         .modulus(&made.modulus)
         .row("parties", format!("{parties}; it would have taken {quorum} together to factor it"))
-        .dropped(&made.dropped)
+        .dropped(&made.dropped, false)
         .method(made.method)
         .row("search", format!("{candidates} candidates, in attempt {attempts}"))
         .cost(report.cost)

@@ -1,7 +1,8 @@
 use std::path::{Path, PathBuf};
 
 use biprime::files::Output;
-use biprime::{Ciphertext, PaillierKey, Request, Result};
+use biprime::paillier::{Ciphertext, PaillierKey};
+use biprime::{Request, Result};
 
 use crate::console::{Answer, Console};
 use crate::holders::Holders;

@@ -1,11 +1,8 @@
 use std::path::{Path, PathBuf};
 
-use biprime::{
-    Card, Group, Identity, Keyring, Policy, Result, Server, ServerOptions, Share, check_audit_log,
-};
+use biprime::service::{Policy, Server, ServerOptions};
+use biprime::{Card, Group, Identity, Keyring, Result, Share};
 use serde_json::json;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
 
 use crate::console::{Answer, tell, usage, warn};
 use crate::secrets::Unlock;
@@ -69,19 +66,33 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     let options = arguments.audit_log.iter().fold(options, ServerOptions::audit_log);
     let (shares, policy) = arguments.load(&keyring)?;
 
-    let mut signals = Signals::new([SIGHUP, SIGINT, SIGTERM])
-        .map_err(|cause| usage(format!("cannot catch signals: {cause}")))?;
+    let reloads = reloads().map_err(|cause| usage(format!("cannot catch signals: {cause}")))?;
     let (count, server) = (shares.len(), Server::start(&options, shares, policy)?);
     tell("serving", format!("{count} of our shares at {}", server.address()));
     // Nobody is there to be asked for a passphrase.
     let keyring = keyring.prompt(|_| None);
-    for _ in signals.forever().take_while(|&signal| signal == SIGHUP) {
+    for () in reloads {
         match arguments.load(&keyring).and_then(|(shares, policy)| server.reload(shares, policy)) {
             Ok(()) => tell("reloaded", "shares and policy"),
             Err(error) => warn(format!("the old shares and policy stay in use: {error}")),
         }
     }
     Ok(Answer::default().line("Stopped"))
+}
+
+/// Waits for each request to reload, and ends with one to stop.
+#[cfg(unix)]
+fn reloads() -> std::io::Result<impl Iterator<Item = ()>> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM])?;
+    Ok(std::iter::from_fn(move || signals.forever().next().filter(|&one| one == SIGHUP).map(drop)))
+}
+
+#[cfg(not(unix))]
+fn reloads() -> std::result::Result<impl Iterator<Item = ()>, ctrlc::Error> {
+    let (stop, stopped) = std::sync::mpsc::channel();
+    ctrlc::set_handler(move || _ = stop.send(()))?;
+    Ok(std::iter::from_fn(move || stopped.recv().ok().and(None)))
 }
 
 impl Arguments {
@@ -117,7 +128,7 @@ fn share_files(path: &Path) -> Result<Vec<PathBuf>> {
 }
 
 pub fn check_log(CheckLog { files }: &CheckLog) -> Result<Answer> {
-    let summary = check_audit_log(files)?;
+    let summary = biprime::service::check_log(files)?;
     if summary.first > 1 {
         warn(format!("the log starts at entry {}, so earlier parts are missing", summary.first));
     }

@@ -1,4 +1,5 @@
-use biprime::{BiprimeTest, Form, Interrupt, Result, Security, Test, TestReport};
+use biprime::biprimality::{BiprimeTest, Form, TestReport};
+use biprime::{Interrupt, Result, Security, Test};
 use serde_json::json;
 
 use crate::arguments::{Method, one_of};

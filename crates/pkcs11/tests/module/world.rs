@@ -4,6 +4,7 @@ use std::net::TcpListener;
 use std::path::Path;
 use std::ptr::null_mut;
 
+use biprime::service::{ClientConfig, Policy, Server, ServerOptions};
 use biprime::*;
 use cryptoki_sys::*;
 use openssl::pkey::{PKey, Public};

@@ -35,14 +35,10 @@ impl<'a> Excerpt<'a> {
             return Err(roster.blame_coordinator(format!("{round} is out of turn")));
         }
         let load = |round: &Round| {
-            let length = size_of::<Hash>() * round.place.parties;
-            let entries = transcript.read(round.place.entries(), length)?;
-            if digest(&entries) != round.head.entries {
-                return Err(damaged(format!("the entries in {round} are not the signed ones")));
-            }
+            let entries = transcript.read_entries(round)?;
             let mut reply = Reply::from(transcript.read_reply(round)?);
             reply.skip(1);
-            Ok(Loaded { round: round.clone(), entries: entries.as_chunks().0.to_vec(), reply })
+            Ok(Loaded { round: round.clone(), entries, reply })
         };
         Ok(Self { transcript, roster, rounds: rounds.iter().map(load).collect::<Result<_>>()? })
     }

@@ -7,7 +7,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use super::chain::{Hash, Head, History, JOIN, SIGNATURE_BYTES, Step};
+use super::chain::{Hash, Head, History, JOIN, SIGNATURE_BYTES, Step, digest};
 use super::roster::GO_ON;
 use super::{Charter, Dismissal, Excerpt, Hub, MAX_MESSAGE, Playback, Roster};
 use crate::{Error, ErrorKind, Interrupt, Party, Result, lock};
@@ -116,9 +116,8 @@ impl Transcript {
         while transcript.end < length {
             transcript.read_round()?;
         }
-        if transcript.end > length || transcript.rounds.is_empty() {
-            return Err(damaged("it is cut short"));
-        }
+        let last = transcript.rounds.last().filter(|_| transcript.end == length);
+        transcript.read_reply(last.ok_or_else(|| damaged("it is cut short"))?)?;
         Ok(transcript)
     }
 
@@ -146,7 +145,7 @@ impl Transcript {
         &self.roster
     }
 
-    /// Stands for the whole file.
+    /// Stands for the whole run, and fixes the roster.
     pub fn hash(&self) -> [u8; 32] {
         self.history.hash
     }
@@ -169,6 +168,13 @@ impl Transcript {
         self.interrupt.check()?;
         let mut bytes = vec![0; length];
         self.source.read_at(offset, &mut bytes).map(|()| bytes).map_err(unreadable)
+    }
+
+    pub(super) fn read_entries(&self, round: &Round) -> Result<Vec<Hash>> {
+        let entries = self.read(round.place.entries(), size_of::<Hash>() * round.place.parties)?;
+        let unsigned = || damaged(format!("the entries in {round} are not the signed ones"));
+        let is_signed = digest(&entries) == round.head.entries;
+        is_signed.then(|| entries.as_chunks().0.to_vec()).ok_or_else(unsigned)
     }
 
     pub(super) fn read_reply(&self, round: &Round) -> Result<Vec<u8>> {
@@ -196,6 +202,8 @@ impl Transcript {
         let (place, first) =
             (self.next_place(length + SIGNATURE_BYTES), self.roster.dropped().len());
         let mut round = Round { head, before, place, dropped: first..first };
+        // A long reply is not checked here. If one hid a dismissal, the next entries are too few.
+        self.read_entries(&round)?;
         if self.read(place.reply(), 1)? != [GO_ON] {
             let Some(dropped) = Dismissal::all_in(&self.read_reply(&round)?, &self.roster) else {
                 return blame("has a malformed reply");

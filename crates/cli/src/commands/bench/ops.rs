@@ -183,6 +183,7 @@ fn over_tls<T: Send, F: Future<Output = Step<T>>>(
             key,
             listen: None,
             relay: None,
+            carrier: None,
             timeout,
             terms: Terms::default(),
             interrupt: Default::default(),

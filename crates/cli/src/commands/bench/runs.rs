@@ -61,7 +61,7 @@ impl Series {
             Way::Loopback => found_group(folder.path(), self.parties)?,
         };
         let start = |(index, way): (usize, &Vec<String>)| {
-            Command::new(std::env::current_exe()?)
+            Command::new(crate::program())
                 .args([
                     "keygen",
                     "--json",

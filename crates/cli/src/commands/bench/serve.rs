@@ -3,9 +3,9 @@ use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use biprime::service::ClientConfig;
 use biprime::{
-    ClientConfig, Group, Hash, Identity, KeyFolder, KeyOptions, Keyring, Local, Protection, Quorum,
-    Result,
+    Group, Hash, Identity, KeyFolder, KeyOptions, Keyring, Local, Protection, Quorum, Result,
 };
 use serde_json::json;
 
@@ -116,7 +116,7 @@ fn start(folder: &Path, bits: usize) -> Result<(Vec<Process>, Quorum)> {
     found_group(folder, 3)?;
     Identity::generate("app", None)?.save(folder.join("app"), &Protection::none())?;
     let serve = |index: usize| {
-        let mut command = Command::new(std::env::current_exe()?);
+        let mut command = Command::new(crate::program());
         command.args(["serve", "--group=group.toml", "--allow=app.card"]).current_dir(folder);
         command.args([format!("--identity={index}.identity"), format!("--audit-log={index}.log")]);
         command.arg(format!("--share=keys/party-{}.share", index + 1)).stderr(Stdio::piped());

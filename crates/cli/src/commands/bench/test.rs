@@ -1,4 +1,5 @@
-use biprime::{BiprimeTest, Error, ErrorKind, Form, KeyOptions, Result, Test};
+use biprime::biprimality::{BiprimeTest, Form};
+use biprime::{Error, ErrorKind, KeyOptions, Result, Test};
 use biprime_math::{Kernel, Nat, Rng, Seed, TRIAL_DIVISION_LIMIT, Vector};
 use serde_json::json;
 

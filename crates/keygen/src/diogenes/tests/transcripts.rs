@@ -104,3 +104,28 @@ fn the_winners_seeds_and_secrets_stay_closed() {
         ended.transcript.windows(8).all(|part| !firsts[part[0] as usize] || !closed.contains(part))
     );
 }
+
+/// A merge reads only the outline, so that alone must fix who stayed.
+#[test]
+fn a_copy_cannot_hide_that_a_party_was_dropped() {
+    let mut world = World::small(4, 0);
+    world.ceremony.is_active = true;
+    let ended = world.run(&|party, round, message| {
+        message.truncate(if (party.index(), round) == (0, 1) || round == 2 {
+            0
+        } else {
+            usize::MAX
+        });
+        Ok(())
+    });
+    let cause = ended.dropped[0].cause.as_bytes();
+    let at = ended.transcript.windows(cause.len()).position(|part| part == cause).unwrap();
+    let (first_byte, next_round) = (at - 10, at + cause.len());
+    let mut hidden = ended.transcript.clone();
+    hidden[first_byte] = 0;
+    assert!(open(&hidden[..next_round]).is_err() && open(&ended.transcript[..next_round]).is_ok());
+
+    // Room for one more entry and one more `commit`.
+    hidden.splice(next_round + 152..next_round + 152, [0; 32 + 128]);
+    assert!(open(&hidden).is_err_and(|error| error.message.contains("entries in round 3")));
+}

@@ -1,12 +1,15 @@
 //! A biprimality test on chosen factors, however the parties run.
 
+use std::time::Duration;
+
 use biprime_keygen::{ChosenFactors, Input, Preprocessed, RobustTest};
 use biprime_math::{Nat, Rng, Seed};
 use biprime_mpc::Engine;
 use biprime_session::Session;
 
+pub use crate::names::Form;
 use crate::options::Plan;
-use crate::{Cost, Error, Form, KeyOptions, Phase, Result, Security, Test, TestReport};
+use crate::{Cost, Error, KeyOptions, Method, Result, Security, Test};
 
 const MAX_ITERATIONS: usize = 1024;
 
@@ -198,4 +201,36 @@ fn decimal(name: &str, text: &str) -> Result<Nat> {
     }
     Nat::from_decimal_vartime(text.trim())
         .ok_or_else(|| Error::input(format!("{name} must be written in decimal digits only")))
+}
+
+/// The answer of a biprimality test on chosen factors.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct TestReport {
+    /// Whether they passed as two distinct primes.
+    pub biprime: bool,
+    /// How it was tested.
+    pub method: Method,
+    /// How many iterations ran side by side.
+    pub iterations: usize,
+    /// Products of two secret numbers.
+    pub multiplications: u64,
+    /// The form of the Miller-Rabin test that was asked for.
+    pub form: Form,
+    /// In the preprocessed form, the part that needs the modulus.
+    pub online: Option<Phase>,
+    /// In a local run, the longest that one party computed: on one thread, its processor time.
+    pub busiest: Option<Duration>,
+    /// Time and traffic.
+    pub cost: Cost,
+}
+
+/// What a part of a test took.
+#[derive(Clone, Copy, Default, Debug)]
+#[non_exhaustive]
+pub struct Phase {
+    /// Its longest chain of messages.
+    pub rounds: u32,
+    /// Products of two secret numbers.
+    pub multiplications: u64,
 }

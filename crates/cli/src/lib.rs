@@ -1,0 +1,178 @@
+//! The `biprime` command. It speaks to people and scripts, and leaves the work to the library.
+//! Internal to biprime: this is a library only so that the Python package can bring the command.
+
+mod arguments;
+mod commands;
+mod console;
+mod holders;
+mod parties;
+mod progress;
+mod secrets;
+
+use std::alloc::System;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use biprime::{Error, ErrorKind, Result};
+use clap::{CommandFactory, Parser, Subcommand};
+use zeroizing_alloc::ZeroAlloc;
+
+use crate::commands::{
+    approve, audit, bench, ca, client, combine, compute, coordinator, decrypt, export_private,
+    group, handover, identity, import, info, install, jwt, keygen, modulus, paillier, public,
+    serve, sign, test_biprime, verify,
+};
+use crate::console::{Answer, Console};
+
+/// Our own types wipe their secrets. This also wipes the copies that libraries make.
+#[global_allocator]
+static ALLOCATOR: ZeroAlloc<System> = ZeroAlloc(System);
+
+/// RSA keys that several parties make and use together, and that no machine ever holds
+#[derive(Parser)]
+#[command(name = "biprime", version, after_help = EXIT_STATUS)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Print one JSON object on standard output
+    #[arg(long, global = true, help_heading = "General")]
+    json: bool,
+
+    /// Compute on at most this many threads [default: one for each core]
+    #[arg(long, global = true, value_name = "N", help_heading = "General")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    threads: Option<u32>,
+}
+
+const EXIT_STATUS: &str = "Exit status: 0 done; 1 the answer is no; 2 wrong usage or a bad file; \
+                           3 a party is late or gone; 4 a party cheated, or a transcript is false.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Make a party's identity and card
+    #[command(subcommand)]
+    Identity(identity::Command),
+    /// Make a group of parties
+    #[command(subcommand)]
+    Group(group::Command),
+    /// Make a key together
+    Keygen(keygen::Arguments),
+    /// Make a modulus that nobody can factor, among up to 4,096 parties
+    Modulus(modulus::Arguments),
+    /// Be the one that all parties dial, and hold no secret
+    Coordinator(coordinator::Arguments),
+    /// Check how a modulus was made, from its transcript
+    Audit(audit::Arguments),
+    /// Sign a file with a quorum of shares
+    Sign(sign::Arguments),
+    /// Check a signature
+    Verify(verify::Arguments),
+    /// Decrypt an OAEP message with a quorum
+    Decrypt(decrypt::Arguments),
+    /// Sign a JSON Web Token with a quorum
+    Jwt(jwt::Arguments),
+    /// Review a request, and answer it with one holder's partial
+    Approve(approve::Arguments),
+    /// Check partials, and make the result of them
+    Combine(combine::Arguments),
+    /// Give partials to allowed clients, over HTTPS
+    Serve(serve::Arguments),
+    /// Set up a client of the servers
+    #[command(subcommand)]
+    Client(client::Command),
+    /// Check a server's audit log
+    CheckLog(serve::CheckLog),
+    /// Write the public key in another form
+    Public(public::Arguments),
+    /// Run a certificate authority
+    Ca(ca::Arguments),
+    /// Compute on encrypted numbers
+    #[command(subcommand)]
+    Paillier(paillier::Command),
+    /// Compute on three parties' private tables
+    #[command(subcommand)]
+    Compute(compute::Command),
+    /// Split an existing key into shares
+    Import(import::Arguments),
+    /// Give the same holders fresh shares
+    Refresh(handover::Refresh),
+    /// Hand a key to other holders, or change its quorum
+    Reshare(handover::Reshare),
+    /// Erase a share that a later epoch has replaced
+    Retire(handover::Retire),
+    /// Tell what a file is, and check it
+    Info(info::Arguments),
+    /// Put the whole private key together, to leave biprime
+    ExportPrivate(export_private::Arguments),
+    /// Run the distributed biprimality test on chosen factors
+    TestBiprime(test_biprime::Arguments),
+    /// Print where the PKCS #11 module is
+    Pkcs11(install::Module),
+    /// Print a shell's completions
+    Completions(install::Completions),
+    /// Print the man page, or write one for each command
+    Man(install::Man),
+    /// Measure speed, beside OpenSSL
+    #[command(subcommand)]
+    Bench(bench::Benchmark),
+}
+
+/// The file that runs this command.
+static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
+
+fn program() -> &'static PathBuf {
+    PROGRAM.get().expect("it is set before any command runs")
+}
+
+/// Runs the command with `arguments`, as the file `program`, and returns its exit status.
+pub fn main(arguments: impl Iterator<Item = OsString>, program: PathBuf) -> u8 {
+    PROGRAM.get_or_init(|| program);
+    let cli = Cli::parse_from(arguments);
+    let console = Console { json: cli.json };
+    console.finish(run(cli, &console))
+}
+
+fn run(cli: Cli, console: &Console) -> Result<Answer> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = cli.threads.map_or(cores, |cap| cores.min(cap as usize));
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build_global().map_err(|cause| {
+        Error::new(ErrorKind::Input, format!("cannot start {threads} threads: {cause}"))
+    })?;
+
+    match cli.command {
+        Command::Identity(command) => identity::run(&command, console),
+        Command::Group(command) => group::run(&command, console),
+        Command::Keygen(arguments) => keygen::run(&arguments),
+        Command::Modulus(arguments) => modulus::run(&arguments),
+        Command::Coordinator(arguments) => coordinator::run(&arguments),
+        Command::Audit(arguments) => audit::run(&arguments, console),
+        Command::Sign(arguments) => sign::run(&arguments, console),
+        Command::Verify(arguments) => verify::run(&arguments),
+        Command::Decrypt(arguments) => decrypt::run(&arguments, console),
+        Command::Jwt(arguments) => jwt::run(&arguments, console),
+        Command::Approve(arguments) => approve::run(&arguments, console),
+        Command::Combine(arguments) => combine::run(&arguments, console),
+        Command::Serve(arguments) => serve::run(&arguments),
+        Command::Client(command) => client::run(&command, console),
+        Command::CheckLog(arguments) => serve::check_log(&arguments),
+        Command::Public(arguments) => public::run(&arguments, console),
+        Command::Ca(arguments) => ca::run(arguments, console),
+        Command::Paillier(command) => paillier::run(&command, console),
+        Command::Compute(command) => compute::run(&command, console),
+        Command::Import(arguments) => import::run(&arguments),
+        Command::Refresh(arguments) => handover::run(&arguments, None),
+        Command::Reshare(arguments) => handover::run(&arguments.refresh, Some(&arguments.changes)),
+        Command::Retire(arguments) => handover::retire(&arguments),
+        Command::Info(arguments) => info::run(&arguments),
+        Command::ExportPrivate(arguments) => export_private::run(&arguments, console),
+        Command::TestBiprime(arguments) => test_biprime::run(&arguments),
+        Command::Pkcs11(arguments) => install::module(&arguments),
+        Command::Completions(arguments) => {
+            install::completions(&arguments, Cli::command(), console)
+        }
+        Command::Man(arguments) => install::man(&arguments, Cli::command(), console),
+        Command::Bench(benchmark) => bench::run(&benchmark),
+    }
+}

@@ -1,0 +1,41 @@
+//! `biprime._native`. `python/biprime/_native.pyi` gives its types, and `docs/python.md` its use.
+
+mod audit;
+mod ceremony;
+mod compute;
+mod keys;
+mod options;
+mod paillier;
+mod quorum;
+mod request;
+mod work;
+
+#[pyo3::pymodule(gil_used = false)]
+mod _native {
+    use std::ffi::OsString;
+    use std::path::PathBuf;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        audit::Transcript,
+        ceremony::{
+            Coordinator, Member, NewModulus, generate_local, modulus_local, new_group, new_identity,
+        },
+        compute::{Computation, Secrets},
+        keys::{KeyRecord, NewKey, Share},
+        paillier::{Ciphertext, PaillierKey},
+        quorum::Quorum,
+        request::{Partial, Request},
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Runs the `biprime` command, and returns its exit status.
+    #[pyfunction]
+    fn command(py: Python, arguments: Vec<OsString>, program: PathBuf) -> u8 {
+        py.detach(|| biprime_cli::main(arguments.into_iter(), program))
+    }
+}

@@ -1,0 +1,54 @@
+"""RSA and Paillier keys that several parties make and use, and that no machine ever holds.
+
+Computing on NumPy arrays is in `biprime.compute`.
+"""
+
+from biprime._audit import Audit, Dropped, Party, audit
+from biprime._native import (
+    VERSION,
+    Ciphertext,
+    Coordinator,
+    KeyRecord,
+    Member,
+    NewKey,
+    NewModulus,
+    PaillierKey,
+    Partial,
+    Quorum,
+    Request,
+    Share,
+    generate_local,
+    modulus_local,
+    new_group,
+    new_identity,
+)
+from biprime.errors import Error, InputError, PartyAbsent, PartyCheated, Rejected
+
+__version__: str = VERSION
+
+__all__ = [
+    "Audit",
+    "Ciphertext",
+    "Coordinator",
+    "Dropped",
+    "Error",
+    "InputError",
+    "KeyRecord",
+    "Member",
+    "NewKey",
+    "NewModulus",
+    "PaillierKey",
+    "Partial",
+    "Party",
+    "PartyAbsent",
+    "PartyCheated",
+    "Quorum",
+    "Rejected",
+    "Request",
+    "Share",
+    "audit",
+    "generate_local",
+    "modulus_local",
+    "new_group",
+    "new_identity",
+]

@@ -1,0 +1,327 @@
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, TypedDict, final, type_check_only
+
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey, RSAPublicKey
+from typing_extensions import Self, Unpack
+
+from biprime._audit import Dropped
+from biprime.errors import Error
+
+__all__ = [
+    "VERSION",
+    "Ciphertext",
+    "Computation",
+    "Coordinator",
+    "KeyRecord",
+    "Member",
+    "NewKey",
+    "NewModulus",
+    "PaillierKey",
+    "Partial",
+    "Quorum",
+    "Request",
+    "Secrets",
+    "Share",
+    "Transcript",
+    "command",
+    "generate_local",
+    "modulus_local",
+    "new_group",
+    "new_identity",
+]
+
+VERSION: str
+
+_Path: TypeAlias = str | PathLike[str]
+_Progress: TypeAlias = Callable[[str], object] | None
+_Number: TypeAlias = int | float | Decimal
+
+@type_check_only
+class _Method(TypedDict, total=False):
+    protocol: Literal["auto", "replicated", "shamir", "ot", "lattice"]
+    security: Literal["active", "passive"]
+    test: Literal["auto", "miller-rabin", "boneh-franklin"]
+    insecure_size: bool
+
+@type_check_only
+class _Key(_Method, total=False):
+    usage: Literal["sign", "decrypt", "paillier"]
+    refuse_digests: bool
+
+@type_check_only
+class _Modulus(_Method, total=False):
+    quorum: int | None
+    least_parties: int | None
+
+@type_check_only
+class _Protection(TypedDict, total=False):
+    passphrase: str | None
+    recipients: Sequence[str] | None
+    no_encrypt: bool
+
+@type_check_only
+class _SavedKey(_Key, _Protection, total=False): ...
+
+@type_check_only
+class _Handover(_Protection, total=False):
+    new_group: _Path | None
+    quorum: int | None
+    absent: Sequence[str]
+
+@type_check_only
+class _Unlock(TypedDict, total=False):
+    passphrase: str | None
+    age_identity: _Path | None
+
+@type_check_only
+class _Network(_Unlock, total=False):
+    timeout: float | None
+    listen: str | None
+
+@type_check_only
+class _Member(_Network, total=False):
+    coordinator: _Path | None
+    attempts: _Path | None
+
+@type_check_only
+class _Coordinator(_Network, total=False):
+    deadline: float | None
+    least_rate: int | None
+
+@type_check_only
+class _Scheme(TypedDict, total=False):
+    padding: Literal["pkcs1", "pss"]
+    hash: str
+    salt_length: int | None
+
+@type_check_only
+class _Oaep(TypedDict, total=False):
+    hash: str
+    mgf_hash: str | None
+    label: bytes | None
+
+def command(arguments: Sequence[str], program: _Path) -> int: ...
+def generate_local(
+    parties: int = 3,
+    quorum: int | None = None,
+    bits: int = 3072,
+    *,
+    progress: _Progress = None,
+    **options: Unpack[_Key],
+) -> NewKey: ...
+def modulus_local(
+    out: _Path,
+    parties: int = 3,
+    bits: int | None = None,
+    *,
+    progress: _Progress = None,
+    **options: Unpack[_Modulus],
+) -> NewModulus: ...
+def new_identity(
+    name: str, out: _Path, address: str | None = None, **protection: Unpack[_Protection]
+) -> list[Path]: ...
+def new_group(cards: Sequence[_Path], out: _Path) -> str: ...
+
+@final
+class KeyRecord:
+    @staticmethod
+    def load(path: _Path) -> KeyRecord: ...
+    @property
+    def bits(self) -> int: ...
+    @property
+    def parties(self) -> int: ...
+    @property
+    def quorum(self) -> int: ...
+    @property
+    def usage(self) -> Literal["sign", "decrypt", "paillier"]: ...
+    @property
+    def epoch(self) -> int: ...
+    @property
+    def fingerprint(self) -> str: ...
+    def export_public(
+        self, format: Literal["pem", "der", "jwk", "jwks", "ssh", "paillier"] = "pem"
+    ) -> bytes: ...
+    def public_key(self) -> RSAPublicKey: ...
+    def verify(self, message: bytes, signature: bytes, **options: Unpack[_Scheme]) -> None: ...
+    def __eq__(self, other: object, /) -> bool: ...
+
+@final
+class Share:
+    @staticmethod
+    def load(path: _Path, **unlock: Unpack[_Unlock]) -> Share: ...
+    @property
+    def party(self) -> int: ...
+    @property
+    def record(self) -> KeyRecord: ...
+
+@final
+class NewKey:
+    @property
+    def record(self) -> KeyRecord: ...
+    @property
+    def shares(self) -> list[Share]: ...
+    @property
+    def files(self) -> list[Path]: ...
+    def public_key(self) -> RSAPublicKey: ...
+    def save(self, folder: _Path, **protection: Unpack[_Protection]) -> list[Path]: ...
+
+@final
+class NewModulus:
+    @property
+    def modulus(self) -> int: ...
+    @property
+    def parties(self) -> int: ...
+    @property
+    def dropped(self) -> list[Dropped]: ...
+    @property
+    def transcript(self) -> Path | None: ...
+    @property
+    def files(self) -> list[Path]: ...
+
+@final
+class Member:
+    def __new__(cls, group: _Path, identity: _Path, **options: Unpack[_Member]) -> Self: ...
+    def generate(
+        self,
+        out: _Path,
+        quorum: int | None = None,
+        bits: int = 3072,
+        *,
+        progress: _Progress = None,
+        **options: Unpack[_SavedKey],
+    ) -> NewKey: ...
+    def reshare(
+        self,
+        out: _Path,
+        old: Share | KeyRecord,
+        *,
+        progress: _Progress = None,
+        **options: Unpack[_Handover],
+    ) -> NewKey: ...
+    def modulus(
+        self,
+        out: _Path,
+        bits: int | None = None,
+        *,
+        progress: _Progress = None,
+        **options: Unpack[_Modulus],
+    ) -> NewModulus: ...
+
+@final
+class Coordinator:
+    def __new__(cls, group: _Path, identity: _Path, **options: Unpack[_Coordinator]) -> Self: ...
+    def modulus(
+        self,
+        out: _Path,
+        bits: int | None = None,
+        *,
+        progress: _Progress = None,
+        **options: Unpack[_Modulus],
+    ) -> NewModulus: ...
+    def relay(self, *, progress: _Progress = None) -> int: ...
+
+@final
+class Quorum:
+    @staticmethod
+    def from_shares(shares: Sequence[Share | _Path], **unlock: Unpack[_Unlock]) -> Quorum: ...
+    @staticmethod
+    def from_service(path: _Path, **unlock: Unpack[_Unlock]) -> Quorum: ...
+    @property
+    def record(self) -> KeyRecord: ...
+    def private_key(self) -> RSAPrivateKey: ...
+    def perform(self, request: Request) -> bytes: ...
+    def sign(self, message: bytes, **options: Unpack[_Scheme]) -> bytes: ...
+    def decrypt(self, ciphertext: bytes, **options: Unpack[_Oaep]) -> bytes: ...
+    def decrypt_number(self, ciphertext: Ciphertext) -> int | Decimal: ...
+    def reshare_local(self, parties: int, quorum: int | None = None) -> NewKey: ...
+    def troubles(self) -> list[Error]: ...
+
+@final
+class Request:
+    @staticmethod
+    def sign(
+        record: KeyRecord, message: bytes, name: str = "", **options: Unpack[_Scheme]
+    ) -> Request: ...
+    @staticmethod
+    def sign_digest(record: KeyRecord, digest: bytes, **options: Unpack[_Scheme]) -> Request: ...
+    @staticmethod
+    def token(record: KeyRecord, claims: str, algorithm: str = "RS256") -> Request: ...
+    @staticmethod
+    def decrypt(record: KeyRecord, ciphertext: bytes, **options: Unpack[_Oaep]) -> Request: ...
+    @staticmethod
+    def paillier(record: KeyRecord, ciphertext: Ciphertext) -> Request: ...
+    @staticmethod
+    def load(path: _Path) -> Request: ...
+    def save(self, path: _Path) -> None: ...
+    @property
+    def id(self) -> str: ...
+    def describe(self) -> list[tuple[str, str]]: ...
+    def approve(self, share: Share) -> Partial: ...
+    def combine(self, record: KeyRecord, partials: Sequence[Partial | _Path]) -> bytes: ...
+
+@final
+class Partial:
+    def save(self, path: _Path) -> None: ...
+    @property
+    def party(self) -> int: ...
+
+@final
+class PaillierKey:
+    def __new__(cls, record: KeyRecord) -> Self: ...
+    @staticmethod
+    def load(path: _Path) -> PaillierKey: ...
+    @property
+    def n(self) -> int: ...
+    def encrypt(self, number: _Number) -> Ciphertext: ...
+    def ciphertext(self, value: int, exponent: int = 0) -> Ciphertext: ...
+    def load_ciphertext(self, path: _Path) -> Ciphertext: ...
+
+@final
+class Ciphertext:
+    @property
+    def value(self) -> int: ...
+    @property
+    def exponent(self) -> int: ...
+    def to_bytes(self) -> bytes: ...
+    def __add__(self, other: Ciphertext | _Number, /) -> Ciphertext: ...
+    def __radd__(self, other: _Number, /) -> Ciphertext: ...
+    def __sub__(self, other: Ciphertext | _Number, /) -> Ciphertext: ...
+    def __rsub__(self, other: _Number, /) -> Ciphertext: ...
+    def __mul__(self, factor: _Number, /) -> Ciphertext: ...
+    def __rmul__(self, factor: _Number, /) -> Ciphertext: ...
+    def __neg__(self) -> Ciphertext: ...
+
+@final
+class Transcript:
+    def __new__(cls, file: Any, name: str) -> Self: ...
+    @property
+    def fingerprint(self) -> str: ...
+    @property
+    def coordinator(self) -> tuple[str, str]: ...
+    @property
+    def parties(self) -> list[tuple[int, str, str]]: ...
+    @property
+    def dropped(self) -> list[Dropped]: ...
+    def check_card(self, path: _Path) -> None: ...
+    def check_receipt(self, path: _Path) -> None: ...
+    def shard(self, shard: int, shards: int, threads: int | None) -> bytes: ...
+    def merge(self, shards: Sequence[bytes]) -> int: ...
+
+@final
+class Secrets: ...
+
+@final
+class Computation:
+    def __new__(cls, member: Member | None) -> Self: ...
+    @property
+    def party(self) -> int | None: ...
+    def close(self) -> None: ...
+    def input(self, owner: int, values: bytes | None) -> Secrets: ...
+    def constant(self, values: bytes) -> Secrets: ...
+    def apply(self, operation: str, x: Secrets, y: Secrets) -> Secrets: ...
+    def select(self, vectors: Sequence[Secrets], places: bytes) -> Secrets: ...
+    def sums(self, x: Secrets, count: int) -> Secrets: ...
+    def open(self, x: Secrets) -> bytes: ...
