@@ -75,7 +75,7 @@ fn the_audit_names_a_party_that_cheated() {
     let terms = format!("diogenes 1 active 512 {}", "00".repeat(32)).into_bytes();
     let parties = vec![seat("alice", 1), seat("mallory", 2)];
     let charter = Arc::new(Charter { coordinator: seat("hub", 0), parties, least: 2, terms });
-    let ceremony = Diogenes { bits: 512, lattice: Lattice::standard(), is_active: true };
+    let ceremony = Diogenes { bits: 512, lattice: Lattice::for_modulus(512), is_active: true };
     let mut parties = LocalStar::new(2, |me, line| {
         let mut guest = Guest::new(line, charter.clone(), me, key(me.number() as u64));
         async move {

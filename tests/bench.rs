@@ -14,7 +14,7 @@ fn each_benchmark_reports_its_figures() {
         ("sign", &["/ratio", "/with_proof_milliseconds"]),
         ("test", &["/party_milliseconds", "/rounds", "/multiplications"]),
     ] {
-        let bits = if benchmark.contains("--paper") { 512 } else { 1024 };
+        let bits = if benchmark.starts_with("keygen") { 512 } else { 1024 };
         let report = scratch.json(&format!("biprime bench {benchmark} --bits {bits} --runs 2"));
         for figure in figures {
             assert!(
@@ -46,5 +46,15 @@ fn no_operation_sends_more_than_in_the_paper() {
             );
         }
         assert_eq!(report["mul"]["rounds"], 1);
+    }
+}
+
+#[test]
+fn the_timing_test_flags_its_leaky_control() {
+    let report = Scratch::new().run("biprime bench timing --bits 1024 --runs 500 --json").json();
+    let t = |subject: &str| report[subject]["t"].as_f64().unwrap();
+    assert!(t("control") > report["limit"].as_f64().unwrap(), "{report}");
+    for subject in ["plain, any base", "portable, base 2", "multiply", "OAEP"] {
+        assert!(t(subject) > 0.0, "{subject} in {report}");
     }
 }

@@ -1,18 +1,15 @@
 //! Stored files: the fixtures, and the ways in which people save them.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use crate::fuzzed::readers::resealed;
 use crate::harness::{QUORUM, Scratch};
 
 /// Changes a document's fields and gives it the checksum that `docs/formats.md` specifies.
 pub fn reseal(document: &str, change: impl FnOnce(&mut Value)) -> String {
     let mut whole: Value = serde_json::from_str(document).unwrap();
     change(&mut whole);
-    let mut fields = whole.as_object().unwrap().clone();
-    fields.retain(|name, _| !["format", "version", "checksum"].contains(&&**name));
-    let hash = openssl::sha::sha256(json!(fields).to_string().as_bytes());
-    whole["checksum"] = hash.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into();
-    whole.to_string()
+    String::from_utf8(resealed(whole.to_string().as_bytes())).unwrap()
 }
 
 #[test]
@@ -114,4 +111,48 @@ fn the_first_versions_of_requests_ledgers_and_paillier_keys_open() {
         )),
         "-2.5\n"
     );
+}
+
+#[test]
+fn the_first_version_of_each_kind_of_request_is_answered() {
+    let scratch = Scratch::with_key();
+    scratch.copy_fixture("requests-v1", "old");
+    scratch.copy_fixture("use-v1/paillier", "paillier");
+    let answer = |job: &str, keys: &str, first: &str| {
+        let approve = |party| {
+            let share = format!("--share {keys}/party-{party}.share");
+            format!("biprime approve old/{job}.request {share} --yes --out {party}.partial")
+        };
+        scratch.ok(&if first == "1.partial" { approve(1) + ";" + &approve(2) } else { approve(2) });
+        let key = format!("--key {keys}/key.json");
+        scratch.ok(&format!("biprime info {first} {key}"));
+        scratch.ok(&format!(
+            "biprime combine old/{job}.request {first} 2.partial {key} --out {job}.out"
+        ));
+    };
+    for (job, padding) in [("plain", "pss"), ("digest", "pkcs1")] {
+        answer(job, "keys", "1.partial");
+        let how = format!("-sha256 -sigopt rsa_padding_mode:{padding}");
+        scratch.ok(&format!(
+            "openssl dgst {how} -verify keys/public.pem -signature {job}.out message"
+        ));
+    }
+    answer("token", "keys", "1.partial");
+    assert!(scratch.text("token.out").contains(".eyJzdWIiOiJ4In0."));
+    answer("paillier", "paillier", "1.partial");
+    assert_eq!(scratch.text("paillier.out"), "-2.5\n");
+    answer("decrypt", "old/key", "old/decrypt.partial");
+    assert_eq!(scratch.text("decrypt.out"), "a message\n");
+    scratch.refused("biprime info 1.partial --key keys/key.json", &["does not belong"]);
+}
+
+#[test]
+fn the_first_version_of_a_handovers_receipt_retires_a_share() {
+    let scratch = Scratch::with_key();
+    scratch.copy_fixture("handover-v1", "new");
+    scratch.refused("biprime public --key new/key.json --out new/saved.txt", &["not overwritten"]);
+    let retire =
+        |party| format!("biprime retire keys/party-{party}.share --replaced-by new/key.json");
+    scratch.ok(&retire(1));
+    scratch.refused(&retire(2), &["is kept"]);
 }

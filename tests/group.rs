@@ -62,7 +62,7 @@ fn three_parties_on_a_host_name_ipv4_and_ipv6_start_in_any_order() {
 #[test]
 fn every_protocol_and_test_runs_in_a_group() {
     for (parties, quorum, options) in [
-        (5, 3, "--bits 2048"),
+        (5, 3, if crate::harness::is_full() { "--bits 2048" } else { "" }),
         (5, 2, "--quorum 2 --test boneh-franklin"),
         (3, 2, "--security passive"),
         (5, 3, "--protocol shamir --security passive"),

@@ -13,6 +13,11 @@ pub const SMALL: &str = "--bits 1024 --insecure-size";
 /// Shares 1 and 3 of the key that [`Scratch::with_key`] provides.
 pub const QUORUM: &str = "--share keys/party-1.share --share keys/party-3.share";
 
+/// Whether this is `./check --full`, which takes the sizes that are too slow for every run.
+pub fn is_full() -> bool {
+    env::var_os("BIPRIME_FULL_CHECK").is_some()
+}
+
 pub fn project() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }

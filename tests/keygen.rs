@@ -1,13 +1,15 @@
-use crate::harness::{SMALL, Scratch};
+use crate::harness::{SMALL, Scratch, is_full};
 
 #[test]
 fn the_default_key_has_3072_bits_and_the_report_says_how_it_was_made() {
     let scratch = Scratch::new();
-    let finished =
-        scratch.run("biprime keygen --local --out keys --json").expect(0, &["saw all the shares"]);
+    let (size, bits) = if is_full() { ("", 3072) } else { ("--bits 2048", 2048) };
+    assert!(scratch.ok("biprime keygen --help").contains("[default: 3072]"));
+    let keygen = format!("biprime keygen --local {size} --out keys --json");
+    let finished = scratch.run(&keygen).expect(0, &["saw all the shares"]);
     let report = finished.json();
     let expected = serde_json::json!({
-        "bits": 3072, "parties": 3, "quorum": 2,
+        "bits": bits, "parties": 3, "quorum": 2,
         "protocol": "replicated", "security": "active", "test": "miller-rabin",
     });
     expected
@@ -24,7 +26,9 @@ fn the_default_key_has_3072_bits_and_the_report_says_how_it_was_made() {
         .ok("openssl pkey -pubin -in keys/public.pem -outform der | openssl dgst -sha256 -r");
     assert_eq!(report["fingerprint"], hash[..64]);
     assert!(
-        scratch.ok("openssl pkey -pubin -in keys/public.pem -text -noout").contains("(3072 bit)")
+        scratch
+            .ok("openssl pkey -pubin -in keys/public.pem -text -noout")
+            .contains(&format!("({bits} bit)"))
     );
     assert_eq!(
         scratch.list("keys"),
@@ -49,7 +53,8 @@ fn every_method_gives_a_key_that_openssl_accepts_whole() {
         ("--security passive --protocol shamir --latency 2", "shamir", 2),
     ] {
         let scratch = Scratch::new();
-        let report = scratch.json(&format!("biprime keygen --local {SMALL} {options} --out keys"));
+        let size = if is_full() { SMALL } else { "--bits 512 --insecure-size" };
+        let report = scratch.json(&format!("biprime keygen --local {size} {options} --out keys"));
         assert_eq!((&report["protocol"], &report["quorum"]), (&protocol.into(), &quorum.into()));
         let shares: String =
             (1..=quorum).map(|party| format!(" --share keys/party-{party}.share")).collect();
@@ -78,6 +83,6 @@ fn a_terminal_shows_candidates_tried_against_those_expected() {
     let keygen = "biprime keygen --local --bits 2048 --security passive --latency 20 --out keys";
     let screen = Scratch::new()
         .ok(&format!("TERM=xterm script -qec 'stty cols 100 rows 24; {keygen}' /dev/null"));
-    assert!(screen.contains("candidates tried, about 3,600 expected"), "{screen}");
+    assert!(screen.contains("candidates tried, about 3600 expected"), "{screen}");
     assert!(screen.contains("passive: safe only if every party follows the protocol"), "{screen}");
 }

@@ -1,14 +1,21 @@
-//! The manual's commands, run as they are printed.
+//! The manual's commands, run as they are printed. Only the full check keeps their key sizes.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 
-use crate::harness::{Scratch, project};
+use crate::harness::{SMALL, Scratch, is_full, project};
 use crate::meeting::free_port;
+use crate::modulus::TINY;
 
 /// The `sh` blocks of a page.
 pub fn blocks(page: &str) -> Vec<String> {
     let text = std::fs::read_to_string(project().join(page)).unwrap();
+    let text = if is_full() || ["README.md", "docs/authority.md"].contains(&page) { text } else { shrunk(&text) };
     text.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap().to_owned()).collect()
+}
+
+fn shrunk(text: &str) -> String {
+    let text = text.replace("--bits 2048 --out trial", &format!("{TINY} --out trial"));
+    text.replace("--bits 2048", SMALL)
 }
 
 #[test]

@@ -11,6 +11,7 @@ use openssl::pkey::PKey;
 use openssl::sign::Verifier;
 
 use crate::cheater::last_party;
+use crate::harness::is_full;
 use crate::servers::Servers;
 
 const SIGN: &str = "biprime sign --service keys.toml --in message --out message.sig";
@@ -41,10 +42,11 @@ fn lie(servers: &Servers, answer: &str) -> https::Server {
         .unwrap()
 }
 
-/// Makes 10,000 signatures on 16 threads, with `fault` in the middle. Returns what the client tells.
+/// Makes many signatures on 16 threads, with `fault` in the middle. Returns what the client tells.
 fn sign_through<T>(servers: &Servers, fault: impl FnOnce() -> T) -> Vec<biprime::Error> {
     let (quorum, next, done) = (servers.quorum("keys"), AtomicU64::new(0), AtomicU64::new(0));
     let key = PKey::public_key_from_pem(&servers.scratch().read("keys/public.pem")).unwrap();
+    let count = if is_full() { 10_000 } else { 1000 };
     let sign = |number: u64| {
         let signature = quorum.sign(Hash::Sha256, &number.to_le_bytes()[..]).unwrap();
         let mut verifier = Verifier::new(MessageDigest::sha256(), &key).unwrap();
@@ -53,15 +55,15 @@ fn sign_through<T>(servers: &Servers, fault: impl FnOnce() -> T) -> Vec<biprime:
     };
     let work = || {
         std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-            .take_while(|&number| number < 10_000)
+            .take_while(|&number| number < count)
             .for_each(sign)
     };
     let _kept = std::thread::scope(|scope| {
         (0..16).for_each(|_| _ = scope.spawn(work));
-        crate::harness::wait_until("a third of them", || next.load(Ordering::Relaxed) > 3000);
+        crate::harness::wait_until("a third of them", || next.load(Ordering::Relaxed) > count / 3);
         fault()
     });
-    assert_eq!(done.into_inner(), 10_000);
+    assert_eq!(done.into_inner(), count);
     quorum
         .last_troubles()
         .into_iter()

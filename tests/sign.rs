@@ -32,16 +32,10 @@ fn signatures_are_those_of_openssl_byte_for_byte() {
 #[test]
 fn a_signature_with_a_leading_zero_keeps_its_length() {
     let scratch = Scratch::with_key();
-    let shares = ["keys/party-1.share", "keys/party-2.share"]
-        .map(|name| biprime::Share::load(scratch.path(name), &Default::default()).unwrap());
-    let quorum = biprime::Quorum::from_shares(shares.into()).unwrap();
-    let sign = |message: &String| quorum.sign(biprime::Hash::Sha256, message.as_bytes()).unwrap();
-    scratch.write(
-        "message",
-        (0..).map(|n| n.to_string()).find(|message| sign(message)[0] == 0).unwrap(),
-    );
+    scratch.write("message", "347");
     scratch.sign_and_verify(QUORUM, "keys/public.pem");
-    assert_eq!(scratch.read("message.sig").len(), 256);
+    let signature = scratch.read("message.sig");
+    assert_eq!((signature[0], signature.len()), (0, 256));
 }
 
 #[test]

@@ -37,12 +37,12 @@ class Dropped:
     cause: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Audit:
     """An audit that has passed: nobody can factor the modulus, if one of the parties was honest."""
 
     modulus: int
-    transcript: str
+    fingerprint: str
     coordinator: str
     coordinator_key: str
     parties: tuple[Party, ...]
@@ -81,11 +81,12 @@ def audit(
             count = shards or min(len(opened.parties) + 1, MOST_SHARDS)
             results = _spread(executor, system, path, count, threads)
         return Audit(
-            opened.merge(results),
-            opened.fingerprint,
-            *opened.coordinator,
-            tuple(Party(*party) for party in opened.parties),
-            tuple(opened.dropped),
+            modulus=opened.merge(results),
+            fingerprint=opened.fingerprint,
+            coordinator=opened.coordinator[0],
+            coordinator_key=opened.coordinator[1],
+            parties=tuple(Party(*party) for party in opened.parties),
+            dropped=tuple(opened.dropped),
         )
 
 

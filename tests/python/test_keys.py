@@ -83,6 +83,10 @@ def test_by_files_with_the_command_as_one_holder():
     stray = biprime.Request.token(record, json.dumps({"sub": "x"})).approve(share)
     with pytest.warns(match="another request"):
         verify(record, request.combine(record, [stray, "1.partial", request.approve(share)]))
+    weak = biprime.Request.sign(record, b"hello", hash="sha1")
+    with pytest.raises(biprime.InputError, match="SHA-1"):
+        weak.approve(share)
+    assert weak.approve(share, allow_sha1=True).party == 2
 
 
 def test_a_decryption_by_files_finds_its_reply_key():
@@ -90,6 +94,8 @@ def test_a_decryption_by_files_finds_its_reply_key():
     oaep = padding.OAEP(padding.MGF1(hashes.SHA256()), hashes.SHA256(), None)
     request = biprime.Request.decrypt(key.record, key.public_key().encrypt(b"secret", oaep))
     request.save("job.request")
+    with pytest.raises(biprime.InputError, match="saved already"):
+        request.save("copy.request")
     for share in key.shares[1:]:
         request.approve(share).save(f"{share.party}.partial")
     loaded = biprime.Request.load("job.request")

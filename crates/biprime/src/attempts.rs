@@ -47,7 +47,8 @@ impl Attempts {
                 folder.display()
             ))
         };
-        fs::create_dir_all(folder).map_err(unusable)?;
+        files::make_folder(folder, "a count of attempts")
+            .map_err(|error| error.and("Choose another folder with --attempts"))?;
         let lock = File::create(file.with_extension("lock")).map_err(unusable)?;
         lock.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => {

@@ -11,7 +11,7 @@ use crate::encryption::is_encrypted;
 use crate::files::text;
 use crate::{Error, Result};
 
-/// No document comes near this size.
+/// The most bytes in a document.
 pub const SIZE_LIMIT: u64 = 1 << 20;
 
 const PREFIX: &str = "biprime ";
@@ -33,6 +33,7 @@ pub trait Document: Serialize + DeserializeOwned {
     }
 
     fn from_json(bytes: &[u8]) -> Result<Self> {
+        expect_small(Self::KIND, bytes)?;
         let (kind, text) = (Self::KIND, text::decode(bytes));
         // The parser's own message could quote a secret.
         let damaged = |error: serde_json::Error| {
@@ -79,6 +80,7 @@ pub struct Expected {
 impl Expected {
     /// Reads a file that people edit.
     pub fn read_toml<T: DeserializeOwned>(self, bytes: &[u8]) -> Result<T> {
+        expect_small(self.kind, bytes)?;
         let text = text::decode(bytes);
         self.check_kind(&text)?;
         let damaged = |error: toml::de::Error| {
@@ -116,6 +118,13 @@ impl Expected {
              it is damaged, or needs a newer biprime",
             self.kind, self.version
         )))
+    }
+}
+
+pub fn expect_small(kind: &str, bytes: &[u8]) -> Result<()> {
+    match bytes.len() as u64 <= SIZE_LIMIT {
+        true => Ok(()),
+        false => Err(Error::input(format!("{} has at most 1 MiB", with_article(kind)))),
     }
 }
 

@@ -100,8 +100,10 @@ pub(crate) fn receipt(sibling: &Path, key: &NewKey) -> Result<Vec<PathBuf>> {
     if record.epoch() == 1 {
         return Ok(Vec::new());
     }
-    let text =
-        format!("Every share of epoch {} is saved. Sharing {}\n", record.epoch(), record.sharing());
+    let (epoch, sharing) = (record.epoch(), record.sharing());
+    let text = format!(
+        "biprime handover receipt, version 1\nEvery share of epoch {epoch} is saved. Sharing {sharing}\n"
+    );
     let text = key.releases.iter().fold(text, |text, mark| text + mark + "\n");
     Staged::create_all(vec![Staged::new(
         &sibling.with_file_name(RECEIPT),

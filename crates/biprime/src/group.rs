@@ -12,7 +12,7 @@ use crate::{Card, Error, Identity, Result, files};
 
 pub(crate) const KIND: &str = "group";
 const VERSION: u32 = 1;
-const MAX_MEMBERS: usize = 4096;
+const MAX_MEMBERS: usize = biprime_net::star::MAX_PARTIES;
 
 /// Crockford's base 32, which has no letters that are mistaken for others.
 const ALPHABET: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
@@ -69,7 +69,8 @@ impl Group {
                 }
             }
         }
-        Ok(Self { cards })
+        let group = Self { cards };
+        document::expect_small(KIND, &group.to_bytes()).map(|()| group)
     }
 
     /// Reads a group's file.
@@ -100,7 +101,7 @@ impl Group {
             .into_bytes()
     }
 
-    /// Writes its file. That may replace an old one, but never a key or a share.
+    /// Writes its file. That never replaces a group, a key or a share.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         files::Output::public(path.as_ref(), &[])?.write(&self.to_bytes())
     }

@@ -32,8 +32,8 @@ pub(crate) struct HandoverPlan {
 }
 
 impl Handover {
-    /// From the holders in `old_group`, less those named in `absent`, to `new_group`. The quorum is
-    /// half the new group, rounded up, unless it is given.
+    /// From the holders in `old_group`, less those named in `absent`, to `new_group`. Unless it is
+    /// given, the quorum stays if the number of holders does, and else is half of them, rounded up.
     pub fn new(
         record: KeyRecord,
         old_group: &Group,
@@ -82,6 +82,7 @@ impl HandoverPlan {
         quorum: Option<usize>,
     ) -> Result<Self> {
         let committee = quorum
+            .or((parties == old.parties()).then_some(old.quorum()))
             .into_iter()
             .fold(KeyOptions::default(), KeyOptions::quorum)
             .committee(parties)?;

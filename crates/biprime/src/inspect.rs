@@ -53,13 +53,13 @@ pub enum Inspected {
 #[derive(Clone, Copy, Default, Debug)]
 #[non_exhaustive]
 pub struct Trusted<'a> {
-    /// The key of a share, key record, public key or ceremony record.
+    /// The key of a share, key record, public key, ceremony record, request, partial or client.
     pub record: Option<&'a KeyRecord>,
-    /// The group of a ceremony record, identity, card or group.
+    /// The group of a ceremony record, identity, card, group, client or transcript.
     pub group: Option<&'a Group>,
 }
 
-/// Reads any of biprime's files, and checks it as far as it can be checked offline.
+/// Reads one of biprime's files, and checks it as far as it can be checked offline.
 pub fn inspect(path: impl AsRef<Path>, keyring: &Keyring, trusted: Trusted) -> Result<Inspected> {
     let check = |found: Inspected| {
         found.check_key(trusted.record)?;
@@ -89,6 +89,11 @@ pub fn inspect(path: impl AsRef<Path>, keyring: &Keyring, trusted: Trusted) -> R
             }
             Some(ShardFields::KIND) => Inspected::AuditShard(AuditShard::from_bytes(bytes)?),
             Some(group::KIND) => Inspected::Group(Group::from_bytes(bytes)?),
+            Some(kind @ ("policy" | "ledger entry" | "count of attempts")) => {
+                return Err(Error::input(format!(
+                    "this is a {kind}, which only the command that uses it can check"
+                )));
+            }
             Some(_) => Inspected::KeyRecord(KeyRecord::from_bytes(bytes)?),
             None => Inspected::PublicKey(
                 PublicKey::from_bytes(bytes).map_err(|e| e.about("not one of biprime's files"))?,
@@ -105,6 +110,9 @@ impl Inspected {
             Self::Share(share) => return share.check(trusted.unwrap_or(share.record())),
             Self::Request(request) => {
                 return trusted.map_or(Ok(()), |record| request.input(record).map(drop));
+            }
+            Self::Partial(partial) if trusted.is_some_and(|record| partial.is_for(record)) => {
+                return Ok(());
             }
             Self::KeyRecord(record) => record,
             Self::Client(client) => client.record(),

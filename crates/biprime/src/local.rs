@@ -77,8 +77,8 @@ impl Local {
         })
     }
 
-    /// Shares the key of `old` anew among these parties. The quorum is half of them, rounded up,
-    /// unless it is given.
+    /// Shares the key of `old` anew among these parties. The default quorum is that of
+    /// [`Handover::new`](crate::Handover::new).
     pub fn reshare(&self, old: &Quorum, quorum: Option<usize>) -> Result<NewKey> {
         let shares = old.shares()?;
         shares.iter().try_for_each(|share| {

@@ -1,12 +1,12 @@
 //! A message that is signed, taken in part by part.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 
 use biprime_threshold::Hasher;
 
 use crate::document::Hex;
 use crate::request::{Content, MAX_CARRIED, Wrapping};
-use crate::{KeyRecord, Request, Result, SignatureScheme, Usage};
+use crate::{Error, Hash, KeyRecord, Request, Result, SignatureScheme, Usage};
 
 /// A message of any length on its way to a [`Request`].
 pub struct Message {
@@ -56,4 +56,24 @@ impl Write for Message {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+/// The digest of a stream, and its bytes too if there are at most `keep`.
+pub(crate) fn digest(
+    hash: Hash,
+    mut message: impl Read,
+    keep: usize,
+) -> Result<(Vec<u8>, Option<Vec<u8>>)> {
+    let (mut hasher, mut start) = (Hasher::new(hash.function()), Vec::new());
+    message.by_ref().take(keep as u64 + 1).read_to_end(&mut start).map_err(unreadable)?;
+    hasher.update(&start);
+    if start.len() <= keep {
+        return Ok((hasher.finish(), Some(start)));
+    }
+    std::io::copy(&mut message, &mut hasher).map_err(unreadable)?;
+    Ok((hasher.finish(), None))
+}
+
+pub(crate) fn unreadable(cause: std::io::Error) -> Error {
+    Error::input(format!("cannot read the message: {cause}"))
 }

@@ -67,6 +67,10 @@ impl Partial {
     pub fn request_id(&self) -> &str {
         &self.fields.request
     }
+
+    pub(crate) fn is_for(&self, record: &KeyRecord) -> bool {
+        self.fields.key == record.public_key().fingerprint() && self.fields.epoch == record.epoch()
+    }
 }
 
 impl std::fmt::Debug for Partial {
@@ -88,12 +92,18 @@ impl Request {
                 "a request to decrypt needs a file, so that its reply key can go beside it",
             ));
         }
+        if self.fields.reply_to.is_some() {
+            return Err(Error::input(
+                "this request to decrypt is saved already; copy its file, or make another",
+            ));
+        }
         #[expect(
             deprecated,
             reason = "a short key that a holder can compare; RSA itself is no safer"
         )]
         let reply_key = age::x25519::Identity::generate();
-        self.fields.reply_to = Some(reply_key.to_public().to_string());
+        let mut fields = self.fields.clone();
+        fields.reply_to = Some(reply_key.to_public().to_string());
         let secret = reply_key.to_string();
         Staged::create_all(vec![
             Staged::new(
@@ -101,9 +111,9 @@ impl Request {
                 secret.expose_secret().as_bytes(),
                 Access::Secret,
             )?,
-            Staged::new(path, &self.fields.to_json(), Access::Public)?,
+            Staged::new(path, &fields.to_json(), Access::Public)?,
         ])
-        .map(drop)
+        .map(|_| self.fields = fields)
     }
 
     /// Where [`Self::save`] puts the reply key of the request at `path`.

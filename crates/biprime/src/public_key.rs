@@ -12,7 +12,7 @@ use pkcs8::SubjectPublicKeyInfoRef;
 
 use crate::document::{kind_of, sha256_hex};
 use crate::files::{self, text};
-use crate::request::digest;
+use crate::message::digest;
 use crate::scheme::pad;
 use crate::{Error, ErrorKind, KeyRecord, Result, SignatureScheme};
 

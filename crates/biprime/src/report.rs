@@ -15,6 +15,7 @@ use crate::{CeremonyRecord, KeyRecord, Share};
 #[non_exhaustive]
 pub enum Progress {
     /// Waiting for the other parties of a group.
+    #[non_exhaustive]
     Waiting {
         /// Each party that is not connected, with its address and the cause.
         missing: Vec<String>,
@@ -22,6 +23,7 @@ pub enum Progress {
         differences: Vec<String>,
     },
     /// A coordinator waits for parties to join.
+    #[non_exhaustive]
     Registering {
         /// The names of those who have.
         joined: Vec<String>,
@@ -29,6 +31,7 @@ pub enum Progress {
         left: Duration,
     },
     /// A coordinator has turned a party away, or the party has refused its terms.
+    #[non_exhaustive]
     Refused {
         /// The party.
         name: String,
@@ -36,6 +39,7 @@ pub enum Progress {
         cause: String,
     },
     /// A coordinator collects the messages of one step.
+    #[non_exhaustive]
     Step {
         /// Its name.
         step: String,
@@ -45,11 +49,13 @@ pub enum Progress {
     /// A coordinator has dropped a party.
     Dropped(Dropped),
     /// A coordinator passes on the parties' messages.
+    #[non_exhaustive]
     Relaying {
         /// The names of those who are connected.
         connected: Vec<String>,
     },
     /// Looking for a modulus. Each candidate has the same small chance, so there is no fixed end.
+    #[non_exhaustive]
     Searching {
         /// How many have been tried.
         candidates: u64,
@@ -61,6 +67,7 @@ pub enum Progress {
     /// Proving that this party's messages were honest.
     Proving,
     /// Checking what the parties have opened or proved of one batch of candidates.
+    #[non_exhaustive]
     Checking {
         /// How many parties are checked.
         done: usize,

@@ -4,11 +4,12 @@ use std::io::Read;
 use std::path::Path;
 
 use biprime_math::Nat;
-use biprime_threshold::{Hasher, oaep, pkcs1};
+use biprime_threshold::{oaep, pkcs1};
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
 use crate::document::{Document, Hex};
+use crate::message::unreadable;
 use crate::{
     Error, ErrorKind, Hash, KeyRecord, Message, Oaep, Padding, Result, SignatureScheme, Usage,
 };
@@ -49,7 +50,7 @@ pub(crate) struct RequestFields {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Job {
     Sign { padding: Padding, hash: Hash, salt: Hex, content: Content, wrapping: Wrapping },
-    Decrypt { ciphertext: Hex, hash: Hash, mask_hash: Hash, label: Hex },
+    Decrypt { ciphertext: Hex, hash: Hash, mgf_hash: Hash, label: Hex },
     Paillier { ciphertext: Hex, exponent: i32 },
 }
 
@@ -117,7 +118,7 @@ impl Request {
         let (ciphertext, label) = (Hex::bytes(ciphertext), Hex::bytes(&oaep.label));
         Self::new(
             record,
-            Job::Decrypt { ciphertext, hash: oaep.hash, mask_hash: oaep.mask_hash, label },
+            Job::Decrypt { ciphertext, hash: oaep.hash, mgf_hash: oaep.mgf_hash, label },
         )
     }
 
@@ -241,8 +242,8 @@ impl Request {
                 ..
             } => ca::signed_pem(&data.0, &raw)?.into_bytes().into(),
             Job::Sign { .. } => raw,
-            Job::Decrypt { hash, mask_hash, label, .. } => {
-                oaep::unpad(hash.function(), mask_hash.function(), &label.0, &raw)
+            Job::Decrypt { hash, mgf_hash, label, .. } => {
+                oaep::unpad(hash.function(), mgf_hash.function(), &label.0, &raw)
                     .ok_or_else(decryption_failed)?
             }
             Job::Paillier { exponent, .. } => {
@@ -324,26 +325,6 @@ impl Content {
             Self::Digest { digest, .. } => digest.0.to_vec(),
         }
     }
-}
-
-/// The digest of a stream, and its bytes too if there are at most `keep`.
-pub(crate) fn digest(
-    hash: Hash,
-    mut message: impl Read,
-    keep: usize,
-) -> Result<(Vec<u8>, Option<Vec<u8>>)> {
-    let (mut hasher, mut start) = (Hasher::new(hash.function()), Vec::new());
-    message.by_ref().take(keep as u64 + 1).read_to_end(&mut start).map_err(unreadable)?;
-    hasher.update(&start);
-    if start.len() <= keep {
-        return Ok((hasher.finish(), Some(start)));
-    }
-    std::io::copy(&mut message, &mut hasher).map_err(unreadable)?;
-    Ok((hasher.finish(), None))
-}
-
-fn unreadable(cause: std::io::Error) -> Error {
-    Error::input(format!("cannot read the message: {cause}"))
 }
 
 fn decryption_failed() -> Error {

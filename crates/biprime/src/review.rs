@@ -3,7 +3,8 @@
 
 use std::io::Read;
 
-use crate::request::{Content, Job, digest};
+use crate::message::digest;
+use crate::request::{Content, Job};
 use crate::{Error, Request, Result, ca, jose};
 
 /// The most of a holder's own copy of a file that is parsed to tell what it is.

@@ -94,19 +94,19 @@ pub(crate) fn pad(
 #[derive(Clone, Debug, Default)]
 pub struct Oaep {
     pub(crate) hash: Hash,
-    pub(crate) mask_hash: Hash,
+    pub(crate) mgf_hash: Hash,
     pub(crate) label: Vec<u8>,
 }
 
 impl Oaep {
     /// With this hash for the label and the mask, and no label.
     pub fn new(hash: Hash) -> Self {
-        Self { hash, mask_hash: hash, label: Vec::new() }
+        Self { hash, mgf_hash: hash, label: Vec::new() }
     }
 
     /// Another hash for the mask.
-    pub fn mask_hash(self, mask_hash: Hash) -> Self {
-        Self { mask_hash, ..self }
+    pub fn mgf_hash(self, mgf_hash: Hash) -> Self {
+        Self { mgf_hash, ..self }
     }
 
     /// A label.

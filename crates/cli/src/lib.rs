@@ -129,7 +129,17 @@ fn program() -> &'static PathBuf {
 /// Runs the command with `arguments`, as the file `program`, and returns its exit status.
 pub fn main(arguments: impl Iterator<Item = OsString>, program: PathBuf) -> u8 {
     PROGRAM.get_or_init(|| program);
-    let cli = Cli::parse_from(arguments);
+    let arguments: Vec<OsString> = arguments.collect();
+    let cli = match Cli::try_parse_from(&arguments) {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() && arguments.iter().any(|word| word == "--json") => {
+            let text = error.to_string();
+            let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+            let words: Vec<&str> = cause.split_whitespace().collect();
+            return Console { json: true }.finish(Err(console::usage(words.join(" "))));
+        }
+        Err(error) => error.exit(),
+    };
     let console = Console { json: cli.json };
     console.finish(run(cli, &console))
 }

@@ -32,7 +32,7 @@ impl Status {
 
     pub fn show(&self, progress: Progress) {
         match progress {
-            Progress::Waiting { missing, differences } => {
+            Progress::Waiting { missing, differences, .. } => {
                 let lines: Vec<String> = missing.iter().map(|party| printable(party)).collect();
                 self.bar.set_message(format!("waiting for {}", lines.join("\n       and for ")));
                 // If all are about to come, the error will say it.

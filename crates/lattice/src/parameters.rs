@@ -42,6 +42,13 @@ impl Lattice {
         &STANDARD
     }
 
+    /// The one for a modulus of `bits` bits. Anybody can factor 512, so that size is only for
+    /// trying things out, and takes a small one.
+    pub fn for_modulus(bits: usize) -> &'static Self {
+        static SMALL: LazyLock<Lattice> = LazyLock::new(|| Lattice::with_degree(2048));
+        if bits <= 512 { &SMALL } else { Self::standard() }
+    }
+
     /// A small one, which hides nothing.
     pub fn for_tests(degree: usize) -> &'static Self {
         Box::leak(Box::new(Self::with_degree(degree)))

@@ -24,3 +24,4 @@ pub use carried::Carrier;
 pub use config::{Config, Member};
 pub use mesh::{Waiting, run};
 pub use terms::Terms;
+pub use wire::count_records;

@@ -124,3 +124,15 @@ pub async fn read_hello(stream: &mut (impl AsyncRead + Unpin)) -> Option<Terms> 
     stream.read_exact(&mut body).await.ok()?;
     serde_json::from_slice(&body).ok()
 }
+
+/// How many records that make sense `stream` holds after its hello. This is the fuzzer's way in.
+pub fn count_records(mut stream: &[u8], parties: usize) -> usize {
+    let counting = async {
+        let mut count = usize::from(read_hello(&mut stream).await.is_some());
+        while let Ok(record) = read(&mut stream, parties, || ()).await {
+            count += usize::from(record.is_some());
+        }
+        count
+    };
+    tokio::runtime::Builder::new_current_thread().build().map_or(0, |one| one.block_on(counting))
+}

@@ -88,7 +88,7 @@ impl Mechanism {
                 let (hash, mask) = hashes(*hash, *mask)?;
                 let longest =
                     length.checked_sub(2 * hash.length() + 2).ok_or(CKR_KEY_SIZE_RANGE)?;
-                Ok((Oaep::new(hash).mask_hash(mask).label(label), longest))
+                Ok((Oaep::new(hash).mgf_hash(mask).label(label), longest))
             }
             (CKM_RSA_PKCS_OAEP, _) => Err(CKR_MECHANISM_PARAM_INVALID),
             _ => Err(CKR_MECHANISM_INVALID),

@@ -8,7 +8,7 @@ use biprime::modulus::{AuditShard, ModulusReceipt};
 use biprime::{Card, Interrupt};
 use pyo3::prelude::*;
 
-use crate::ceremony::{dropped, integer};
+use crate::modulus::{dropped, integer};
 use crate::work::{OrRaise, Work, briefly};
 
 #[pyclass(frozen, module = "biprime._native")]

@@ -4,6 +4,7 @@ mod audit;
 mod ceremony;
 mod compute;
 mod keys;
+mod modulus;
 mod options;
 mod paillier;
 mod quorum;
@@ -20,11 +21,10 @@ mod _native {
     #[pymodule_export]
     use crate::{
         audit::Transcript,
-        ceremony::{
-            Coordinator, Member, NewModulus, generate_local, modulus_local, new_group, new_identity,
-        },
+        ceremony::{Member, generate_local, new_group, new_identity},
         compute::{Computation, Secrets},
         keys::{KeyRecord, NewKey, Share},
+        modulus::{Coordinator, NewModulus, modulus_local},
         paillier::{Ciphertext, PaillierKey},
         quorum::Quorum,
         request::{Partial, Request},

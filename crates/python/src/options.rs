@@ -105,6 +105,6 @@ impl<'py> Keywords<'py> {
         let mask =
             self.take::<String>("mgf_hash")?.map(|name| name.parse().or_raise()).transpose()?;
         let label = self.take::<Vec<u8>>("label")?.unwrap_or_default();
-        Ok(mask.into_iter().fold(oaep, Oaep::mask_hash).label(&label))
+        Ok(mask.into_iter().fold(oaep, Oaep::mgf_hash).label(&label))
     }
 }

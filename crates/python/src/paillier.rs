@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyFloat, PyInt, PyString};
 
-use crate::ceremony::integer;
 use crate::keys::KeyRecord;
+use crate::modulus::integer;
 use crate::work::{OrRaise, briefly, refused};
 
 /// A public key of Paillier's scheme.

@@ -109,8 +109,6 @@ impl Quorum {
     #[pyo3(signature = (parties, quorum = None))]
     fn reshare_local(&self, py: Python, parties: usize, quorum: Option<usize>) -> PyResult<NewKey> {
         let old = self.0.clone();
-        let quorum =
-            quorum.or((parties == old.record().parties()).then_some(old.record().quorum()));
         Work::new(None).run(py, move |interrupt, _| {
             Ok(NewKey(Local::new(parties).interrupt(interrupt).reshare(&old, quorum)?.into()))
         })

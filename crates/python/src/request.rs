@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use biprime::Keyring;
+use biprime::{Error, ErrorKind, Hash, Keyring};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
@@ -111,8 +111,13 @@ impl Request {
         self.0.describe()
     }
 
-    /// This holder's answer.
-    fn approve(&self, py: Python, share: &Share) -> PyResult<Partial> {
+    /// This holder's answer. What is shown of a request over SHA-1 could stand for another message.
+    #[pyo3(signature = (share, *, allow_sha1 = false))]
+    fn approve(&self, py: Python, share: &Share, allow_sha1: bool) -> PyResult<Partial> {
+        if self.0.signature_hash() == Some(Hash::Sha1) && !allow_sha1 {
+            let why = "this request signs over SHA-1, which can be forged; if you must, allow_sha1";
+            return Err(Error::new(ErrorKind::Input, why)).or_raise();
+        }
         let (request, share) = (self.0.clone(), share.0.clone());
         briefly(py, move || request.approve(&share)).map(Partial)
     }

@@ -31,7 +31,7 @@ impl Hash {
     }
 
     /// Adds the mask MGF1 of `seed` to `target`: RFC 8017, appendix B.2.1.
-    pub(crate) fn mask(self, seed: &[u8], target: &mut [u8]) {
+    pub fn mask(self, seed: &[u8], target: &mut [u8]) {
         for (chunk, counter) in target.chunks_mut(self.length()).zip(0u32..) {
             let mask = zeroize::Zeroizing::new(self.digest(&[seed, &counter.to_be_bytes()]));
             chunk.iter_mut().zip(mask.iter()).for_each(|(byte, mask)| *byte ^= mask);

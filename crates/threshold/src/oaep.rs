@@ -11,7 +11,7 @@ use crate::Hash;
 /// let an attacker decrypt.
 pub fn unpad(
     hash: Hash,
-    mask_hash: Hash,
+    mgf_hash: Hash,
     label: &[u8],
     padded: &[u8],
 ) -> Option<Zeroizing<Vec<u8>>> {
@@ -20,8 +20,8 @@ pub fn unpad(
     }
     let mut bytes = Zeroizing::new(padded[1..].to_vec());
     let (seed, block) = bytes.split_at_mut(hash.length());
-    mask_hash.mask(block, seed);
-    mask_hash.mask(seed, block);
+    mgf_hash.mask(block, seed);
+    mgf_hash.mask(seed, block);
 
     let (label_hash, rest) = block.split_at(hash.length());
     let mut is_valid = padded[0].ct_eq(&0) & label_hash.ct_eq(&hash.digest(&[label])[..]);

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use crate::document::{Document, Hex, SIZE_LIMIT};
+use crate::document::{Document, Hex, expect_small};
 use crate::files::{self, Access, Staged};
 use crate::{Error, Result};
 
@@ -65,9 +65,7 @@ impl Ledger {
             Error::input(format!("{}: cannot use it: {cause}", folder.display()))
         };
         if create {
-            fs::create_dir_all(&folder)
-                .and_then(|()| [&*folder, authority].into_iter().try_for_each(files::sync_folder))
-                .map_err(unusable)?;
+            files::make_folder(&folder, "a ledger")?;
         } else if !folder.is_dir() {
             return Err(Error::input(format!(
                 "{} holds no certificate authority; see `ca init`, or give --dir",
@@ -111,11 +109,7 @@ impl Ledger {
 
     pub fn add(&mut self, entry: Entry) -> Result<()> {
         let fields = EntryFields { number: self.entries.len() + 1, entry };
-        if fields.to_json().len() as u64 > SIZE_LIMIT {
-            return Err(Error::input(
-                "this is too large for the ledger, whose entries have at most 1 MiB",
-            ));
-        }
+        expect_small(EntryFields::KIND, &fields.to_json())?;
         Staged::create_all(vec![Staged::new(
             &path(&self.folder, fields.number),
             &fields.to_json(),

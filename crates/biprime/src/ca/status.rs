@@ -21,8 +21,10 @@ pub struct AuthorityStatus {
     pub issued: usize,
     /// How many it has revoked.
     pub revoked: usize,
-    /// The latest CRL's number, and when it ends.
-    pub crl: Option<(u64, String)>,
+    /// The latest CRL's number.
+    pub crl_number: Option<u64>,
+    /// When that ends.
+    pub crl_expires: Option<String>,
     /// What needs doing.
     pub warnings: Vec<String>,
 }
@@ -60,7 +62,8 @@ impl Authority {
                 .filter(|entry| matches!(entry, Entry::Issued(_)))
                 .count(),
             revoked,
-            crl: crl.map(|(number, end, _)| (number, date(end))),
+            crl_number: crl.map(|(number, ..)| number),
+            crl_expires: crl.map(|(_, end, _)| date(end)),
             warnings: warnings.into_iter().flatten().collect(),
         })
     }

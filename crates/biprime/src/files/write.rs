@@ -9,6 +9,8 @@ use super::staged::unwritable;
 use super::{Access, Staged, is_standard_stream, text};
 use crate::document::{SIZE_LIMIT, kind_of};
 use crate::encryption::is_encrypted;
+use crate::handover::RECEIPT;
+use crate::modulus::MODULUS;
 use crate::{Error, Result};
 
 /// What keys in PEM, and those of python-paillier and age, have in them; and an audit log.
@@ -97,7 +99,9 @@ impl Output {
 
 /// By its name or its contents, so that a renamed share is as safe as a damaged one.
 fn holds_a_key(path: &Path) -> io::Result<bool> {
-    if path.extension().is_some_and(|extension| extension == "share" || extension == "identity") {
+    if path.extension().is_some_and(|extension| extension == "share" || extension == "identity")
+        || [MODULUS, RECEIPT].iter().any(|name| path.ends_with(name))
+    {
         return Ok(true);
     }
     let mut start = Zeroizing::new(Vec::new());

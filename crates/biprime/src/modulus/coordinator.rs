@@ -48,8 +48,8 @@ impl Coordinator {
     }
 
     /// How long parties may take to join. The run begins sooner if all have.
-    pub fn registration(self, registration: Duration) -> Self {
-        Self { registration: limited(registration), ..self }
+    pub fn deadline(self, deadline: Duration) -> Self {
+        Self { registration: limited(deadline), ..self }
     }
 
     /// How long a party may be late or silent before it is dropped.

@@ -6,7 +6,7 @@ use super::NewModulus;
 use crate::files::{Access, Staged, make_folder};
 use crate::{Error, Result};
 
-const MODULUS: &str = "modulus.txt";
+pub(crate) const MODULUS: &str = "modulus.txt";
 
 /// A folder that can be written to and holds no modulus yet.
 #[derive(Debug)]

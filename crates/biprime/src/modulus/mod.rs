@@ -29,6 +29,7 @@ mod transcript;
 pub use audit::AuditShard;
 pub(crate) use audit::ShardFields;
 pub use coordinator::Coordinator;
+pub(crate) use folder::MODULUS;
 pub use folder::ModulusFolder;
 pub use options::ModulusOptions;
 pub use receipt::ModulusReceipt;

@@ -59,7 +59,7 @@ impl Terms {
 
     pub fn ceremony(self) -> Diogenes {
         let is_active = self.security == Security::Active;
-        Diogenes { bits: self.bits, lattice: Lattice::standard(), is_active }
+        Diogenes { bits: self.bits, lattice: Lattice::for_modulus(self.bits), is_active }
     }
 
     pub fn charter(self, coordinator: Seat, parties: Vec<Seat>) -> Arc<Charter> {

@@ -107,8 +107,8 @@ impl Operation {
                 }
             }
             Self::Decrypt { ciphertext } => {
-                let (hash, mask_hash) = Default::default();
-                Job::Decrypt { ciphertext, hash, mask_hash, label: Hex::bytes(&[]) }
+                let (hash, mgf_hash) = Default::default();
+                Job::Decrypt { ciphertext, hash, mgf_hash, label: Hex::bytes(&[]) }
             }
             Self::Paillier { ciphertext } => Job::Paillier { ciphertext, exponent: 0 },
         })

@@ -1,7 +1,7 @@
 //! The audit log: a line of JSON for each event, which holds the hash of the line before it.
 
 use std::fs::{File, TryLockError};
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
@@ -12,22 +12,22 @@ use serde_json::Value;
 use tokio::sync::oneshot;
 
 use crate::document::sha256_hex;
-use crate::files::{self, sync_folder};
+use crate::files::sync_folder;
 use crate::{Error, Result};
 
 const VERSION: u32 = 1;
 
 /// No entry comes near this length.
-const MAX_LINE: u64 = 1 << 20;
+pub const MAX_LINE: u64 = 1 << 20;
 
 /// Events that may wait for a stalled disk. Any more count as not written.
 const MAX_WAITING: usize = 8192;
 
 #[derive(Serialize, Deserialize)]
-struct Entry {
+pub struct Entry {
     version: u32,
-    number: u64,
-    previous: String,
+    pub number: u64,
+    pub previous: String,
     time: String,
     #[serde(flatten)]
     event: Value,
@@ -164,59 +164,8 @@ fn is_at(file: &File, path: &Path) -> bool {
     path.exists()
 }
 
-fn parse(line: &[u8]) -> Option<Entry> {
+pub fn parse(line: &[u8]) -> Option<Entry> {
     serde_json::from_slice(line)
         .ok()
         .filter(|entry: &Entry| entry.version == VERSION && entry.number < 1 << 63)
-}
-
-/// What [`check_log`] has found.
-#[derive(Clone, Default, Debug)]
-#[non_exhaustive]
-pub struct LogSummary {
-    /// The number of the first entry. It is 1 unless earlier files are missing.
-    pub first: u64,
-    /// The files at which a server began a new chain, as it does when it starts without a log.
-    pub restarts: Vec<PathBuf>,
-    /// How many entries there are.
-    pub entries: u64,
-    /// The SHA-256 of the last line, which stands for them all. Only a copy of it that is kept
-    /// elsewhere shows that the end has not been cut off, or the whole log written anew.
-    pub head: String,
-}
-
-/// Checks that the lines of `paths`, oldest first, form one chain.
-pub fn check_log(paths: &[impl AsRef<Path>]) -> Result<LogSummary> {
-    let (mut summary, mut last) = (LogSummary::default(), 0);
-    for path in paths.iter().map(AsRef::as_ref) {
-        let (mut reader, name) = (BufReader::new(files::open(path)?), files::name(path));
-        for place in 1u64.. {
-            let mut line = Vec::new();
-            let reading = reader.by_ref().take(MAX_LINE).read_until(b'\n', &mut line);
-            if reading.map_err(|cause| Error::input(cause).about(&name))? == 0 {
-                break;
-            }
-            let broken = |why| Error::cheated(Vec::new(), format!("{name}, line {place}: {why}"));
-            let line = line.trim_ascii_end();
-            let entry = match parse(line) {
-                Some(entry) => entry,
-                None if place == 1 => {
-                    return Err(Error::input("this is not an audit log of version 1").about(&name));
-                }
-                None => return Err(broken("it is damaged, or was cut short by a crash")),
-            };
-            if summary.entries == 0 {
-                summary.first = entry.number;
-            } else if place == 1 && entry.number == 1 {
-                summary.restarts.push(path.to_owned());
-            } else if entry.previous != summary.head || entry.number != last + 1 {
-                return Err(broken(
-                    "it does not follow the line before it, so the log was changed",
-                ));
-            }
-            (summary.entries, summary.head, last) =
-                (summary.entries + 1, sha256_hex(line), entry.number);
-        }
-    }
-    Ok(summary)
 }

@@ -134,7 +134,7 @@ fn status(dir: PathBuf, step: impl FnOnce(&mut Authority) -> Result<()>) -> Resu
     step(&mut authority)?;
     let status = authority.status()?;
     authority.take_notices().iter().chain(&status.warnings).for_each(warn);
-    let crl = status.crl.as_ref();
+    let crl = status.crl_number.zip(status.crl_expires.as_ref());
     Ok(Answer::default()
         .line(&status.subject)
         .row("expires", &status.expires)
@@ -142,7 +142,7 @@ fn status(dir: PathBuf, step: impl FnOnce(&mut Authority) -> Result<()>) -> Resu
         .row("CRL", crl.map_or("none".into(), |(number, end)| format!("number {number}, until {end}")))
         .fields(json!({
             "subject": status.subject, "expires": status.expires, "issued": status.issued, "revoked": status.revoked,
-            "crl_number": crl.map(|crl| crl.0), "crl_expires": crl.map(|crl| &crl.1),
+            "crl_number": status.crl_number, "crl_expires": status.crl_expires,
             "warnings": status.warnings, "certificate": status.certificate,
         })))
 }

@@ -59,7 +59,7 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     let identity = Identity::load(&arguments.identity, &arguments.unlock.keyring()?)?;
     let interrupt = Interrupt::default();
     let coordinator = Coordinator::new(group, identity)?
-        .registration(Duration::from_secs(arguments.deadline.unwrap_or(arguments.timeout)))
+        .deadline(Duration::from_secs(arguments.deadline.unwrap_or(arguments.timeout)))
         .timeout(Duration::from_secs(arguments.timeout))
         .least_rate(arguments.least_rate)
         .interrupt(&interrupt);

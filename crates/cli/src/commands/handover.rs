@@ -94,7 +94,6 @@ pub fn run(arguments: &Refresh, changes: Option<&Changes>) -> Result<Answer> {
     if is_refresh && count != record.parties() {
         return Err(usage("a refresh keeps the holders; to change them, use reshare"));
     }
-    let quorum = |count| changes.quorum.or((count == record.parties()).then_some(record.quorum()));
 
     let old_group = parties.group()?;
     let protection = lock.protection("the new share", old_group.is_some())?;
@@ -102,7 +101,7 @@ pub fn run(arguments: &Refresh, changes: Option<&Changes>) -> Result<Answer> {
     let (key, files) = match old_group {
         None => {
             let (old, folder) = (Quorum::from_shares(shares)?, folder()?);
-            let key = parties.local(count).reshare(&old, quorum(count))?;
+            let key = parties.local(count).reshare(&old, changes.quorum)?;
             catch_signals(interrupt)?;
             warn("every party ran on this machine, which saw a quorum of shares");
             folder.save(&key).map(|files| (key, files))?
@@ -113,9 +112,13 @@ pub fn run(arguments: &Refresh, changes: Option<&Changes>) -> Result<Answer> {
         Some(old_group) => {
             let new_group =
                 changes.new_group.as_ref().map_or(Ok(old_group.clone()), Group::load)?;
-            let quorum = quorum(new_group.cards().len());
-            let handover =
-                Handover::new(record.clone(), &old_group, &changes.absent, new_group, quorum)?;
+            let handover = Handover::new(
+                record.clone(),
+                &old_group,
+                &changes.absent,
+                new_group,
+                changes.quorum,
+            )?;
             let (member, folder) = (
                 parties.member(handover.participants().clone(), &lock.unlock, &interrupt)?,
                 folder()?,

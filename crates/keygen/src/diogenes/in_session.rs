@@ -23,7 +23,7 @@ pub struct LatticeSearch<'a> {
 
 impl<'a> LatticeSearch<'a> {
     pub fn new(session: Session, engine: &'a Engine, bits: usize) -> Self {
-        let plan = Plan::new(Lattice::standard(), bits, engine.layout().pieces());
+        let plan = Plan::new(Lattice::for_modulus(bits), bits, engine.layout().pieces());
         Self { session, engine, plan, tally: Tally::default() }
     }
 

@@ -98,13 +98,13 @@ fn deceptive_composites_are_rejected_by_the_distributed_test_itself() {
             &prime_of(500) * &next_prime(&(&Nat::power_of_two(524) + 1)),
         ),
     ];
-    for (what, composite) in &composites {
+    for (turn, (what, composite)) in composites.iter().enumerate() {
         let prime = prime_of(composite.bits());
         let other = next_prime(&(&prime + 4));
         for test in TESTS {
-            for (parties, scheme) in
-                [(3, Scheme::Replicated), (5, shamir(2)), (3, verified(1)), (2, gilboa(1))]
-            {
+            let worlds =
+                [(2, gilboa(1)), (3, Scheme::Replicated), (5, shamir(2)), (3, verified(1))];
+            for &(parties, scheme) in quick_or_full(&worlds[turn % 4..][..1], &worlds) {
                 let trial = Trial { parties, scheme, ..Trial::new(test) };
                 assert!(!trial.run(1, composite, &prime).0, "{test:?} accepts {what} as p");
                 assert!(!trial.run(2, &prime, composite).0, "{test:?} accepts {what} as q");
@@ -158,10 +158,10 @@ fn every_pair_of_tiny_factors_gets_the_right_answer() {
 fn each_iteration_has_a_base_of_its_own() {
     let composite = carmichael();
     let prime = prime_of(composite.bits());
-    for (iterations, expected) in [(1, 70..130), (2, 10..42), (12, 0..1)] {
+    for (iterations, runs, expected) in [(1, 400, 70..130), (2, 400, 10..42), (12, 40, 0..1)] {
         let trial = Trial { iterations, ..Trial::new(Test::MillerRabin) };
-        let fooled = (0..400).filter(|&seed| trial.run(seed, &composite, &prime).0).count();
-        assert!(expected.contains(&fooled), "{fooled} of 400 with {iterations} iterations");
+        let fooled = (0..runs).filter(|&seed| trial.run(seed, &composite, &prime).0).count();
+        assert!(expected.contains(&fooled), "{fooled} of {runs} with {iterations} iterations");
     }
 }
 

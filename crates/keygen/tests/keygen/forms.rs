@@ -84,10 +84,14 @@ fn preprocessed(parties: usize, scheme: Scheme, seed: u64, p: &Nat, q: &Nat) -> 
 fn the_preprocessed_form_passes_a_quarter_of_biprimes_with_eight_multiplications() {
     let [p, q, carmichael] = numbers();
     let composite = (1..).map(|step| &p + 4 * step).find(|number| !is_prime(number)).unwrap();
-    for (parties, scheme) in [(3, Scheme::Replicated), (7, shamir(3))] {
-        for (q, expected) in [(&q, 70..130), (&carmichael, 10..42), (&composite, 0..1)] {
+    let cases = [(&q, 400, 70..130), (&carmichael, 400, 10..42), (&composite, 400, 0..1)];
+    let few = [(&q, 24, 1..13), (&composite, 12, 0..1)];
+    let worlds =
+        [(3, Scheme::Replicated, &cases[..]), (7, shamir(3), quick_or_full(&few[..], &cases))];
+    for (parties, scheme, cases) in worlds {
+        for (q, count, expected) in cases {
             let runs: Vec<_> =
-                (0..400).map(|seed| preprocessed(parties, scheme, seed, &p, q)).collect();
+                (0..*count).map(|seed| preprocessed(parties, scheme, seed, &p, q)).collect();
             let passed = runs.iter().filter(|(verdict, _)| *verdict).count();
             assert!(
                 expected.contains(&passed) && runs.iter().all(|&(_, online)| online == 8),
@@ -124,7 +128,7 @@ fn four_parties_get_the_answer_whatever_one_does() {
     let test = RobustTest { test: Test::MillerRabin, iterations: 12, form: None };
     for (q, expected) in [(&q, true), (&composite, false)] {
         let inputs = &deal(&p, q, &RobustTest::layout(), 4);
-        for cheater in Party::first(4) {
+        for cheater in Party::first(4).step_by(quick_or_full(3, 1)) {
             let check = |what: &str, simulator: Simulator| {
                 let run = simulator.run(|session| async move {
                     test.run(&session, &inputs[session.me().index()]).await

@@ -67,10 +67,10 @@ pub fn check_outcomes(outcomes: &[Outcome], bits: usize, quorum: usize) -> (u64,
 }
 
 #[test]
-fn hundreds_of_small_keys_are_sound_and_take_the_expected_search() {
+fn many_small_keys_are_sound_and_take_the_expected_search() {
     let worlds =
         [(3, Scheme::Replicated), (3, verified(1)), (3, shamir(1)), (4, shamir(1)), (5, shamir(2))];
-    let (keys, mut positions, mut primes) = (400, 0, BTreeSet::new());
+    let (keys, mut positions, mut primes) = (quick_or_full(100, 400), 0, BTreeSet::new());
     for seed in 0..keys {
         let (parties, scheme) = worlds[seed % worlds.len()];
         let (position, factors) = check_key(
@@ -89,17 +89,17 @@ fn hundreds_of_small_keys_are_sound_and_take_the_expected_search() {
         2.0 * sieved.map(|prime| prime / (prime - 1.0)).product::<f64>() / (256.0 * 2f64.ln());
     let ratio = positions as f64 / keys as f64 * chance * chance;
     // A geometric count deviates by its mean, so this is three standard errors.
-    assert!((0.85..1.15).contains(&ratio), "{ratio}");
+    assert!((ratio - 1.0).abs() < 3.0 / (keys as f64).sqrt(), "{ratio}");
 }
 
 #[test]
 fn full_size_keys_are_sound() {
     let [miller_rabin, boneh_franklin] = TESTS;
-    for (seed, (bits, parties, scheme, test)) in (0..).zip([
+    for (seed, (bits, parties, scheme, test)) in (0..quick_or_full(3, 8)).zip([
         (2048, 3, Scheme::Replicated, miller_rabin),
-        (2048, 3, Scheme::Replicated, boneh_franklin),
         (2048, 2, gilboa(1), boneh_franklin),
         (2048, 5, shamir(2), miller_rabin),
+        (2048, 3, Scheme::Replicated, boneh_franklin),
         (2048, 3, verified(1), miller_rabin),
         (2048, 5, verified(2), miller_rabin),
         (3072, 3, shamir(1), miller_rabin),
@@ -111,7 +111,9 @@ fn full_size_keys_are_sound() {
 
 #[test]
 fn any_quorum_makes_keys_by_oblivious_transfer() {
-    for (seed, (parties, quorum)) in (0..).zip([(2, 2), (3, 2), (3, 3), (5, 4), (16, 3)]) {
+    for (seed, (parties, quorum)) in
+        (0..quick_or_full(3, 5)).zip([(2, 2), (3, 2), (3, 3), (5, 4), (16, 3)])
+    {
         for test in TESTS {
             check_key(
                 seed,
@@ -124,7 +126,7 @@ fn any_quorum_makes_keys_by_oblivious_transfer() {
 
 #[test]
 fn large_groups_make_keys() {
-    for (parties, threshold) in [(7, 3), (8, 2), (32, 1), (32, 15)] {
+    for (parties, threshold) in [(7, 3), (8, 2), (32, 1), quick_or_full((15, 7), (32, 15))] {
         check_key(
             2,
             parties,

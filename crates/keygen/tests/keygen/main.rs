@@ -20,6 +20,11 @@ use openssl::bn::{BigNum, BigNumContext};
 
 const TESTS: [Test; 2] = [Test::MillerRabin, Test::BonehFranklin];
 
+/// `./check --full` takes the cases that are too slow for every run.
+fn quick_or_full<T>(quick: T, full: T) -> T {
+    if std::env::var_os("BIPRIME_FULL_CHECK").is_some() { full } else { quick }
+}
+
 fn shamir(threshold: usize) -> Scheme {
     Scheme::Shamir { threshold }
 }

@@ -107,9 +107,9 @@ fn three_parties_stop_or_end_with_one_good_key() {
 #[test]
 fn larger_groups_stop_or_end_with_one_good_key() {
     for (parties, threshold, test, stride) in [
-        (4, 1, Test::MillerRabin, 1),
-        (5, 2, Test::BonehFranklin, 1),
-        (7, 3, Test::BonehFranklin, 9),
+        (4, 1, Test::MillerRabin, quick_or_full(3, 1)),
+        (5, 2, Test::BonehFranklin, quick_or_full(7, 1)),
+        (7, 3, Test::BonehFranklin, quick_or_full(1000, 9)),
     ] {
         for (variant, (kind, senders)) in
             kinds(parties, threshold, test, 1).iter().step_by(stride).enumerate()

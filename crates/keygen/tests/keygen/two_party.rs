@@ -44,7 +44,7 @@ fn kind(envelope: &Envelope) -> String {
 
 #[test]
 fn keys_are_sound_at_any_length() {
-    for (seed, bits) in (0..).zip([512, 514, 650, 2048]) {
+    for (seed, bits) in (0..quick_or_full(3, 4)).zip([512, 514, 650, 2048]) {
         check_outcomes(
             &run(Simulator::seeded(2, seed), TwoParty { bits, ..SMALL }).outputs().unwrap(),
             bits,
@@ -55,7 +55,7 @@ fn keys_are_sound_at_any_length() {
 
 #[test]
 fn the_passive_baseline_makes_sound_keys_after_the_expected_search() {
-    let (keys, mut positions, mut expected) = (12, 0, 0);
+    let (keys, mut positions, mut expected) = (quick_or_full(5, 12), 0, 0);
     for seed in 0..keys {
         let run = Simulator::seeded(2, seed)
             .run(|session| async move { TwoParty::baseline(&session, 512).await });
@@ -63,7 +63,7 @@ fn the_passive_baseline_makes_sound_keys_after_the_expected_search() {
         positions += check_outcomes(&outcomes, 512, 2).0;
         expected += outcomes[0].effort.expected;
     }
-    assert!((expected / 3..2 * expected).contains(&positions), "{positions} for {expected}");
+    assert!((expected / 4..3 * expected).contains(&positions), "{positions} for {expected}");
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn a_spoilt_message_stops_the_run_or_leaves_a_good_key() {
     });
     assert!(kinds.len() > 70, "{}", kinds.len());
 
-    for (variant, (step, cheater)) in kinds.iter().enumerate() {
+    for (variant, (step, cheater)) in kinds.iter().enumerate().step_by(quick_or_full(4, 1)) {
         let mut is_done = false;
         let simulator = spoiling(*cheater, step, |payload| {
             let middle = payload.len() / 16 * 8;

@@ -58,6 +58,7 @@ fn loudest(secret: Secret, flood: &BigUint) -> Planes {
 fn the_modulus_is_within_the_standards_table_for_128_bits() {
     let modulus: BigUint = primes().into_iter().product();
     assert_eq!((Lattice::standard().degree(), modulus.bits()), (32_768, 800));
+    assert_eq!([514, 2048].map(|bits| Lattice::for_modulus(bits).degree()), [32_768; 2]);
 }
 
 #[test]

@@ -79,9 +79,14 @@ impl Group {
     }
 }
 
-/// The least factor, looking at least as far as `bound`.
+/// The least factor of each number, looking at least as far as `bound`.
 #[target_feature(enable = "avx512f,avx512ifma")]
-pub fn least_factor(number: &[u64], bound: u64) -> Option<u64> {
+pub fn least_factors(numbers: &[&[u64]], bound: u64) -> Vec<Option<u64>> {
+    numbers.iter().map(|number| least_factor(number, bound)).collect()
+}
+
+#[target_feature(enable = "avx512f,avx512ifma")]
+fn least_factor(number: &[u64], bound: u64) -> Option<u64> {
     let limb = |start| words::bit_field(number, start, LIMB_BITS);
     let limbs: Vec<u64> = (0..64 * number.len()).step_by(LIMB_BITS).map(limb).collect();
     let mut groups = GROUPS.iter().take_while(|group| group.least_prime < bound);

@@ -5,6 +5,8 @@
 
 #[cfg(target_arch = "x86_64")]
 mod ifma;
+#[cfg(target_arch = "x86_64")]
+mod narrow;
 
 use std::sync::LazyLock;
 
@@ -21,6 +23,9 @@ pub const TRIAL_DIVISION_LIMIT: u64 = 1 << 20;
 
 /// Products divided side by side, to hide the multiplier's latency.
 const CHAINS: usize = 4;
+
+/// Numbers that one thread takes at once.
+const TASK: usize = 64;
 
 static PRIMES: LazyLock<Vec<u64>> =
     LazyLock::new(|| small_primes::odd_primes_below(TRIAL_DIVISION_LIMIT as usize));
@@ -45,15 +50,20 @@ impl Kernel {
     /// If `bound` exceeds [`TRIAL_DIVISION_LIMIT`].
     pub fn small_factors_vartime(self, numbers: &Vector, bound: u64) -> Vec<Option<u64>> {
         assert!(bound <= TRIAL_DIVISION_LIMIT, "the table of primes is too short");
-        let factor = |index: usize| match self.0 {
+        let factors = |rows: &[&[u64]]| match self.0 {
             #[cfg(target_arch = "x86_64")]
             #[allow(unsafe_code)]
             // SAFETY: `Kernel::available` makes this kind only where the instructions exist.
-            Kind::Ifma => unsafe { ifma::least_factor(numbers.row(index), bound) },
-            _ => portable(numbers.row(index), bound),
+            Kind::Ifma => unsafe { ifma::least_factors(rows, bound) },
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx512(cpu) => narrow::least_factors(cpu, rows, bound),
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx2(cpu) => narrow::least_factors(cpu, rows, bound),
+            _ => rows.iter().map(|row| portable(row, bound)).collect::<Vec<_>>(),
         };
-        let below_bound = |index| factor(index).filter(|&prime| prime < bound);
-        (0..numbers.len()).into_par_iter().with_max_len(16).map(below_bound).collect()
+        let rows: Vec<&[u64]> = numbers.rows().collect();
+        let found = rows.par_chunks(TASK).flat_map_iter(factors);
+        found.map(|factor| factor.filter(|&prime| prime < bound)).collect()
     }
 }
 

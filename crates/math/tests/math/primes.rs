@@ -33,20 +33,14 @@ fn fixed_primes_exceed_a_bound_that_lies_among_them() {
     assert_eq!(prime_rings_above(smaller.modulus())[0].width(), 2);
 }
 
-/// Only IFMA has a trial division of its own.
-fn dividing_kernels() -> impl Iterator<Item = Kernel> {
-    let is_distinct = |kernel: &Kernel| matches!(&*kernel.to_string(), "portable" | "avx512-ifma");
-    kernels().into_iter().filter(is_distinct)
-}
-
 #[test]
 fn trial_division_finds_every_prime_and_nothing_else() {
     let primes = odd_primes_below(TRIAL_DIVISION_LIMIT);
     let cofactor = two_to(89) - 1u8;
     let multiples: Vec<Nat> = primes.iter().map(|&prime| nat(&(&cofactor * prime))).collect();
-    for kernel in dividing_kernels() {
-        // The portable kernel is slower, and its packs are all alike.
-        let stride = if kernel == Kernel::PORTABLE { 7 } else { 1 };
+    for kernel in kernels() {
+        // The others are slower, and their packs are all alike.
+        let stride = if kernel.to_string() == "avx512-ifma" { 1 } else { 23 };
         let numbers = Vector::from_nats(2, multiples.iter().step_by(stride));
         let found = kernel.small_factors_vartime(&numbers, TRIAL_DIVISION_LIMIT);
         assert!(found.into_iter().eq(primes.iter().step_by(stride).copied().map(Some)));
@@ -65,7 +59,7 @@ fn trial_division_gives_the_least_factor_below_the_bound() {
         let primes = odd_primes_below(bound);
         let least = |n: &Nat| primes.iter().copied().find(|&p| big(n).is_multiple_of(&p.into()));
         let expected: Vec<_> = numbers.iter().map(least).collect();
-        for kernel in dividing_kernels() {
+        for kernel in kernels() {
             assert_eq!(
                 kernel.small_factors_vartime(&Vector::from_nats(32, &numbers), bound),
                 expected

@@ -40,11 +40,12 @@ async fn accepted(
 fn divisible_is_exact_for_every_toy_input() {
     for ((scheme, parties), bits) in [
         (WORLDS[0], 2),
-        (WORLDS[0], 3),
-        (WORLDS[0], 5),
-        (WORLDS[1], 4),
-        (WORLDS[3], 4),
-        (WORLDS[5], 3),
+        (WORLDS[1], 3),
+        (WORLDS[3], 2),
+        (WORLDS[3], 5),
+        (WORLDS[4], 4),
+        (WORLDS[6], 4),
+        (WORLDS[8], 3),
     ] {
         let [smaller, larger] = tightest_primes(scheme.layout().pieces(), bits).map(ring);
         for (p, q) in [(&smaller, &larger), (&larger, &smaller)] {

@@ -25,7 +25,7 @@ pub use spoke::{Line, attend};
 pub(crate) use tunnels::{Tunnels, join_relay};
 
 /// The most members of a star.
-pub const MAX_PARTIES: usize = 4096;
+pub const MAX_PARTIES: usize = biprime_session::star::Charter::MAX_PARTIES;
 
 /// The most members of a mesh through a relay.
 pub const MAX_RELAYED: usize = 64;

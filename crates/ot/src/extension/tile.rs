@@ -160,6 +160,12 @@ impl Tile {
         offsets: [&Block; SIDES],
     ) -> [&[Block]; SIDES] {
         Kernel::chosen().transpose(&self.columns, run, &mut self.rows);
+        self.hash_rows(key, &offsets);
+        from_fn(|side| &self.pads[side * RUN..][..RUN])
+    }
+
+    /// Not generic, so that it is compiled with this crate's options and not with its caller's.
+    fn hash_rows(&mut self, key: Block, offsets: &[&Block]) {
         let (cipher, hashes, scratch) = (Cipher::new(key), &mut self.hashes, &mut self.scratch);
         Kernel::chosen().vectorised(
             #[inline(always)]
@@ -174,7 +180,6 @@ impl Tile {
                 }
             },
         );
-        from_fn(|side| &self.pads[side * RUN..][..RUN])
     }
 }
 

@@ -1,6 +1,8 @@
 //! From bytes to rows of cells.
 
+use std::cell::Cell;
 use std::io::{self, BufRead, BufReader, Read};
+use std::rc::Rc;
 
 use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -33,7 +35,8 @@ pub fn as_text(file: impl Read) -> impl Read {
 }
 
 pub fn rows(text: impl Read, delimiter: u8) -> impl Iterator<Item = Result<Row>> {
-    let lines = Lines { text, is_spaced: delimiter == b' ', was_return: false, length: 0 };
+    let (is_spaced, taken) = (delimiter == b' ', Rc::new(Cell::new(0)));
+    let lines = Lines { text, is_spaced, was_return: false, is_blank: true, taken: taken.clone() };
     let reader = csv::ReaderBuilder::new()
         .delimiter(delimiter)
         .has_headers(false)
@@ -41,6 +44,7 @@ pub fn rows(text: impl Read, delimiter: u8) -> impl Iterator<Item = Result<Row>>
         .from_reader(lines);
     let row = move |(record, line): (csv::Result<csv::ByteRecord>, u64)| {
         let record = record.map_err(|cause| Error::input(format!("row {line}: {cause}")))?;
+        taken.set(0);
         // A stray quote would swallow the rows after it, and its cell then looks like them.
         let is_row =
             |line: &[u8]| line.split(|&byte| byte == delimiter).count() >= record.len().max(2);
@@ -73,12 +77,14 @@ fn decode(cell: &[u8]) -> String {
     text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}' || c == '\u{1a}').to_owned()
 }
 
-/// Puts a blank into empty lines, so that the parser counts them too, and refuses endless ones.
+/// Puts a blank into empty lines, so that the parser counts them too, and refuses endless rows.
 struct Lines<R> {
     text: R,
     is_spaced: bool,
     was_return: bool,
-    length: usize,
+    is_blank: bool,
+    /// The bytes since the last row ended. A quoted cell may span any number of lines.
+    taken: Rc<Cell<usize>>,
 }
 
 impl<R: Read> Read for Lines<R> {
@@ -89,10 +95,15 @@ impl<R: Read> Read for Lines<R> {
             if count == 0 {
                 return Ok(0);
             }
+            if self.taken.replace(self.taken.get() + count) > MAX_ROW_BYTES {
+                return Err(io::Error::other(
+                    "a row is longer than 1 MiB, or a quote is not closed",
+                ));
+            }
             for &byte in &source[..count] {
                 let bytes: &[u8] = match byte {
                     b'\n' if self.was_return => b"",
-                    b'\n' | b'\r' if self.length == 0 => b" \n",
+                    b'\n' | b'\r' if self.is_blank => b" \n",
                     b'\n' | b'\r' => b"\n",
                     b'\t' if self.is_spaced => b" ",
                     0 => return Err(io::Error::other("this is not text; save the table as CSV")),
@@ -100,10 +111,7 @@ impl<R: Read> Read for Lines<R> {
                 };
                 buffer[written..][..bytes.len()].copy_from_slice(bytes);
                 (written, self.was_return) = (written + bytes.len(), byte == b'\r');
-                self.length = if matches!(byte, b'\n' | b'\r') { 0 } else { self.length + 1 };
-                if self.length > MAX_ROW_BYTES {
-                    return Err(io::Error::other("a row is longer than 1 MiB"));
-                }
+                self.is_blank = matches!(byte, b'\n' | b'\r');
             }
         }
         Ok(written)

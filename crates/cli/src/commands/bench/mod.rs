@@ -9,6 +9,7 @@ mod sample;
 mod serve;
 mod sign;
 mod test;
+mod timing;
 
 use biprime::Result;
 
@@ -28,6 +29,8 @@ pub enum Benchmark {
     Serve(serve::Arguments),
     /// Each operation on three parties' shared integers
     Ops(ops::Arguments),
+    /// Whether the time of arithmetic tells a fixed secret from a random one
+    Timing(timing::Arguments),
 }
 
 pub fn run(benchmark: &Benchmark) -> Result<Answer> {
@@ -37,6 +40,7 @@ pub fn run(benchmark: &Benchmark) -> Result<Answer> {
         Benchmark::Serve(arguments) => serve::run(arguments),
         Benchmark::Ops(arguments) => ops::run(arguments),
         Benchmark::Sign(arguments) => on_one_thread(|| sign::run(arguments)),
+        Benchmark::Timing(arguments) => on_one_thread(|| timing::run(arguments)),
         Benchmark::Test(arguments) => on_one_thread(|| test::run(arguments)),
     }
 }

@@ -41,9 +41,23 @@ impl Sample {
     }
 
     pub fn median(&self) -> f64 {
+        self.quantile(0.5)
+    }
+
+    pub fn quantile(&self, share: f64) -> f64 {
         let mut sorted = self.0.clone();
         sorted.sort_by(f64::total_cmp);
-        sorted[sorted.len() / 2]
+        sorted[((sorted.len() as f64 * share) as usize).min(sorted.len() - 1)]
+    }
+
+    /// With every value above `limit` lowered to it.
+    pub fn capped(&self, limit: f64) -> Self {
+        Self(self.0.iter().map(|value| value.min(limit)).collect())
+    }
+
+    /// Welch's t: how many standard errors lie between the two means.
+    pub fn distance_to(&self, other: &Self) -> f64 {
+        (self.mean() - other.mean()).abs() / self.error().hypot(other.error())
     }
 
     pub fn max(&self) -> f64 {

@@ -62,7 +62,7 @@ fn each_lie_in_a_batch_with_a_biprime_is_named() {
         }
     };
     let last_share = polynomial + 16 * (world.plan().runs.0[0].len - 1);
-    for (change, cause) in [
+    let lies = [
         (&*loud(&world), "do not give its messages"),
         // Modulo a prime of P, a wrong decryption share spoils one slot. Else it spoils them all.
         (&*flip("decryption", 12 * row), "do not give its messages"),
@@ -71,17 +71,16 @@ fn each_lie_in_a_batch_with_a_biprime_is_named() {
         (&*flip("commit", 40), "other seeds than it committed to"),
         (&*flip("factors", 0), "losing candidate"),
         (&*flip("moduli", 0), "losing candidate"),
-        (&*flip("filter", 0), "losing candidate"),
+        (&*flip("filter", 64), "losing candidate"),
         // The test allows either sign, and a wrong gcd is still a unit.
         (&negated, "powers that are not those of its share"),
         (&*flip("gcd factors", 0), "do not give its messages"),
         (&*flip("gcd", 0), "do not give its messages"),
         (&*flip("proof", 0), "other seeds than it committed to"),
         (&*flip("proof", 1 << 20), "its proof"),
-    ] {
-        let found = expect_named(&world, change);
-        assert!(found.contains(cause), "{found}, not {cause}");
-    }
+    ];
+    let found = lies.map(|(change, cause)| (expect_named(&world, change), cause));
+    assert!(found.iter().all(|(found, cause)| found.contains(cause)), "{found:#?}");
 }
 
 #[test]

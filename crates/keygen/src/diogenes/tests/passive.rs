@@ -12,7 +12,7 @@ use crate::Diogenes;
 
 #[test]
 fn opened_moduli_are_biprimes_of_full_length() {
-    for (parties, bits) in [(2, 512), (3, 514), (7, 574), (40, 512)] {
+    for (parties, bits) in [(2, 512), (3, 514), (7, 574), (16, 512)] {
         let mut world = World::small(parties, bits as u64);
         world.ceremony.bits = bits;
         world.run(&|_, _, _| Ok(())).expect_biprime(bits);

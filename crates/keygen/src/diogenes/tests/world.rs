@@ -1,7 +1,7 @@
 //! A star in this process, in which a party or the coordinator can lie.
 
 use std::io::Cursor;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 
 use biprime_lattice::Lattice;
 use biprime_math::{Nat, Rng, Seed};
@@ -68,11 +68,10 @@ fn stopped<T>(outcome: Result<T>) -> Error {
 impl World {
     /// Moduli of 512 bits, in a ring that is too small to hide anything.
     pub fn small(parties: usize, seed: u64) -> Self {
-        static LATTICE: LazyLock<&Lattice> = LazyLock::new(|| Lattice::for_tests(2048));
         let seat = |number| Seat { name: format!("p{number}"), key: key(number).verifying_key() };
         let parties = (1..=parties).map(seat).collect();
         Self {
-            ceremony: Diogenes { bits: 512, lattice: *LATTICE, is_active: false },
+            ceremony: Diogenes { bits: 512, lattice: Lattice::for_modulus(512), is_active: false },
             charter: Arc::new(Charter { coordinator: seat(0), parties, least: 2, terms: vec![] }),
             seed: Seed::for_tests(seed),
         }

@@ -1,7 +1,4 @@
-"""`biprime bench ops` in turns with SPU's ABY3, on 10^6 elements of 32 bits.
-
-    pip install spu==0.9.5
-    python bench/spu_ops.py target/release/biprime
+"""SPU's ABY3 on 10^6 elements of 32 bits: microseconds an element, as JSON.
 
 SPU's time is that of its three runtimes alone, with the shares already in place. It divides only
 15-bit values, in a 64-bit ring.
@@ -9,9 +6,6 @@ SPU's time is that of its three runtimes alone, with the shares already in place
 
 import json
 import operator
-import statistics
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -63,19 +57,12 @@ def spu_microseconds(operation: Callable[[Any, Any], Any], field: str) -> float:
         return (time.perf_counter() - start) * 1e6 / COUNT
 
 
-def main(program: str) -> None:
-    ours: dict[str, list[float]] = {name: [] for name in OPERATIONS}
-    theirs: dict[str, list[float]] = {name: [] for name in OPERATIONS}
-    for _ in range(RUNS):
-        command = [program, "bench", "ops", "--json", f"--count={COUNT}"]
-        report = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-        for name, (operation, field) in OPERATIONS.items():
-            ours[name].append(report[name]["microseconds"])
-            theirs[name].append(spu_microseconds(operation, field))
-    for name in OPERATIONS:
-        own, peer = statistics.median(ours[name]), statistics.median(theirs[name])
-        print(f"{name:<7} biprime {own:.4f} µs, SPU {peer:.4f} µs: {peer / own:.1f} times as fast")
-
-
 if __name__ == "__main__":
-    main(sys.argv[1])
+    print(
+        json.dumps(
+            {
+                name: [spu_microseconds(*one) for _ in range(RUNS)]
+                for name, one in OPERATIONS.items()
+            }
+        )
+    )

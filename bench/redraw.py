@@ -1,0 +1,253 @@
+"""Measures again, and redraws the tables and charts of docs/performance.md.
+
+bench/redraw [SECTION...]
+"""
+
+import functools
+import os
+import platform
+import re
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import peers
+from measure import PROJECT, Run, figure, plus_minus, run, runs, spread, table
+
+PAGE = PROJECT / "docs/performance.md"
+SECTIONS: dict[str, Callable[[], str]] = {}
+PASSIVE = "--security passive"
+
+
+def section(draw: Callable[[], str]) -> Callable[[], str]:
+    SECTIONS[draw.__name__] = draw
+    return draw
+
+
+def peer(measure: Callable[[], Any]) -> Any:
+    try:
+        return measure()
+    except peers.PeerMissing as cause:
+        print(f"NOT MEASURED: {cause}", file=sys.stderr)
+        return None
+
+
+def of_peer(sample: list[float] | None) -> str:
+    return f"{spread(sample)} ({len(sample)} runs)" if sample else ""
+
+
+@section
+def machine() -> str:
+    report, info = run("bench modexp --runs 1").report, Path("/proc/cpuinfo")
+    name = re.search(r"model name\s*: (.*)", info.read_text() if info.exists() else "")
+    return (
+        f"Drawn on {os.cpu_count()} cores of {name[1] if name else platform.machine()}, with the "
+        f"`{report['kernel']}` kernel,\nbeside {report['openssl']['version']}."
+    )
+
+
+@section
+def exponentiation() -> str:
+    def row(bits: int) -> list[object]:
+        report = run(f"bench modexp --bits {bits} --runs {runs(30)}").report
+        ours = [report[kind] for kind in ("any_base", "base_2", "portable")]
+        times = [f"{figure(one['milliseconds'])} ({1 / one['speedup']:.2f})" for one in ours]
+        return [bits, runs(30), figure(report["openssl"]["milliseconds"]), *times]
+
+    head = ["bits", "runs", "OpenSSL", "any base", "base 2", "portable kernel"]
+    return table(head, map(row, (2048, 3072, 4096)))
+
+
+@functools.cache
+def keygen(count: int, options: str) -> Any:
+    return run(f"bench keygen --runs {runs(count)} {options}").report
+
+
+def key_row(name: str, count: int, options: str) -> list[object]:
+    report = keygen(count, options)
+    ours, theirs = (
+        plus_minus(one["seconds"], one["standard_error"]) for one in (report, report["openssl"])
+    )
+    mean = report["mean_key"]
+    sizes = [figure(size / 1e6) for size in (mean["bytes_sent"], report["peak_memory_bytes"])]
+    ratio = figure(mean["seconds"] / report["openssl"]["seconds"])
+    rounds = round(mean["rounds"])
+    return [name, report["runs"], ours, figure(mean["seconds"]), theirs, ratio, rounds, *sizes]
+
+
+KEY_HEAD = "key,runs,seconds,mean key,OpenSSL,ratio,rounds,MB sent,MB of memory".split(",")
+BY_BITS = {
+    1024: (20, f"{PASSIVE} --bits 1024"),
+    2048: (100, PASSIVE),
+    3072: (14, f"{PASSIVE} --bits 3072"),
+    4096: (5, f"{PASSIVE} --bits 4096"),
+}
+BY_PARTIES = {3: BY_BITS[2048]} | {n: (12, f"{PASSIVE} --parties {n}") for n in (5, 7, 9)}
+BY_LATENCY = {0: BY_BITS[2048]} | {ms: (8, f"{PASSIVE} --latency {ms}") for ms in (10, 25, 50)}
+
+
+@section
+def keys() -> str:
+    rows = [
+        key_row("passive, 2 of 3", *BY_BITS[2048]),
+        key_row("active, 2 of 3", 40, ""),
+        key_row("passive, three processes over TLS", 12, f"{PASSIVE} --loopback"),
+        key_row("passive, 25 ms of latency", *BY_LATENCY[25]),
+        key_row("passive, 3072 bits", *BY_BITS[3072]),
+        key_row("passive, 4096 bits", *BY_BITS[4096]),
+        key_row("passive, 3 of 5", *BY_PARTIES[5]),
+        key_row("active, 3 of 5", 5, "--parties 5"),
+        key_row("passive, 2 of 2", 8, f"{PASSIVE} --parties 2"),
+        key_row("active, 2 of 2", 5, "--parties 2"),
+    ]
+    report = keygen(*BY_BITS[2048])
+    ours = figure(1e3 * report["seconds"] / report["candidates"])
+    theirs = of_peer(peer(peers.tno_candidate_ms))
+    head = ["passive, 3 parties", "biprime", "TNO's `distributed_keygen` 4.3"]
+    return f"{table(KEY_HEAD, rows)}\n\n{table(head, [['ms a candidate', ours, theirs]])}"
+
+
+@section
+def charts() -> str:
+    import matplotlib.pyplot as plot
+
+    plot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "biprime"})
+    picture, panels = plot.subplots(1, 3, figsize=(11, 3.2), layout="constrained")
+    series = {"bits": BY_BITS, "parties": BY_PARTIES, "latency, ms": BY_LATENCY}
+    for panel, (label, points) in zip(panels, series.items(), strict=True):
+        ours = [keygen(*point) for point in points.values()]
+        for name, reports in [("biprime", ours), ("OpenSSL", [one["openssl"] for one in ours])]:
+            means, errors = ([one[key] for one in reports] for key in ("seconds", "standard_error"))
+            panel.errorbar(list(points), means, errors, marker="o", capsize=3, label=name)
+        ticks = [f"{x}\n{one['runs']} runs" for x, one in zip(points, ours, strict=True)]
+        panel.set_xticks(list(points), ticks)
+        panel.set(xlabel=label, yscale="log" if label == "bits" else "linear")
+    panels[0].set(ylabel="seconds for a passive key")
+    panels[0].legend()
+    picture.savefig(PAGE.with_name("performance.svg"), metadata={"Date": None, "Creator": None})
+    return "![The time for a key against bits, parties and latency](performance.svg)"
+
+
+@section
+def biprimality() -> str:
+    def row(bits: int, paper: list[float]) -> list[object]:
+        kinds = [PASSIVE, f"{PASSIVE} --test boneh-franklin", "--iterations 1"]
+        reports = [run(f"bench test --bits {bits} --runs {runs(5)} {one}").report for one in kinds]
+        ours = [figure(report["party_milliseconds"]) for report in reports]
+        return [bits, runs(5), *(cell for pair in zip(ours, paper, strict=True) for cell in pair)]
+
+    # Tables 3 and 4: passive times are a thousand over its throughput.
+    paper = {2048: [9.4, 358, 36.5], 3072: [22.7, 1193, 92.9], 4096: [47.8, 2933, 191]}
+    head = "bits,runs,Miller-Rabin,paper,Boneh-Franklin,paper,one active iteration,paper"
+    return table(head.split(","), [row(*item) for item in paper.items()])
+
+
+@section
+def signing() -> str:
+    sign, serve = run("bench sign").report, run("bench serve --count 5000").report
+    rows = [
+        ["a partial, ms", figure(sign["milliseconds"]), of_peer(peer(peers.circl_partial_ms))],
+        ["the same with its proof", figure(sign["with_proof_milliseconds"]), ""],
+        ["a lone signature online, ms", figure(serve["lone_milliseconds"]), ""],
+        ["signatures a second, of 5,000", figure(serve["signatures_a_second"]), ""],
+        ["as a share of `openssl speed` on one core", f"{serve['ratio']:.2f}", ""],
+    ]
+    return table(["what", "biprime", "CIRCL 1.6.5"], rows)
+
+
+@section
+def operations() -> str:
+    paper = {"mul": 1.8, "share_conversion": 0.8, "equal": 5.0, "less": "", "bits": 51}
+    paper |= {"shift": 15.7, "public_divide": 44, "divide": 534}
+    reports = [run(f"bench ops --runs {runs(3)} {link}").report for link in ("", "--loopback")]
+    others = [peer(measure) or {} for measure in (peers.spu_microseconds, peers.mpyc_microseconds)]
+    rows = [
+        [f"`{name}`"]
+        + [figure(report[name]["microseconds"]) for report in reports]
+        + [of_peer(samples.get(name)) for samples in others]
+        + [str(theirs)]
+        for name, theirs in paper.items()
+    ]
+    return table("operation,in memory,over TLS,SPU 0.9.5,MPyC 0.11,paper".split(","), rows)
+
+
+def modulus(parties: int, security: str) -> tuple[Run, Run | None, float]:
+    """The run, its audit, and the megabytes of its transcript."""
+    with tempfile.TemporaryDirectory() as out:
+        options = f"--bits 2048 --parties {parties} --security {security}"
+        made, transcript = run(f"modulus --local {options} --out {out}"), Path(out, "transcript")
+        if security == "passive":
+            return made, None, 0
+        return made, run(f"audit {transcript}"), transcript.stat().st_size / 1e6
+
+
+@section
+def moduli() -> str:
+    def row(security: str, parties: int, count: int, paper: float) -> list[object]:
+        made, audits, sizes = zip(*(modulus(parties, security) for _ in range(count)), strict=True)
+        cells = [f"{security}, {parties}", count, spread(one.seconds for one in made), paper]
+        cells.append(spread(one.processor_seconds / parties for one in made))
+        cells.append(figure(statistics.mean(one.report["bytes_sent"] for one in made) / 1e6))
+        cells.append(figure(max(one.megabytes for one in made)))
+        if security == "passive":
+            return [*cells, "", "", ""]
+        cells.append(figure(statistics.mean(sizes)))
+        cells.append(spread(one.processor_seconds / parties for one in audits))
+        return [*cells, figure(max(one.megabytes for one in audits))]
+
+    paper = {"passive": [20.5, 52.4, 53.3], "active": [594.3, 785.9, 788.5]}
+    rows = [
+        row(security, parties, runs(3 if security == "passive" else 2), theirs)
+        for security, times in paper.items()
+        for parties, theirs in zip((2, 5, 10), times, strict=True)
+    ]
+    head = "parties,runs,seconds,paper,processor seconds a party,MB sent,MB of memory"
+    return table(f"{head},MB of transcript,audit: processor seconds a party,MB".split(","), rows)
+
+
+@section
+def growth() -> str:
+    def row(name: str, size: int, command: Callable[[Path, int], str]) -> list[object]:
+        cells: list[object] = [f"{size:,} {name}"]
+        for count in (size, 10 * size):
+            with tempfile.TemporaryDirectory() as folder:
+                line = command(Path(folder, "file"), count)
+                done = [run(line) for _ in range(runs(3))]
+            cells += [spread(one.seconds for one in done), figure(done[0].megabytes)]
+        return [*cells, runs(3)]
+
+    def rows_for(job: str) -> Callable[[Path, int], str]:
+        def command(file: Path, count: int) -> str:
+            with file.open("w") as text:
+                text.writelines(f"{n % 977},{n * n % 1013}.5\n" for n in range(count))
+            return f"compute {job} --local --input {file}"
+
+        return command
+
+    def signed(file: Path, count: int) -> str:
+        with file.open("wb") as data:
+            data.truncate(count * 10**6)
+        share = f"--share {PROJECT}/tests/fixtures/key-v1/party"
+        return f"sign {share}-1.share {share}-2.share --in {file} --out {file}.sig"
+
+    rows = [
+        row("MB to sign", 100, signed),
+        row("rows for `stats`", 100_000, rows_for("stats")),
+        row("rows for `kmeans`", 20_000, rows_for("kmeans --k 4 --iterations 3")),
+    ]
+    return table("job,seconds,MB,ten times: seconds,MB,runs".split(","), rows)
+
+
+def main(names: list[str]) -> None:
+    for name in names or SECTIONS:
+        drawn = SECTIONS[name]()
+        start, rest = PAGE.read_text().split(f"<!-- {name} -->\n")
+        PAGE.write_text(f"{start}<!-- {name} -->\n{drawn}\n{rest[rest.index('<!-- end -->') :]}")
+        print(re.sub(r"(?m)^", f"{name}: ", drawn), flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
