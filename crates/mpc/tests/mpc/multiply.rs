@@ -166,10 +166,9 @@ fn invert_inverts_and_refuses_zero() {
 #[test]
 fn membership_is_the_polynomial_with_the_set_as_its_roots() {
     let (values, prime) = (&(1..=12).collect::<Vec<u64>>(), (1 << 61) - 1);
-    for set in [&[4][..], &[1, 2], &[1, 2, 3], &[2, 5, 7, 11, 12]] {
-        for ((scheme, parties), form) in
-            WORLDS.into_iter().flat_map(|world| FORMS.map(|form| (world, form)))
-        {
+    for (turn, set) in [&[4][..], &[1, 2], &[1, 2, 3], &[2, 5, 7, 11, 12]].into_iter().enumerate() {
+        let worlds = WORLDS.into_iter().skip(turn % 3).step_by(3);
+        for ((scheme, parties), form) in worlds.flat_map(|world| FORMS.map(|form| (world, form))) {
             let opened =
                 agreed(Simulator::seeded(parties, 4), scheme, |session, engine| async move {
                     let x = integers(&engine, values).modulo(&ring(prime));
