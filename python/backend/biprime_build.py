@@ -10,8 +10,8 @@ from typing import Any
 import maturin
 from maturin import *  # noqa: F403
 
-# Maturin installs this folder's `data` at the environment's root.
-DATA = Path("biprime.data")
+# Maturin finds this folder by the module's name, and installs its `data` at the environment's root.
+DATA = Path("biprime._native.data")
 
 
 def build_wheel(
