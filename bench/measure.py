@@ -40,7 +40,7 @@ def run(command: str) -> Run:
 
 
 def runs(usual: int) -> int:
-    return max(2, round(EFFORT * usual))
+    return max(1, round(EFFORT * usual))
 
 
 def figure(value: float) -> str:
@@ -56,8 +56,9 @@ def plus_minus(mean: float, error: float) -> str:
 def spread(values: Iterable[float]) -> str:
     """The mean and its standard error."""
     sample = list(values)
-    error = statistics.stdev(sample) / math.sqrt(len(sample)) if len(sample) > 1 else math.nan
-    return plus_minus(statistics.mean(sample), error)
+    if len(sample) == 1:
+        return figure(sample[0])
+    return plus_minus(statistics.mean(sample), statistics.stdev(sample) / math.sqrt(len(sample)))
 
 
 def table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

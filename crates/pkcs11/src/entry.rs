@@ -200,10 +200,10 @@ entry_points! {
 /// The module locks with the system's own primitives, and needs a thread to reach the servers.
 fn check_arguments(given: &CK_C_INITIALIZE_ARGS) -> Result<()> {
     let has = [
-        given.CreateMutex.is_some(),
-        given.DestroyMutex.is_some(),
-        given.LockMutex.is_some(),
-        given.UnlockMutex.is_some(),
+        { given.CreateMutex }.is_some(),
+        { given.DestroyMutex }.is_some(),
+        { given.LockMutex }.is_some(),
+        { given.UnlockMutex }.is_some(),
     ];
     Err(match has {
         _ if !given.pReserved.is_null() || has != [has[0]; 4] => CKR_ARGUMENTS_BAD,

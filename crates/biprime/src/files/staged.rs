@@ -97,6 +97,7 @@ impl Staged {
 }
 
 impl Temporary {
+    #[cfg_attr(not(unix), expect(unused_variables))]
     fn new(folder: &Path, bytes: &[u8], access: Access) -> io::Result<Self> {
         let mut options = File::options();
         options.read(true).write(true);

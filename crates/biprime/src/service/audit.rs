@@ -152,6 +152,7 @@ impl Writer {
 }
 
 /// Whether `file` has not been moved or deleted.
+#[cfg_attr(not(unix), expect(unused_variables))]
 fn is_at(file: &File, path: &Path) -> bool {
     #[cfg(unix)]
     {
