@@ -9,7 +9,11 @@ use crate::modulus::TINY;
 /// The `sh` blocks of a page.
 pub fn blocks(page: &str) -> Vec<String> {
     let text = std::fs::read_to_string(project().join(page)).unwrap();
-    let text = if is_full() || ["README.md", "docs/authority.md"].contains(&page) { text } else { shrunk(&text) };
+    let text = if is_full() || ["README.md", "docs/authority.md"].contains(&page) {
+        text
+    } else {
+        shrunk(&text)
+    };
     text.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap().to_owned()).collect()
 }
 
