@@ -13,7 +13,9 @@ import biprime
 
 
 def seconds(transcript: str, workers: int) -> float:
-    cluster = LocalCluster(workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    cluster = LocalCluster(
+        n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    )
     with cluster, Client(cluster) as client:
         start = time.perf_counter()
         biprime.audit(transcript, executor=client.get_executor(), threads=1)

@@ -5,7 +5,7 @@ use biprime_threshold::{pkcs1, pss};
 
 use crate::{Error, Hash, Padding, Result};
 
-/// How a signature is made. A bare [`Hash`] stands for PKCS #1 v1.5.
+/// How a signature is made. A bare [`enum@Hash`] stands for PKCS #1 v1.5.
 #[derive(Clone, Debug, Default)]
 pub struct SignatureScheme {
     pub(crate) hash: Hash,
