@@ -56,7 +56,9 @@ def test_a_changed_transcript_fails_wherever_it_is_kept(made):
 
 
 def test_a_dask_cluster_finishes_though_a_worker_is_killed(made):
-    cluster = LocalCluster(2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    cluster = LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    )
     with cluster, Client(cluster) as client, ThreadPoolExecutor(1) as pool:
         running = pool.submit(biprime.audit, made.transcript, executor=client.get_executor())
         busy = []
