@@ -158,7 +158,9 @@ fn every_pair_of_tiny_factors_gets_the_right_answer() {
 fn each_iteration_has_a_base_of_its_own() {
     let composite = carmichael();
     let prime = prime_of(composite.bits());
-    for (iterations, runs, expected) in [(1, 400, 70..130), (2, 400, 10..42), (12, 40, 0..1)] {
+    for (iterations, runs, expected) in
+        [(1, 400, 70..130), (2, 400, 10..42), (12, quick_or_full(40, 400), 0..1)]
+    {
         let trial = Trial { iterations, ..Trial::new(Test::MillerRabin) };
         let fooled = (0..runs).filter(|&seed| trial.run(seed, &composite, &prime).0).count();
         assert!(expected.contains(&fooled), "{fooled} of {runs} with {iterations} iterations");

@@ -63,7 +63,8 @@ fn the_passive_baseline_makes_sound_keys_after_the_expected_search() {
         positions += check_outcomes(&outcomes, 512, 2).0;
         expected += outcomes[0].effort.expected;
     }
-    assert!((expected / 4..3 * expected).contains(&positions), "{positions} for {expected}");
+    let usual = quick_or_full(expected / 4..3 * expected, expected / 3..2 * expected);
+    assert!(usual.contains(&positions), "{positions} for {expected}");
 }
 
 #[test]

@@ -38,7 +38,8 @@ async fn accepted(
 
 #[test]
 fn divisible_is_exact_for_every_toy_input() {
-    for ((scheme, parties), bits) in [
+    let slow = [(WORLDS[0], 3), (WORLDS[0], 5), (WORLDS[1], 4), (WORLDS[3], 4), (WORLDS[5], 3)];
+    let quick = [
         (WORLDS[0], 2),
         (WORLDS[1], 3),
         (WORLDS[3], 2),
@@ -46,7 +47,9 @@ fn divisible_is_exact_for_every_toy_input() {
         (WORLDS[4], 4),
         (WORLDS[6], 4),
         (WORLDS[8], 3),
-    ] {
+    ];
+    for ((scheme, parties), bits) in quick.into_iter().chain(slow.into_iter().filter(|_| is_full()))
+    {
         let [smaller, larger] = tightest_primes(scheme.layout().pieces(), bits).map(ring);
         for (p, q) in [(&smaller, &larger), (&larger, &smaller)] {
             let fields = &Fields { p: p.clone(), q: q.clone() };

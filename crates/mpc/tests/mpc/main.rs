@@ -26,6 +26,11 @@ const WORLDS: [(Scheme, usize); 11] = [
     (Scheme::Verified { threshold: 3 }, 7),
 ];
 
+/// `./check --full` takes the cases that are too slow for every run.
+fn is_full() -> bool {
+    std::env::var_os("BIPRIME_FULL_CHECK").is_some()
+}
+
 /// Runs `protocol` at every party, and returns the output that all agree on.
 fn agreed<T, F>(
     simulator: Simulator,

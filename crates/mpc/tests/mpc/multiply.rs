@@ -167,7 +167,8 @@ fn invert_inverts_and_refuses_zero() {
 fn membership_is_the_polynomial_with_the_set_as_its_roots() {
     let (values, prime) = (&(1..=12).collect::<Vec<u64>>(), (1 << 61) - 1);
     for (turn, set) in [&[4][..], &[1, 2], &[1, 2, 3], &[2, 5, 7, 11, 12]].into_iter().enumerate() {
-        let worlds = WORLDS.into_iter().skip(turn % 3).step_by(3);
+        let stride = if is_full() { 1 } else { 3 };
+        let worlds = WORLDS.into_iter().skip(turn % stride).step_by(stride);
         for ((scheme, parties), form) in worlds.flat_map(|world| FORMS.map(|form| (world, form))) {
             let opened =
                 agreed(Simulator::seeded(parties, 4), scheme, |session, engine| async move {

@@ -44,7 +44,7 @@ fn an_error_is_caught_if_and_only_if_the_opened_value_depends_on_it() {
         ("first", 5, 1, false),
         ("second", 2, 1, false),
     ] {
-        for seed in 0..9 {
+        for seed in 0..if is_full() { 30 } else { 9 } {
             let cheater = Party::at(seed as usize % 3);
             let honest = open_a_column(Simulator::seeded(3, seed)).outputs().unwrap();
             let run =
