@@ -242,7 +242,8 @@ def growth() -> str:
 
 
 def main(names: list[str]) -> None:
-    for name in names or SECTIONS:
+    # A child's peak memory counts as at least this script's, which drawing a chart would raise.
+    for name in sorted(names or SECTIONS, key=lambda name: name == "charts"):
         drawn = SECTIONS[name]()
         start, rest = PAGE.read_text().split(f"<!-- {name} -->\n")
         PAGE.write_text(f"{start}<!-- {name} -->\n{drawn}\n{rest[rest.index('<!-- end -->') :]}")

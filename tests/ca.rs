@@ -169,6 +169,44 @@ fn an_intermediate_is_founded_and_constrained_by_files() {
 }
 
 #[test]
+fn addresses_and_mailboxes_are_constrained_as_openssl_constrains_them() {
+    let scratch = root("");
+    let lower = "--share lower/party-1.share --share lower/party-2.share";
+    scratch.ok(&format!(
+        "openssl genrsa -out lower.pem 2048; biprime import --key lower.pem --out lower
+         biprime ca init --dir sub --subject CN=Lower --csr {lower} --out sub.csr
+         {} --permit IP:192.0.2.0/23 --exclude IP:192.0.3.128/25 --permit email:example.org
+         biprime ca adopt --dir sub --cert sub.pem",
+        issue("--csr sub.csr --profile intermediate --days 900 --out sub.pem")
+    ));
+    let ours =
+        format!("biprime ca issue --dir sub --csr leaf.csr {lower} --profile client --out -");
+    let theirs = "openssl x509 -req -in leaf.csr -CA sub.pem -CAkey lower.pem -copy_extensions copy \
+                  | openssl verify -CAfile root.pem -untrusted sub.pem";
+    for (name, is_permitted) in [
+        ("IP:192.0.3.127", true),
+        ("IP:192.0.3.128", false),
+        ("IP:192.0.4.1", false),
+        ("IP:2001:db8::1", false),
+        ("email:alice@Example.org", true),
+        ("email:alice@mail.example.org", false),
+        ("email:alice@badexample.org", false),
+    ] {
+        request(&scratch, "ed25519", &format!("-subj /O=Leaf -addext subjectAltName={name}"));
+        assert_eq!(scratch.run(theirs).status == Some(0), is_permitted, "{name}");
+        match is_permitted {
+            true => drop(scratch.ok(&ours)),
+            false => scratch.refused(&ours, &["rule out"]),
+        }
+    }
+    for damaged in ["30058703010203", "30028200", "30058203612062"] {
+        let names = format!("subjectAltName=DER:{damaged}");
+        request(&scratch, "ed25519", &format!("-subj /O=Leaf -addext {names}"));
+        scratch.refused(&ours, &["damaged"]);
+    }
+}
+
+#[test]
 fn the_ledger_survives_crowds_and_crashes_and_crl_numbers_only_rise() {
     let scratch = root("");
     request(&scratch, "ed25519", "-subj /CN=host");

@@ -1,6 +1,6 @@
 //! What is far too large is refused at once, and is never held in memory.
 
-use crate::harness::Scratch;
+use crate::harness::{QUORUM, Scratch};
 
 /// Far less than any of the inputs, in memory and in the processor time to read it.
 const CAPS: &str = "ulimit -d 300000 -t 20";
@@ -39,6 +39,44 @@ fn an_endless_row_is_refused() {
         let command = format!("{CAPS}; biprime --threads 2 compute stats --local --input {table}");
         Scratch::new().refused(&command, &["row 1102", "longer than 1 MiB"]);
     }
+}
+
+#[test]
+fn a_key_whose_passphrase_takes_too_long_to_stretch_is_refused() {
+    let scratch = Scratch::new();
+    for derivation in [
+        "kdf=OID:PBKDF2\ncosts=SEQUENCE:c\n[c]\nsalt=OCT:saltsalt\nrounds=INT:20000001",
+        "kdf=OID:id-scrypt\ncosts=SEQUENCE:c\n[c]\nsalt=OCT:saltsalt\nn=INT:2097152\nr=INT:8\np=INT:1",
+    ] {
+        let block = "OCT:sixteen_bytes_in";
+        scratch.write(
+            "layout",
+            format!(
+                "asn1=SEQUENCE:file\n[file]\nscheme=SEQUENCE:scheme\nkey={block}\n\
+                 [scheme]\nname=OID:PBES2\nparts=SEQUENCE:parts\n\
+                 [parts]\nkdf=SEQUENCE:kdf\ncipher=SEQUENCE:cipher\n\
+                 [cipher]\nname=OID:aes-256-cbc\niv={block}\n[kdf]\n{derivation}\n"
+            ),
+        );
+        scratch.ok("openssl asn1parse -genconf layout -out locked.der; echo open > passphrase");
+        let import = "biprime import --key locked.der --passphrase-file passphrase --out x";
+        scratch.refused(&format!("{CAPS}; {import}"), &["locked.der", "to stretch"]);
+    }
+}
+
+#[test]
+fn a_certificate_that_the_ledger_could_not_read_back_is_refused() {
+    let scratch = Scratch::with_key();
+    let issue =
+        format!("biprime ca issue --dir ca --csr leaf.csr --profile server {QUORUM} --out x");
+    scratch.ok(&format!(
+        "biprime ca init --dir ca --subject CN=Root {QUORUM} --out root.pem
+         (echo -e '[req]\nreq_extensions=e\n[e]\nsubjectAltName=@n\n[n]'
+          seq 10000 | sed 's/.*/DNS.&=host-&.with-a-name-that-is-rather-long.example.org/') > layout
+         openssl req -new -newkey ed25519 -nodes -keyout key -subj /CN=x -config layout -out leaf.csr"
+    ));
+    scratch.refused(&issue, &["the limit is 500000"]);
+    assert_eq!(scratch.json("biprime ca status --dir ca")["issued"], 0);
 }
 
 #[test]

@@ -35,6 +35,12 @@ fn numbers_add_and_scale_exactly_and_overflow_is_refused() {
         scratch
             .refused(&format!("biprime sign {QUORUM} --in message --out x"), &["--usage paillier"]);
 
+        // Aligned with a whole number, this one would leave it no room.
+        scratch.ok(&format!(
+            "biprime paillier encrypt {KEY} 1 --out a; sed -E 's/(\"e\": ?)-?[0-9]+/\\1-200/' a > b"
+        ));
+        scratch.refused(&format!("biprime paillier add {KEY} a b --out c"), &["far apart"]);
+
         // Twice a quarter of the modulus lies in the middle third.
         let modulus =
             openssl::rsa::Rsa::public_key_from_pem(&scratch.read("keys/public.pem")).unwrap();

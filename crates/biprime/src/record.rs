@@ -23,6 +23,8 @@ pub struct KeyRecord {
     epoch: u32,
     method: Option<Method>,
     refuses_digests: bool,
+    /// The checksum of all the above. Every request names it.
+    sharing: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -113,16 +115,29 @@ impl KeyRecord {
         method: Option<Method>,
         refuses_digests: bool,
     ) -> Self {
-        Self { key: Arc::new(key), usage, epoch: 1, method, refuses_digests }
+        Self::at_epoch(1, key, usage, method, refuses_digests)
     }
 
     pub(crate) fn next_epoch(&self, key: SharedKey) -> Self {
-        Self { key: Arc::new(key), epoch: self.epoch.saturating_add(1), ..self.clone() }
+        let epoch = self.epoch.saturating_add(1);
+        Self::at_epoch(epoch, key, self.usage, self.method, self.refuses_digests)
+    }
+
+    fn at_epoch(
+        epoch: u32,
+        key: SharedKey,
+        usage: Usage,
+        method: Option<Method>,
+        refuses_digests: bool,
+    ) -> Self {
+        let (key, sharing) = (Arc::new(key), String::new());
+        let record = Self { key, usage, epoch, method, refuses_digests, sharing };
+        Self { sharing: crate::document::checksum(&record.fields()), ..record }
     }
 
     /// Stands for this whole record, and so for one sharing of the key.
     pub fn sharing(&self) -> String {
-        crate::document::checksum(&self.fields())
+        self.sharing.clone()
     }
 
     pub(crate) fn expect_usage(&self, usage: Usage) -> Result<()> {
@@ -202,6 +217,6 @@ impl KeyRecord {
             check_values: fields.check_values.iter().map(residue).collect::<Result<_>>()?,
             public: public.0,
         };
-        Ok(Self { key: Arc::new(key), usage, epoch, method, refuses_digests })
+        Ok(Self::at_epoch(epoch, key, usage, method, refuses_digests))
     }
 }

@@ -49,12 +49,14 @@ impl Bits {
 
     /// [`Self::open`] for equally long vectors.
     pub async fn open_all(vectors: &[Self]) -> Result<Vec<Vec<bool>>> {
-        let (mut all, len) = (Self::stack(vectors), vectors[0].len);
-        let width = len.div_ceil(64);
-        for part in all.words.parts.iter_mut().filter(|_| len % 64 != 0) {
-            part.chunks_mut(width).for_each(|words| words[width - 1].0 &= (1 << (len % 64)) - 1);
-        }
-        let words = all.words.open().await?;
+        let (len, width) = (vectors[0].len, vectors[0].words.len());
+        let without_junk = |part: &[Packed]| {
+            Wiped::from_fn(part.len(), |at| {
+                let junk = (64 * (at % width + 1)).saturating_sub(len);
+                Packed(part[at].0 & u64::MAX >> junk)
+            })
+        };
+        let words = Self::stack(vectors).words.linear(without_junk).open().await?;
         Ok((0..vectors.len())
             .map(|index| (0..len).map(|at| bit(&words[index * width..], at) == 1).collect())
             .collect())

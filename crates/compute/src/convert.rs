@@ -7,7 +7,9 @@ use std::ops::Range;
 
 use biprime_math::{Kernel, Wiped, transpose_square, wipe};
 use biprime_session::{Party, Result};
+use bytemuck::cast_slice;
 
+use crate::component::Component;
 use crate::word::Packed;
 use crate::{Bits, Integer, Shared, Trio, Word, planes};
 
@@ -54,16 +56,16 @@ impl Trio {
         let planes = transposed(half.len(), W::BITS, |range, limb| limbs_of(&half[range], limb));
         let mut both = self.input(Party::at(0), planes.len(), &planes).await?;
         if let Some(side) = (0..2).find(|&side| self.component(side) == 2) {
-            both.parts[side].iter_mut().zip(&*planes).for_each(|(to, &from)| *to = to.plus(from));
+            both.parts[side] = Wiped::zip(&both.parts[side], &planes, Packed::plus).into();
         }
         Ok(both)
     }
 }
 
 impl<W: Word> Shared<W> {
-    pub(crate) fn half(&self) -> Wiped<W> {
+    pub(crate) fn half(&self) -> Component<W> {
         match self.trio().me().index() {
-            0 => Wiped::zip(&self.parts[0], &self.parts[1], W::plus),
+            0 => Wiped::zip(&self.parts[0], &self.parts[1], W::plus).into(),
             me => self.parts[2 - me].clone(),
         }
     }
@@ -189,11 +191,18 @@ fn mix_in<W: Integer>(words: &mut [W], bits: &[Packed], combine: impl Fn(W, W) -
     Kernel::chosen().vectorised(
         #[inline(always)]
         || {
-            for (words, bits) in words.chunks_mut(64).zip(bits) {
-                for (at, word) in words.iter_mut().enumerate() {
-                    *word = combine(*word, W::of((bits.0 >> at & 1).into()));
+            // Runs of a fixed length, with narrow bits, take a few whole registers.
+            let (runs, rest) = words.as_chunks_mut::<32>();
+            let bits: &[u32] = cast_slice(bits);
+            let mix = |words: &mut [W], bits: u32| {
+                for (at, word) in (0u32..).zip(words) {
+                    *word = combine(*word, W::of((bits >> at & 1).into()));
                 }
+            };
+            for (words, &bits) in runs.iter_mut().zip(bits) {
+                mix(words, bits);
             }
+            mix(rest, bits.get(runs.len()).copied().unwrap_or(0));
         },
     );
 }

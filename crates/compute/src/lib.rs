@@ -22,6 +22,7 @@
 
 mod bits;
 mod compare;
+mod component;
 mod convert;
 mod divide;
 pub mod kmeans;

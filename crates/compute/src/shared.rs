@@ -2,11 +2,12 @@
 
 use std::ops::{Add, Mul, Neg, Range, Sub};
 
-use biprime_math::Wiped;
+use biprime_math::{Kernel, Wiped};
 use biprime_session::Result;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
+use crate::component::Component;
 use crate::{Integer, Trio, Word};
 
 /// This party's two components of a vector of secrets. Operators work element by element. Only the
@@ -14,12 +15,12 @@ use crate::{Integer, Trio, Word};
 #[derive(Clone)]
 pub struct Shared<W: Word> {
     trio: Trio,
-    pub(crate) parts: [Wiped<W>; 2],
+    pub(crate) parts: [Component<W>; 2],
 }
 
 impl<W: Word> Shared<W> {
-    pub(crate) fn new(trio: &Trio, parts: [Wiped<W>; 2]) -> Self {
-        Self { trio: trio.clone(), parts }
+    pub(crate) fn new(trio: &Trio, parts: [impl Into<Component<W>>; 2]) -> Self {
+        Self { trio: trio.clone(), parts: parts.map(Into::into) }
     }
 
     /// Whose secrets these are.
@@ -49,7 +50,7 @@ impl<W: Word> Shared<W> {
 
     /// The same secrets in shares that are independent of these, in one round.
     pub async fn reshare(&self) -> Result<Self> {
-        self.trio.sum_of(self.parts[0].clone()).await
+        self.trio.sum_of(Wiped::concat(&[&self.parts[0]])).await
     }
 
     /// A linear map, which `map` applies to one component.
@@ -57,14 +58,14 @@ impl<W: Word> Shared<W> {
         Shared::new(&self.trio, self.parts.each_ref().map(|part| map(part)))
     }
 
-    /// The secrets in `range`.
+    /// The secrets in `range`. They keep the whole vector in memory.
     pub fn slice(&self, range: Range<usize>) -> Self {
         self.part(&self.trio, range)
     }
 
     /// [`Self::slice`], for use within a batch of a [`Trio::pipeline`], or after it.
     pub fn part(&self, trio: &Trio, range: Range<usize>) -> Self {
-        Self::new(trio, self.parts.each_ref().map(|part| Wiped::concat(&[&part[range.clone()]])))
+        Self::new(trio, self.parts.each_ref().map(|part| part.slice(range.clone())))
     }
 
     /// `len` secrets, each taken from the public place that `place` gives.
@@ -153,7 +154,15 @@ impl<W: Word> Neg for &Shared<W> {
 impl<'a, W: Word> Mul for &'a Shared<W> {
     type Output = BoxFuture<'a, Result<Shared<W>>>;
     fn mul(self, other: Self) -> Self::Output {
-        self.trio.sum_of(self.product_terms(other).collect()).boxed()
+        let terms = Kernel::chosen().vectorised(
+            #[inline(always)]
+            || {
+                let mut terms = Wiped::zeros(self.len());
+                terms.iter_mut().zip(self.product_terms(other)).for_each(|(to, term)| *to = term);
+                terms
+            },
+        );
+        self.trio.sum_of(terms).boxed()
     }
 }
 

@@ -17,6 +17,9 @@ use crate::{Shared, Word};
 /// Longer vectors travel in several messages.
 const MESSAGE_BYTES: usize = 8 << 20;
 
+/// Masks that are drawn at once. They stay in the first cache until they are used.
+const MASK_BYTES: usize = 4096;
+
 /// Batches that are under way at once.
 const PIPELINE: usize = 4;
 
@@ -129,10 +132,7 @@ impl Trio {
     /// Algorithm 1: fresh shares of the sum of each party's `terms`, in one round.
     pub async fn sum_of<W: Word>(&self, mut terms: Wiped<W>) -> Result<Shared<W>> {
         let (step, len) = (self.step(), terms.len());
-        let [own, next] = [0, 1].map(|side| self.draw::<W>(side, len));
-        for (term, (&own, &next)) in terms.iter_mut().zip(own.iter().zip(&*next)) {
-            *term = term.plus(own).minus(next);
-        }
+        self.mask(&mut terms);
         self.send(&step, 2, &terms);
         Ok(Shared::new(self, [terms, self.receive(&step, 1, len).await?]))
     }
@@ -160,6 +160,20 @@ impl Trio {
         let mut words = Wiped::zeros(len);
         self.stream(side).fill_bytes(cast_slice_mut(&mut words));
         words
+    }
+
+    /// Adds this party's part of a fresh sharing of zero to each of `terms`.
+    fn mask<W: Word>(&self, terms: &mut [W]) {
+        let at_once = MASK_BYTES / size_of::<W>();
+        let mut masks = Wiped::<W>::zeros(2 * at_once.min(terms.len()));
+        for terms in terms.chunks_mut(at_once) {
+            let (own, next) = masks[..2 * terms.len()].split_at_mut(terms.len());
+            self.stream(0).fill_bytes(cast_slice_mut(own));
+            self.stream(1).fill_bytes(cast_slice_mut(next));
+            for (term, (&own, &next)) in terms.iter_mut().zip(own.iter().zip(&*next)) {
+                *term = term.plus(own).minus(next);
+            }
+        }
     }
 
     pub(crate) fn send<W: Word>(&self, step: &Session, places: usize, words: &[W]) {

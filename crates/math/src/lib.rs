@@ -4,6 +4,7 @@
 //! public, and never on other values, unless it has `vartime` in its name.
 
 mod fixed_primes;
+mod invert;
 mod jacobi;
 mod kernel;
 #[cfg(target_arch = "x86_64")]

@@ -6,7 +6,7 @@ use std::ops::{Add, Mul, Shl, Shr};
 use crypto_bigint::{BoxedUint, ConcatenatingMul, Gcd, NonZero};
 use zeroize::Zeroizing;
 
-use crate::words;
+use crate::{invert, words};
 
 /// A natural number of a public width. It may be secret: it is wiped on drop and never printed.
 ///
@@ -148,11 +148,10 @@ impl Nat {
     /// The inverse modulo a non-zero `modulus`, if there is one.
     pub fn invert(&self, modulus: &Self) -> Option<Self> {
         let reduced = self.div_rem(modulus).1;
-        let inverse = match modulus.0.as_odd_vartime() {
-            Some(odd) => reduced.0.invert_odd_mod(odd),
-            None => reduced.0.invert_mod(&modulus.nonzero()),
-        };
-        inverse.into_option().map(Self)
+        match modulus.is_odd() {
+            true => invert::modulo_odd(&reduced, modulus),
+            false => reduced.0.invert_mod(&modulus.nonzero()).into_option().map(Self),
+        }
     }
 
     /// The odd part of a non-zero number, and the exponent of two in it.

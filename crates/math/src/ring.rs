@@ -138,11 +138,7 @@ impl Ring {
         for (index, number) in numbers.iter().enumerate() {
             products_before.push(self.product(&products_before[index], &number));
         }
-        let total = products_before.pop()?.resized(self.width());
-        let mut inverse = match self.modulus().0.as_odd_vartime() {
-            Some(odd) => Nat(total.0.invert_odd_mod_vartime(odd).into_option()?),
-            None => total.invert(self.modulus())?,
-        };
+        let mut inverse = products_before.pop()?.invert(self.modulus())?;
         let mut inverses = Vec::with_capacity(numbers.len());
         for (index, before) in products_before.iter().enumerate().rev() {
             inverses.push(self.product(&inverse, before));
@@ -158,8 +154,10 @@ impl Ring {
 
     /// `base` to a small public power.
     pub fn pow_vartime(&self, base: &Nat, exponent: &Nat) -> Nat {
-        let one = self.repeat(&Nat::from(1), 1).get(0);
-        (0..exponent.bits()).rev().fold(one, |power, bit| {
+        let Some(top) = exponent.bits().checked_sub(1) else {
+            return self.repeat(&Nat::from(1), 1).get(0);
+        };
+        (0..top).rev().fold(self.repeat(base, 1).get(0), |power, bit| {
             let square = self.product(&power, &power);
             match words::bit_field(exponent.words(), bit, 1) {
                 0 => square,

@@ -44,7 +44,8 @@ pub enum Parameters {
 /// What the caller hands over to be signed.
 pub enum Signed {
     DigestInfo,
-    Digest(SignatureScheme),
+    /// With its length.
+    Digest(SignatureScheme, usize),
     Message(SignatureScheme),
 }
 
@@ -62,9 +63,9 @@ impl Mechanism {
     pub fn signed(&self, bits: usize) -> Result<Signed> {
         let &(_, padding, applied) =
             SIGNING.iter().find(|(kind, ..)| *kind == self.kind).ok_or(CKR_MECHANISM_INVALID)?;
-        let scheme = match (&self.parameters, padding, applied) {
-            (Parameters::None, Padding::Pkcs1, None) => return Ok(Signed::DigestInfo),
-            (Parameters::None, Padding::Pkcs1, Some(hash)) => hash.into(),
+        Ok(match (&self.parameters, padding, applied) {
+            (Parameters::None, Padding::Pkcs1, None) => Signed::DigestInfo,
+            (Parameters::None, Padding::Pkcs1, Some(hash)) => Signed::Message(hash.into()),
             (Parameters::Pss(pss), ..) => {
                 let (hash, mask) = hashes(pss.hashAlg, pss.mgf)?;
                 let room = (bits - 1).div_ceil(8).checked_sub(hash.length() + 2);
@@ -74,11 +75,15 @@ impl Mechanism {
                 {
                     return Err(CKR_MECHANISM_PARAM_INVALID);
                 }
-                SignatureScheme::new(Padding::Pss, hash).salt_length(pss.sLen as usize)
+                let scheme =
+                    SignatureScheme::new(Padding::Pss, hash).salt_length(pss.sLen as usize);
+                match applied {
+                    Some(_) => Signed::Message(scheme),
+                    None => Signed::Digest(scheme, hash.length()),
+                }
             }
             _ => return Err(CKR_MECHANISM_PARAM_INVALID),
-        };
-        Ok(if applied.is_some() { Signed::Message(scheme) } else { Signed::Digest(scheme) })
+        })
     }
 
     /// The scheme, and the longest message under a modulus of `length` bytes.

@@ -76,8 +76,15 @@ impl Session {
         let Some(room) = buffer.reserve(self.token.length())? else { return Ok(None) };
         let record = self.token.config.record();
         let request = match self.signing.take() {
+            // PKCS #1 pads with at least 11 bytes.
+            Some(Signing::Begun(Signed::DigestInfo)) if data.len() + 11 > self.token.length() => {
+                return Err(CKR_DATA_LEN_RANGE);
+            }
+            Some(Signing::Begun(Signed::Digest(_, length))) if data.len() != length => {
+                return Err(CKR_DATA_LEN_RANGE);
+            }
             Some(Signing::Begun(Signed::DigestInfo)) => Request::sign_digest_info(record, data),
-            Some(Signing::Begun(Signed::Digest(scheme))) => {
+            Some(Signing::Begun(Signed::Digest(scheme, _))) => {
                 Request::sign_digest(record, scheme, data)
             }
             Some(Signing::Begun(Signed::Message(scheme))) => {

@@ -128,11 +128,27 @@ impl<'a> Simulator<'a> {
     }
 
     /// Runs `protocol` at every party, to its end or to a deadlock.
-    pub fn run<T, F>(mut self, protocol: impl Fn(Session) -> F) -> Run<T>
+    pub fn run<T, F>(self, protocol: impl Fn(Session) -> F) -> Run<T>
     where
         T: Send,
         F: Future<Output = Result<T>> + Send,
     {
+        let mut outputs: Vec<Option<T>> = self.seeds.iter().map(|_| None).collect();
+        let mut slots = outputs.iter_mut();
+        let Run { results, traffic, busiest, first_failure } = self.run_tasks(&mut |session| {
+            let (future, slot) = (Box::pin(protocol(session)), slots.next());
+            let slot = slot.expect("each party has one");
+            Box::pin(async move { future.await.map(|output| *slot = Some(output)) })
+        });
+        let output = |(result, output): (Result<()>, Option<T>)| {
+            result.map(|()| output.expect("a task that succeeds leaves its output"))
+        };
+        let results = results.into_iter().zip(outputs).map(output).collect();
+        Run { results, traffic, busiest, first_failure }
+    }
+
+    /// Not generic, so that it is compiled once and not for each protocol.
+    fn run_tasks<'t>(mut self, protocol: &mut dyn FnMut(Session) -> Task<'t>) -> Run<()> {
         let names: Vec<String> = Party::first(self.seeds.len()).map(|p| p.to_string()).collect();
         // Parties take turns on the threads, so beside their computing a delay weighs less.
         let at_once = rayon::current_num_threads().min(names.len());
@@ -151,7 +167,7 @@ impl<'a> Simulator<'a> {
             };
             let session = Session::with_cheat(setup, self.cheats.get(&me).cloned());
             Runner {
-                future: Box::pin(protocol(session.clone())),
+                future: protocol(session.clone()),
                 woken: Arc::new(Woken(AtomicBool::new(true))),
                 result: None,
                 busy: Duration::ZERO,
@@ -181,10 +197,7 @@ impl<'a> Simulator<'a> {
     }
 
     /// Alternates computing and delivering while anything moves. Returns the first error.
-    fn drive<T: Send, F>(&mut self, runners: &mut [Runner<T, F>]) -> Option<Error>
-    where
-        F: Future<Output = Result<T>> + Send,
-    {
+    fn drive(&mut self, runners: &mut [Runner]) -> Option<Error> {
         let mut first_failure = None;
         let mut in_flight = Vec::new();
         while runners.iter().any(Runner::can_move) {
@@ -218,17 +231,19 @@ impl<'a> Simulator<'a> {
     }
 }
 
-struct Runner<T, F> {
+type Task<'a> = Pin<Box<dyn Future<Output = Result<()>> + Send + 'a>>;
+
+struct Runner<'a> {
     session: Session,
-    future: Pin<Box<F>>,
+    future: Task<'a>,
     woken: Arc<Woken>,
     outbox: Arc<Outbox>,
     inbox: Arc<Inbox>,
-    result: Option<Result<T>>,
+    result: Option<Result<()>>,
     busy: Duration,
 }
 
-impl<T, F: Future<Output = Result<T>>> Runner<T, F> {
+impl Runner<'_> {
     fn can_move(&self) -> bool {
         self.result.is_none() && self.woken.0.load(Ordering::SeqCst)
     }
@@ -252,7 +267,7 @@ impl<T, F: Future<Output = Result<T>>> Runner<T, F> {
 }
 
 /// The error of parties that never finish: who waits for whom.
-fn deadlock<T, F>(runners: &[Runner<T, F>]) -> Error {
+fn deadlock(runners: &[Runner]) -> Error {
     let (mut awaited, mut waits) = (Vec::new(), Vec::new());
     for runner in runners.iter().filter(|runner| runner.result.is_none()) {
         for (party, step) in runner.inbox.awaited() {

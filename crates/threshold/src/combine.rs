@@ -1,6 +1,6 @@
 //! The private operation, from a quorum's partial results.
 
-use biprime_math::{Kernel, Nat, Power};
+use biprime_math::{Kernel, Nat, Power, Ring};
 use biprime_session::Party;
 
 use crate::{KeyShare, Kind, SharedKey};
@@ -59,21 +59,23 @@ impl SharedKey {
         // With 4Δ²a - eb = 1, the root is w^a / x^b. One inversion serves both divisions.
         let a = factor.invert(e)?;
         let b = (&factor * &a).div_rem_vartime(e).0;
-        let [above, below] = self.fraction(partials).map(|side| ring.pow_vartime(&side, &(&a * 2)));
-        let divisor = ring.product(&below, &ring.pow_vartime(x, &b));
-        let root = ring.product(&above, &divisor.invert(ring.modulus())?);
-        (self.public.apply(&root) == *x).then_some(root)
+        let ([above, below], x_to_b) = (self.fraction(&ring, partials), ring.pow_vartime(x, &b));
+        let inverse = ring.product(&below, &x_to_b).invert(ring.modulus())?;
+        let half = ring.product(&above, &ring.product(&inverse, &x_to_b));
+        let root =
+            ring.product(&ring.pow_vartime(&half, &(&a * 2)), &ring.product(&inverse, &below));
+        (ring.pow_vartime(&root, e) == *x).then_some(root)
     }
 
     /// From y^share of each party to y^(Δ²d).
     pub(crate) fn interpolate(&self, points: &[Partial]) -> Option<Nat> {
-        let (ring, [above, below]) = (self.ring(), self.fraction(points));
+        let ring = self.ring();
+        let [above, below] = self.fraction(&ring, points);
         Some(ring.product(&above, &below.invert(ring.modulus())?))
     }
 
     /// The powers with positive weights, and those with negative ones.
-    fn fraction(&self, points: &[Partial]) -> [Nat; 2] {
-        let ring = self.ring();
+    fn fraction(&self, ring: &Ring, points: &[Partial]) -> [Nat; 2] {
         let members: Vec<Party> = points.iter().map(|point| point.party).collect();
         let (mut above, mut below) = (Nat::from(1), Nat::from(1));
         for (point, weight) in points.iter().zip(self.committee.weights(&members)) {

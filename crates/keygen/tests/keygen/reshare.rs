@@ -58,3 +58,33 @@ fn a_dealer_that_lies_is_caught() {
         }
     }
 }
+
+/// The dealer tells everyone the same, and its confirmation agrees with what they heard.
+#[test]
+fn commitments_that_would_make_an_unreadable_record_are_refused() {
+    let old = &make_key(
+        Simulator::seeded(3, 1),
+        Ceremony { bits: 512, scheme: Scheme::Replicated, test: TESTS[0], paillier: false },
+    );
+    let (cheater, mut confirmation) = (Party::at(2), None);
+    let dealers = [Party::at(0), cheater].map(|party| (party, party));
+    let reshare = &Reshare { old: &old[0].key, dealers: &dealers, committee: old[0].key.committee };
+    let simulator = Simulator::seeded(3, 2).intercept(|envelope| {
+        let payload = &mut envelope.frame.payload;
+        match (&*envelope.step, envelope.from == cheater) {
+            ("commitments", true) => payload.fill(0),
+            ("confirm", true) => *payload = confirmation.clone().unwrap(),
+            ("confirm", false) => confirmation = Some(payload.clone()),
+            _ => {}
+        }
+        Verdict::Deliver
+    });
+    let run = simulator.run(|session| async move {
+        let me = session.me().index();
+        reshare.run(&session, (me != 1).then_some(&old[me].share)).await
+    });
+    for result in &run.results[..2] {
+        let error = result.as_ref().err().unwrap();
+        assert!(error.message.contains("unfit") && error.suspects.contains(&cheater), "{error}");
+    }
+}

@@ -32,6 +32,24 @@ fn operations_agree_with_num_bigint_across_widths() {
 }
 
 #[test]
+fn inverses_agree_with_num_bigint_at_every_width() {
+    let mut rng = rng(2);
+    for width in (1..=34).chain([48, 62, 64, 128]) {
+        let (bits, ones) = (64 * width, Nat::from_words(&vec![u64::MAX; width]));
+        for modulus in [awkward(&mut rng, width), rng.below(&ones), ones.clone()] {
+            let modulus = nat(&(big(&modulus) | BigUint::from(3u8))).resized(width);
+            let edges = [0u8.into(), 1u8.into(), two_to(bits - 1), big(&modulus) - 1u8];
+            let drawn = [awkward(&mut rng, width), rng.below(&ones), rng.below(&ones)];
+            for number in edges.iter().map(nat).chain(drawn) {
+                let inverse = number.invert(&modulus);
+                assert_eq!(inverse.as_ref().map(big), big(&number).modinv(&big(&modulus)));
+                assert!(inverse.is_none_or(|inverse| inverse.width() == width));
+            }
+        }
+    }
+}
+
+#[test]
 fn only_digits_are_decimal() {
     for text in ["", "+1", "-1", "1_000", "0x10", "1 2", "١"] {
         assert!(Nat::from_decimal_vartime(text).is_none(), "{text}");

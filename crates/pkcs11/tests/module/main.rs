@@ -304,9 +304,12 @@ fn refusals(world: &World) {
     let sha1_info =
         [&[0x30, 0x21, 0x30, 9, 6, 5, 0x2b, 14, 3, 2, 0x1a, 5, 0, 4, 20][..], &[1; 20]].concat();
     let other_mask = CK_RSA_PKCS_PSS_PARAMS { hashAlg: CKM_SHA256, mgf: CKG_MGF1_SHA1, sLen: 0 };
+    let same_mask = CK_RSA_PKCS_PSS_PARAMS { mgf: CKG_MGF1_SHA256, ..other_mask };
     for (mechanism, data, code) in [
         (plain(CKM_RSA_X_509), &[1; 256][..], CKR_MECHANISM_INVALID),
         (plain(CKM_RSA_PKCS), &[1; 36], CKR_DATA_INVALID),
+        (plain(CKM_RSA_PKCS), &[1; 246], CKR_DATA_LEN_RANGE),
+        (with(CKM_RSA_PKCS_PSS, &same_mask), &[1; 31], CKR_DATA_LEN_RANGE),
         (plain(CKM_RSA_PKCS), &sha1_info, CKR_FUNCTION_REJECTED),
         (plain(CKM_RSA_PKCS_PSS), &[1; 32], CKR_MECHANISM_PARAM_INVALID),
         (with(CKM_RSA_PKCS_PSS, &other_mask), &[1; 32], CKR_MECHANISM_PARAM_INVALID),

@@ -109,6 +109,8 @@ impl Trial {
         self.time("subtract", pair, |[left, right]| ring.sub(left, right));
         self.time("multiply", pair, |[left, right]| ring.mul(left, right));
         self.time("reduce", |source| source.numbers(&square, 4), |wide| ring.reduce(wide));
+        let positive = |source: &mut Source| &source.numbers(bound, 1).get(0) + 1;
+        self.time("invert", positive, |number| number.invert(bound).is_some());
         let residues = Residues::covering(bound);
         self.time("residues", pair, |[numbers, _]| residues.join(&residues.split(numbers)));
 
