@@ -136,7 +136,7 @@ fn an_intermediate_is_founded_and_constrained_by_files() {
     let scratch = root("");
     let lower = "--share lower/party-1.share --share lower/party-2.share";
     scratch.ok(&format!(
-        "biprime keygen --local --bits 2048 --security passive --out lower
+        "openssl genrsa -out lower.pem 2048; biprime import --key lower.pem --out lower
          biprime ca init --dir sub --subject CN=Lower --csr {lower} --out sub.csr; openssl req -in sub.csr -verify -noout
          biprime ca issue --dir ca --csr sub.csr --profile intermediate --days 900 --permit DNS:example.org \
              --exclude IP:192.0.2.0/23 --key keys/key.json --request job.request"

@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 
 use crate::formats::reseal;
-use crate::harness::{Scratch, skipped, wait_until};
+use crate::harness::{Scratch, quick_or_full, skipped, wait_until};
 use crate::meeting::{Meeting, NAMES, free_port};
 
 /// All parties have the same public files, and the last `quorum` of them sign.
@@ -36,8 +36,9 @@ fn three_parties_on_a_host_name_ipv4_and_ipv6_start_in_any_order() {
         if has_ipv6 { "[::1]" } else { "127.0.0.1" },
         "127.0.0.1",
     ]);
+    let bits = quick_or_full(1024, 2048);
     let running = [2, 0, 1].map(|index| {
-        let party = meeting.start(NAMES[index], "--bits 2048 --json");
+        let party = meeting.start(NAMES[index], &format!("--bits {bits} --insecure-size --json"));
         meeting.wait_until_listening(index);
         party
     });
@@ -52,7 +53,7 @@ fn three_parties_on_a_host_name_ipv4_and_ipv6_start_in_any_order() {
     check_key(&meeting, 2);
 
     let record = meeting.scratch.json("biprime info bob/ceremony.json");
-    assert_eq!((&record["members"][2]["name"], &record["bits"]), (&"carol".into(), &2048.into()));
+    assert_eq!((&record["members"][2]["name"], &record["bits"]), (&"carol".into(), &bits.into()));
     let signed =
         meeting.scratch.ok(&format!("date +%s; date -d {} +%s", record["members"][0]["time"]));
     let [now, then] = [0, 1].map(|line| signed.lines().nth(line).unwrap().parse::<u64>().unwrap());
@@ -62,7 +63,7 @@ fn three_parties_on_a_host_name_ipv4_and_ipv6_start_in_any_order() {
 #[test]
 fn every_protocol_and_test_runs_in_a_group() {
     for (parties, quorum, options) in [
-        (5, 3, if crate::harness::is_full() { "--bits 2048" } else { "" }),
+        (5, 3, quick_or_full("--bits 512 --insecure-size", "--bits 2048")),
         (5, 2, "--quorum 2 --test boneh-franklin"),
         (3, 2, "--security passive"),
         (5, 3, "--protocol shamir --security passive"),

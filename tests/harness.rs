@@ -18,6 +18,10 @@ pub fn is_full() -> bool {
     env::var_os("BIPRIME_FULL_CHECK").is_some()
 }
 
+pub fn quick_or_full<T>(quick: T, full: T) -> T {
+    if is_full() { full } else { quick }
+}
+
 pub fn project() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }

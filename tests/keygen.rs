@@ -1,9 +1,9 @@
-use crate::harness::{SMALL, Scratch, is_full};
+use crate::harness::{SMALL, Scratch, quick_or_full};
 
 #[test]
 fn the_default_key_has_3072_bits_and_the_report_says_how_it_was_made() {
     let scratch = Scratch::new();
-    let (size, bits) = if is_full() { ("", 3072) } else { ("--bits 2048", 2048) };
+    let (size, bits) = quick_or_full(("--bits 2048", 2048), ("", 3072));
     assert!(scratch.ok("biprime keygen --help").contains("[default: 3072]"));
     let keygen = format!("biprime keygen --local {size} --out keys --json");
     let finished = scratch.run(&keygen).expect(0, &["saw all the shares"]);
@@ -46,14 +46,17 @@ fn every_method_gives_a_key_that_openssl_accepts_whole() {
     for (options, protocol, quorum) in [
         ("--parties 4", "replicated", 2),
         ("--parties 5", "replicated", 3),
-        ("--parties 7 --test boneh-franklin", "replicated", 4),
+        quick_or_full(
+            ("--test boneh-franklin", "replicated", 2),
+            ("--parties 7 --test boneh-franklin", "replicated", 4),
+        ),
         ("--security passive", "replicated", 2),
         ("--security passive --parties 9 --test boneh-franklin", "shamir", 5),
         ("--security passive --parties 7 --quorum 2 --threads 1", "shamir", 2),
         ("--security passive --protocol shamir --latency 2", "shamir", 2),
     ] {
         let scratch = Scratch::new();
-        let size = if is_full() { SMALL } else { "--bits 512 --insecure-size" };
+        let size = quick_or_full("--bits 512 --insecure-size", SMALL);
         let report = scratch.json(&format!("biprime keygen --local {size} {options} --out keys"));
         assert_eq!((&report["protocol"], &report["quorum"]), (&protocol.into(), &quorum.into()));
         let shares: String =
@@ -80,9 +83,10 @@ fn the_portable_path_makes_keys_and_signs_alike() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_terminal_shows_candidates_tried_against_those_expected() {
-    let keygen = "biprime keygen --local --bits 2048 --security passive --latency 20 --out keys";
+    let keygen =
+        format!("biprime keygen --local {SMALL} --security passive --latency 20 --out keys");
     let screen = Scratch::new()
         .ok(&format!("TERM=xterm script -qec 'stty cols 100 rows 24; {keygen}' /dev/null"));
-    assert!(screen.contains("candidates tried, about 3600 expected"), "{screen}");
+    assert!(screen.contains("candidates tried, about 1112 expected"), "{screen}");
     assert!(screen.contains("passive: safe only if every party follows the protocol"), "{screen}");
 }

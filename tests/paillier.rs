@@ -92,8 +92,9 @@ fn keys_and_ciphertexts_go_both_ways_with_python_paillier() {
         return skipped("python-paillier, which ./check installs");
     }
     let (scratch, pheutil) = (Scratch::new(), format!("'{}'", pheutil.display()));
+    let size = crate::harness::quick_or_full(SMALL, "--bits 2048");
     scratch.ok(&format!(
-        "biprime keygen --local --bits 2048 --usage paillier --out keys; biprime export-private {QUORUM} --out private.json
+        "biprime keygen --local {size} --usage paillier --out keys; biprime export-private {QUORUM} --out private.json
          biprime public {KEY} --format paillier | cmp - keys/public.json
          {pheutil} encrypt --output theirs keys/public.json -- -0.1; biprime paillier encrypt {KEY} -1234.5 --out ours
          {pheutil} addenc --output sum keys/public.json ours theirs"

@@ -303,6 +303,7 @@ fn the_first_versions_of_clients_policies_and_logs_open() {
         "releases"
     );
     assert_eq!(scratch.json("biprime check-log old/audit.log")["entries"], 2);
+    assert_eq!(scratch.json("biprime check-log old/events.log")["entries"], 4);
     biprime::service::Policy::load(scratch.path("old/policy.toml")).unwrap();
     scratch.refused(
         "sed -i 's/epoch = 1/epoch = 2/' old/client.toml; biprime info old/client.toml",

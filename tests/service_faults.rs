@@ -11,7 +11,7 @@ use openssl::pkey::PKey;
 use openssl::sign::Verifier;
 
 use crate::cheater::last_party;
-use crate::harness::is_full;
+use crate::harness::quick_or_full;
 use crate::servers::Servers;
 
 const SIGN: &str = "biprime sign --service keys.toml --in message --out message.sig";
@@ -46,7 +46,7 @@ fn lie(servers: &Servers, answer: &str) -> https::Server {
 fn sign_through<T>(servers: &Servers, fault: impl FnOnce() -> T) -> Vec<biprime::Error> {
     let (quorum, next, done) = (servers.quorum("keys"), AtomicU64::new(0), AtomicU64::new(0));
     let key = PKey::public_key_from_pem(&servers.scratch().read("keys/public.pem")).unwrap();
-    let count = if is_full() { 10_000 } else { 1000 };
+    let count = quick_or_full(1000, 10_000);
     let sign = |number: u64| {
         let signature = quorum.sign(Hash::Sha256, &number.to_le_bytes()[..]).unwrap();
         let mut verifier = Verifier::new(MessageDigest::sha256(), &key).unwrap();

@@ -1,6 +1,6 @@
 use openssl::bn::BigNum;
 
-use crate::harness::{Scratch, is_full};
+use crate::harness::{Scratch, quick_or_full};
 
 /// A random prime that is `residue` modulo 4, with its top two bits set.
 fn prime(bits: i32, residue: u64) -> BigNum {
@@ -15,7 +15,7 @@ fn prime(bits: i32, residue: u64) -> BigNum {
 #[test]
 fn the_status_and_the_report_give_the_answer() {
     let scratch = Scratch::new();
-    let half = if is_full() { 512 } else { 128 };
+    let half = quick_or_full(128, 512);
     let (p, q, composite) =
         (prime(2 * half, 3), prime(2 * half, 3), &prime(half, 3) * &prime(half, 1));
     for (options, iterations) in [

@@ -5,14 +5,13 @@ use biprime_session::Party;
 use crate::cheater::last_party;
 use crate::formats::reseal;
 use crate::group::check_key;
-use crate::harness::{Scratch, wait_until};
+use crate::harness::{Scratch, quick_or_full, wait_until};
 use crate::meeting::Meeting;
 
 #[test]
 fn keys_of_any_quorum_work_with_every_command() {
-    for (parties, quorum, security) in
-        [(2, 2, "active"), (2, 2, "passive"), (3, 3, "passive"), (5, 4, "passive")]
-    {
+    let groups = [(2, 2, "active"), (3, 3, "passive"), (2, 2, "passive"), (5, 4, "passive")];
+    for &(parties, quorum, security) in quick_or_full(&groups[..2], &groups) {
         let scratch = Scratch::new();
         let keygen = format!(
             "biprime keygen --local --parties {parties} --quorum {quorum} --security {security} --insecure-size"

@@ -70,7 +70,7 @@ pub fn check_outcomes(outcomes: &[Outcome], bits: usize, quorum: usize) -> (u64,
 fn many_small_keys_are_sound_and_take_the_expected_search() {
     let worlds =
         [(3, Scheme::Replicated), (3, verified(1)), (3, shamir(1)), (4, shamir(1)), (5, shamir(2))];
-    let (keys, mut positions, mut primes) = (quick_or_full(100, 400), 0, BTreeSet::new());
+    let (keys, mut positions, mut primes) = (quick_or_full(50, 400), 0, BTreeSet::new());
     for seed in 0..keys {
         let (parties, scheme) = worlds[seed % worlds.len()];
         let (position, factors) = check_key(
@@ -112,7 +112,7 @@ fn full_size_keys_are_sound() {
 #[test]
 fn any_quorum_makes_keys_by_oblivious_transfer() {
     for (seed, (parties, quorum)) in
-        (0..quick_or_full(3, 5)).zip([(2, 2), (3, 2), (3, 3), (5, 4), (16, 3)])
+        (0..quick_or_full(2, 5)).zip([(2, 2), (3, 3), (3, 2), (5, 4), (16, 3)])
     {
         for test in TESTS {
             check_key(
@@ -142,7 +142,8 @@ fn large_groups_make_keys() {
 
 #[test]
 fn every_active_group_makes_keys() {
-    for (parties, threshold, test) in [(4, 1, 0), (5, 2, 0), (6, 2, 1), (7, 3, 1), (12, 1, 0)] {
+    let groups = [(4, 1, 0), (5, 2, 0), (12, 1, 0), (6, 2, 1), (7, 3, 1)];
+    for &(parties, threshold, test) in quick_or_full(&groups[..3], &groups) {
         check_key(
             2,
             parties,

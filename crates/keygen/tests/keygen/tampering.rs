@@ -95,8 +95,10 @@ fn three_parties_stop_or_end_with_one_good_key() {
         .iter()
         .map(|kind| (Test::MillerRabin, kind))
         .chain(others.map(|kind| (Test::BonehFranklin, kind)));
-    let cases = all.flat_map(|(test, (kind, senders))| {
-        senders.iter().map(move |&sender| (test, kind, sender))
+    // In the quick check the senders of a kind take turns.
+    let cases = all.enumerate().flat_map(|(turn, (test, (kind, senders)))| {
+        let senders = senders.iter().cycle().skip(turn).take(quick_or_full(1, senders.len()));
+        senders.map(move |&sender| (test, kind, sender))
     });
     for (variant, (test, kind, sender)) in cases.enumerate() {
         tamper(3, 1, test, 1, (kind, sender), variant);

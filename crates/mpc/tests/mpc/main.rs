@@ -31,6 +31,11 @@ fn is_full() -> bool {
     std::env::var_os("BIPRIME_FULL_CHECK").is_some()
 }
 
+/// The quick check leaves out the largest group by OT, whose set-up is slow.
+fn worlds() -> impl Iterator<Item = (Scheme, usize)> {
+    WORLDS.into_iter().filter(|&world| world != WORLDS[2] || is_full())
+}
+
 /// Runs `protocol` at every party, and returns the output that all agree on.
 fn agreed<T, F>(
     simulator: Simulator,

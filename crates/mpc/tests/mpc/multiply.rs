@@ -45,9 +45,8 @@ fn products_are_right_modulo_any_number() {
     ]);
     for ring in &rings {
         // Seven parties take long to verify a wide ring with small factors.
-        WORLDS
-            .into_iter()
-            .take(WORLDS.len() - usize::from(ring.width() > 1))
+        worlds()
+            .filter(|&world| world != WORLDS[WORLDS.len() - 1] || ring.width() == 1)
             .for_each(|(scheme, parties)| check_products(scheme, parties, ring));
     }
 }
@@ -119,8 +118,7 @@ fn no_message_depends_on_a_secret_modulo_a_small_prime() {
 fn mult_to_add_gives_the_product_of_the_pieces() {
     // In the first ring the constant-round form meets masks that are no units, and falls back.
     for ring in &[ring(3 * 5 * 7 * 11 * 13 * 1009), ring((1 << 61) - 1)] {
-        for ((scheme, parties), form) in
-            WORLDS.into_iter().flat_map(|world| FORMS.map(|form| (world, form)))
+        for ((scheme, parties), form) in worlds().flat_map(|world| FORMS.map(|form| (world, form)))
         {
             let opened =
                 agreed(Simulator::seeded(parties, 2), scheme, |session, engine| async move {
@@ -143,7 +141,7 @@ fn mult_to_add_gives_the_product_of_the_pieces() {
 #[test]
 fn invert_inverts_and_refuses_zero() {
     let field = &ring((1 << 61) - 1);
-    for (scheme, parties) in WORLDS {
+    for (scheme, parties) in worlds() {
         let opened = agreed(Simulator::seeded(parties, 3), scheme, |session, engine| async move {
             let with_zero = integers(&engine, &[5, 0]).modulo(field);
             assert!(invert(&session.step("zero"), &engine, &with_zero).await?.is_none());
@@ -193,7 +191,7 @@ fn membership_is_the_polynomial_with_the_set_as_its_roots() {
 fn screening_keeps_what_has_no_small_factor_in_order() {
     for len in [1, 2, 50] {
         let values = &(0..len).collect::<Vec<u64>>();
-        for (scheme, parties) in WORLDS {
+        for (scheme, parties) in worlds() {
             let (indices, kept) =
                 agreed(Simulator::seeded(parties, 5), scheme, |session, engine| async move {
                     let x = integers(&engine, values).modulo(&ring(10007));

@@ -5,6 +5,7 @@ use biprime_math::{Seed, Vector, Wiped};
 use biprime_session::star::{Fault, Receipt};
 use biprime_session::{Error, ErrorKind, Party};
 
+use super::thinned;
 use super::world::{Change, Ended, Lies, World, open};
 
 const LIAR: Party = Party::at(1);
@@ -79,8 +80,10 @@ fn each_lie_in_a_batch_with_a_biprime_is_named() {
         (&*flip("proof", 0), "other seeds than it committed to"),
         (&*flip("proof", 1 << 20), "its proof"),
     ];
-    let found = lies.map(|(change, cause)| (expect_named(&world, change), cause));
-    assert!(found.iter().all(|(found, cause)| found.contains(cause)), "{found:#?}");
+    for (change, cause) in thinned(2, lies) {
+        let found = expect_named(&world, change);
+        assert!(found.contains(cause), "{found}, and not {cause}");
+    }
 }
 
 #[test]
@@ -133,7 +136,7 @@ fn expect_coordinator(world: &World, ended: &Ended, words: &str, suspects: &[Par
 #[test]
 fn a_wrong_reply_is_caught_and_brings_no_party_into_suspicion() {
     let world = World::active(2, 1);
-    for step in [
+    let steps = [
         "keys",
         "product",
         "decryption",
@@ -144,7 +147,8 @@ fn a_wrong_reply_is_caught_and_brings_no_party_into_suspicion() {
         "gcd factors",
         "gcd",
         "proof",
-    ] {
+    ];
+    for step in thinned(4, steps) {
         let change = |name: &str, reply: &mut Vec<u8>| match (name == step, reply.len()) {
             (false, _) => {}
             (true, 0) => reply.push(0),
@@ -164,7 +168,7 @@ fn a_wrong_reply_is_caught_and_brings_no_party_into_suspicion() {
 
 #[test]
 fn a_coordinator_cannot_leave_out_frame_or_cover_for_a_party() {
-    for world in [World::active(2, 1), World::active(2, 2)] {
+    for world in thinned(2, [World::active(2, 1), World::active(2, 2)]) {
         let rule = |step: &'static str, answer, party| {
             let ruling = move |name: &str, party| (name == step && party == LIAR).then_some(answer);
             world.with(Lies { ruling: Some(&ruling), party, ..Lies::default() })

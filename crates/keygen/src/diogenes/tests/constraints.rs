@@ -1,11 +1,14 @@
 //! For each family of constraints, a witness that breaks only that family.
 
+use std::sync::LazyLock;
+
 use biprime_lattice::{Claims, MASK_BITS, Message, Planes, Secret, SlotSeeds};
 use biprime_math::{Kernel, Nat, Ring, Seed, Vector};
 use biprime_proofs::{Reader, Verdict, Writer};
 use biprime_session::Party;
 use biprime_session::star::Excerpt;
 
+use super::thinned;
 use super::world::{Lies, World, open};
 use crate::diogenes::batch::COMMIT;
 use crate::diogenes::certify;
@@ -26,9 +29,11 @@ struct Case<'a> {
 }
 
 fn with_case(test: impl Fn(&Case)) {
+    static HONEST: LazyLock<Vec<u8>> =
+        LazyLock::new(|| World::active(2, 1).with(Lies::default()).transcript);
     let (world, party) = (World::active(2, 1), Party::at(0));
     let (plan, [_, seed]) = (world.plan(), world.seeds(party));
-    let transcript = open(&world.with(Lies::default()).transcript).unwrap();
+    let transcript = open(&HONEST).unwrap();
     let excerpt = Excerpt::new(&transcript, transcript.episodes(COMMIT).remove(0)).unwrap();
     let view = &View::new(&plan, |step| excerpt.heard(step)).unwrap();
     let own =
@@ -42,7 +47,6 @@ fn with_case(test: impl Fn(&Case)) {
     let made = case.sent(&case.witness);
     assert!(real.lattice.polynomials == made.lattice.polynomials && real.powers == made.powers);
     assert!(real.shares == made.shares && real.masked == made.masked);
-    assert_eq!(case.verdict(&case.witness, &real), Ok(()));
     test(&case);
 }
 
@@ -117,12 +121,17 @@ impl Case<'_> {
 }
 
 #[test]
+fn the_honest_witness_is_accepted() {
+    with_case(|case| assert_eq!(case.with_secrets(|_| {}), Ok(())));
+}
+
+#[test]
 fn each_polynomial_is_bounded() {
     with_case(|case| {
         let lattice = case.view.plan.lattice;
         let plain = lattice.transforms()[10..].iter().map(|ntt| ntt.field().prime());
         let plain = plain.fold(Nat::from(1), |all, prime| &all * prime);
-        for (place, secret) in Secret::IN_COEFFICIENTS.into_iter().enumerate() {
+        for (place, secret) in thinned(3, Secret::IN_COEFFICIENTS.into_iter().enumerate()) {
             // Adding P leaves the slots of B as they are.
             let excess =
                 if secret == Secret::B { plain.clone() } else { Nat::power_of_two(secret.bits()) };
@@ -139,7 +148,7 @@ fn each_polynomial_is_bounded() {
 fn each_polynomial_follows_from_the_secrets() {
     with_case(|case| {
         let row = case.view.plan.lattice.polynomial_bytes() / 16;
-        for (message, prime) in [(0, 0), (1, 15), (2, 9), (3, 10)] {
+        for (message, prime) in thinned(3, [(0, 0), (1, 15), (2, 9), (3, 10)]) {
             let place = (16 * message + prime) * row + 70;
             assert_eq!(case.with_message(|sent| sent.lattice.polynomials[place] ^= 1), LINEAR);
         }
@@ -156,7 +165,7 @@ fn the_winners_secrets_are_bounded_and_tied_together() {
         let add = |number: &mut Nat, excess: &Nat| *number = &*number + excess;
         let [bucket, period] = [plan.runs.0[rest].ring.modulus(), plan.sieve.period()];
         assert_eq!(case.with_secrets(|own| own.triples[gcd][2] = Nat::from(5)), Ok(()));
-        for change in [
+        let changes = [
             &(|own: &mut Witness| add(&mut own.triples[rest][0], bucket)) as &dyn Fn(&mut Witness),
             &|own| own.triples[gcd][2] = Nat::power_of_two(MASK_BITS),
             &|own| add(&mut own.quarters[0], &(&(period * plan.steps) >> 2)),
@@ -167,7 +176,8 @@ fn the_winners_secrets_are_bounded_and_tied_together() {
             &|own| add(&mut own.quarters[0], &Nat::from(1)),
             &|own| add(&mut own.quarters[1], &Nat::from(1)),
             &|own| add(&mut own.triples[gcd][1], &Nat::from(1)),
-        ] {
+        ];
+        for change in thinned(3, changes) {
             assert_eq!(case.with_secrets(change), LINEAR);
         }
     });
@@ -178,15 +188,14 @@ fn each_number_of_the_winner_follows_from_the_secrets() {
     with_case(|case| {
         let plan = case.view.plan;
         let other = |number: &mut Nat| *number = &*number + 1;
-        for run in [0, plan.rest_runs().end - 1, plan.gcd_runs().end - 1] {
+        for run in thinned(3, [0, plan.rest_runs().end - 1, plan.gcd_runs().end - 1]) {
             assert_eq!(case.with_message(|sent| other(&mut sent.shares[run])), LINEAR);
         }
-        for (run, side) in
-            [0, plan.rest.rings().len()].into_iter().flat_map(|run| [(run, 0), (run, 1)])
-        {
+        let gcd = plan.rest.rings().len();
+        for (run, side) in thinned(3, [(0, 0), (0, 1), (gcd, 0), (gcd, 1)]) {
             assert_eq!(case.with_message(|sent| other(&mut sent.masked[run][side])), LINEAR);
         }
-        for place in [0, 1, 128] {
+        for place in thinned(3, [128, 0, 1]) {
             assert_eq!(case.with_message(|sent| other(&mut sent.powers[place])), POWERS);
         }
     });

@@ -59,7 +59,7 @@ fn a_party_that_fails_in_any_round_is_dropped_and_the_rest_start_again() {
         Ok(())
     });
     let last = *rounds.lock().unwrap();
-    for when in (0..8).chain(last - 2..=last) {
+    for when in super::thinned(2, (0..8).chain(last - 2..=last)) {
         let ended = world.run(&|party, round, message| {
             match (party.index() == 1 && round == when, when % 3) {
                 (true, 0) => return Err(Error::new(ErrorKind::Unable, [], "no power")),
