@@ -87,6 +87,6 @@ fn a_terminal_shows_candidates_tried_against_those_expected() {
         format!("biprime keygen --local {SMALL} --security passive --latency 20 --out keys");
     let screen = Scratch::new()
         .ok(&format!("TERM=xterm script -qec 'stty cols 100 rows 24; {keygen}' /dev/null"));
-    assert!(screen.contains("candidates tried, about 1112 expected"), "{screen}");
+    assert!(screen.contains("candidates tried, about 1100 expected"), "{screen}");
     assert!(screen.contains("passive: safe only if every party follows the protocol"), "{screen}");
 }

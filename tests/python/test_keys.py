@@ -137,7 +137,9 @@ def test_online_without_one_server(members):
 def test_ctrl_c_is_honoured(members, call):
     script = f"from biprime import *; say = lambda line: print(line, flush=True); {call}"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", script], **pipes) as process:
+    # A job in the background inherits that interrupts are ignored.
+    heed = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    with subprocess.Popen([sys.executable, "-c", f"{heed}; {script}"], **pipes) as process:
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=60)[1].endswith(b"KeyboardInterrupt\n")

@@ -3,13 +3,14 @@
 //! The group may have small subgroups, since the primes are not safe ones. So there are 128
 //! challenges of one bit each, and not one large one: two answers then give an integer witness.
 
-use biprime_math::{Kernel, Nat, Power, Ring, Rng};
+use biprime_math::{Kernel, Nat, Ring, Rng, Vector};
 use sha2::{Digest, Sha256};
 
 use crate::{KeyShare, Partial, STATISTICAL_BITS, SharedKey};
 
 const CHALLENGES: usize = 128;
 type Challenge = [u8; CHALLENGES / 8];
+type Table = fn(Kernel, &Ring, &[Nat], &[Nat], usize) -> Vector;
 
 /// One integer takes each of two bases to its power. All four are squared, so signs do not count.
 struct Statement<'a> {
@@ -34,7 +35,7 @@ impl SharedKey {
         let statement = self.statement(x, partial, context).expect("the share is this key's");
         let nonces: Vec<Nat> =
             rng.vector_below(&Nat::power_of_two(statement.bits - 1), CHALLENGES).iter().collect();
-        let challenge = statement.challenge(&statement.raise(&nonces));
+        let challenge = statement.challenge(&statement.raise(Kernel::power_table, &nonces));
         let mut proof = challenge.to_vec();
         for (index, nonce) in nonces.iter().enumerate() {
             let response = nonce + &(&share.value * u64::from(bit(&challenge, index)));
@@ -55,7 +56,8 @@ impl SharedKey {
 
             let [first, second] =
                 statement.powers.each_ref().map(|power| power.invert(statement.ring.modulus()));
-            let (inverses, mut commitments) = ([first?, second?], statement.raise(&responses));
+            let inverses = [first?, second?];
+            let mut commitments = statement.raise(Kernel::power_table_vartime, &responses);
             for (index, commitment) in
                 commitments.iter_mut().enumerate().filter(|(i, _)| bit(challenge, i / 2))
             {
@@ -89,10 +91,9 @@ impl SharedKey {
 
 impl Statement<'_> {
     /// Both bases to the first exponent, then both to the second, and so on.
-    fn raise(&self, exponents: &[Nat]) -> Vec<Nat> {
-        let modulus = self.ring.modulus();
-        let both = |exponent| self.bases.each_ref().map(|base| Power { base, exponent, modulus });
-        Kernel::chosen().powers(&exponents.iter().flat_map(both).collect::<Vec<_>>(), self.bits)
+    fn raise(&self, table: Table, exponents: &[Nat]) -> Vec<Nat> {
+        let powers = table(Kernel::chosen(), &self.ring, &self.bases, exponents, self.bits);
+        (0..CHALLENGES).flat_map(|at| [powers.get(at), powers.get(CHALLENGES + at)]).collect()
     }
 
     fn challenge(&self, commitments: &[Nat]) -> Challenge {

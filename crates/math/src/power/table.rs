@@ -64,9 +64,19 @@ impl Kernel {
     fn table(self, table: &Table, bases: &[Nat]) -> Vector {
         let Table { ring, exponents, exponent_bits, .. } = *table;
         exponents.iter().for_each(|exponent| expect_fit(exponent, exponent_bits, ring.modulus()));
-        let rows = self.batch(table, &bases.iter().collect::<Vec<_>>());
-        Vector::concat(&[&ring.zeros(0)].into_iter().chain(&rows).collect::<Vec<_>>())
+        // Two bases would leave most lanes empty, and with IFMA one lane outruns the scalar code.
+        #[cfg(target_arch = "x86_64")]
+        if self.0 == crate::kernel::Kind::Ifma && bases.len() <= 2 {
+            let rows =
+                bases.iter().map(|base| self.powers_of_base(ring, base, exponents, exponent_bits));
+            return joined(ring, &rows.collect::<Vec<_>>());
+        }
+        joined(ring, &self.batch(table, &bases.iter().collect::<Vec<_>>()))
     }
+}
+
+fn joined(ring: &Ring, rows: &[Vector]) -> Vector {
+    Vector::concat(&[&ring.zeros(0)].into_iter().chain(rows).collect::<Vec<_>>())
 }
 
 /// The exponents to which every base is raised.
