@@ -42,7 +42,7 @@ pub fn last_party(meeting: &Meeting, protocol: &str, test: &str) -> Config {
         relay: None,
         carrier: None,
         timeout: Duration::from_secs(60),
-        terms: options.iter().fold(Terms::default(), |terms, (name, value)| terms.and(name, value)),
+        terms: options.iter().fold(Terms::new(2), |terms, (name, value)| terms.and(name, value)),
         interrupt: Default::default(),
     }
 }

@@ -202,3 +202,11 @@ impl Finished {
         serde_json::from_str(&self.stdout).unwrap()
     }
 }
+
+/// Each of `parties` must have ended as [`Finished::expect`] says.
+#[track_caller]
+pub fn all_end(parties: impl IntoIterator<Item = Finished>, status: i32, words: &[&str]) {
+    for party in parties {
+        party.expect(status, words);
+    }
+}

@@ -45,7 +45,12 @@ impl Servers {
     }
 
     pub fn start(&self, index: usize) -> Running {
-        let server = self.scratch().start(&self.command(index));
+        self.start_with("", index)
+    }
+
+    /// `environment` holds assignments for the shell.
+    pub fn start_with(&self, environment: &str, index: usize) -> Running {
+        let server = self.scratch().start(&format!("{environment} {}", self.command(index)));
         wait_until("the server's first word", || server.printed()[1].ends_with('\n'));
         assert!(server.printed()[1].starts_with("serving"), "{:?}", server.printed());
         server

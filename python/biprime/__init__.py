@@ -21,6 +21,7 @@ from biprime._native import (
     modulus_local,
     new_group,
     new_identity,
+    relock,
 )
 from biprime.errors import Error, InputError, PartyAbsent, PartyCheated, Rejected
 
@@ -51,4 +52,5 @@ __all__ = [
     "modulus_local",
     "new_group",
     "new_identity",
+    "relock",
 ]

@@ -31,6 +31,7 @@ __all__ = [
     "modulus_local",
     "new_group",
     "new_identity",
+    "relock",
 ]
 
 VERSION: str
@@ -70,11 +71,18 @@ class _Handover(_Protection, total=False):
     new_group: _Path | None
     quorum: int | None
     absent: Sequence[str]
+    expect: str | None
 
 @type_check_only
 class _Unlock(TypedDict, total=False):
     passphrase: str | None
-    age_identity: _Path | None
+    age_identity: _Path | Sequence[_Path] | None
+
+@type_check_only
+class _Relock(_Unlock, total=False):
+    new_passphrase: str | None
+    recipients: Sequence[str] | None
+    no_encrypt: bool
 
 @type_check_only
 class _Network(_Unlock, total=False):
@@ -124,6 +132,7 @@ def new_identity(
     name: str, out: _Path, address: str | None = None, **protection: Unpack[_Protection]
 ) -> list[Path]: ...
 def new_group(cards: Sequence[_Path], out: _Path) -> str: ...
+def relock(path: _Path, **options: Unpack[_Relock]) -> None: ...
 
 @final
 class KeyRecord:
@@ -138,11 +147,15 @@ class KeyRecord:
     @property
     def usage(self) -> Literal["sign", "decrypt", "paillier"]: ...
     @property
+    def group(self) -> str | None: ...
+    @property
+    def was_whole(self) -> bool | None: ...
+    @property
     def epoch(self) -> int: ...
     @property
     def fingerprint(self) -> str: ...
     def export_public(
-        self, format: Literal["pem", "der", "jwk", "jwks", "ssh", "paillier"] = "pem"
+        self, format: Literal["pem", "der", "jwk", "jwks", "ssh", "paillier", "record"] = "pem"
     ) -> bytes: ...
     def public_key(self) -> RSAPublicKey: ...
     def verify(self, message: bytes, signature: bytes, **options: Unpack[_Scheme]) -> None: ...

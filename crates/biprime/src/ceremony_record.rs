@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 use crate::document::{Document, Hex};
 use crate::identity::CardFields;
 use crate::record::RecordFields;
-use crate::{Card, Error, Group, KeyRecord, Result, files, group};
+use crate::{Card, Error, Group, Handover, KeyRecord, Result, files, group};
+
+/// Its file's name, in a key's folder.
+pub(crate) const CEREMONY: &str = "ceremony.json";
 
 /// Who made a key, when, and with which options, signed by every one of them.
 ///
@@ -27,6 +30,15 @@ pub(crate) struct Statement {
     cards: Vec<Card>,
     times: Vec<String>,
     key: KeyRecord,
+    old_holders: Option<OldHolders>,
+}
+
+/// Whom a handover took the key from.
+#[derive(Clone, PartialEq, Eq, Debug)]
+struct OldHolders {
+    group: String,
+    /// In the order of the key record's numbers for them.
+    dealers: Vec<Card>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,6 +53,20 @@ struct StatementFields {
     group: String,
     parties: Vec<PartyFields>,
     key: RecordFields,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    handover: Option<HandoverFields>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct HandoverFields {
+    old_group: String,
+    dealers: Vec<DealerFields>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct DealerFields {
+    name: String,
+    public_key: Hex,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,24 +78,41 @@ struct PartyFields {
 
 impl Document for CeremonyFields {
     const KIND: &str = "ceremony record";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = RecordFields::VERSION;
+
+    fn version(&self) -> u32 {
+        self.statement.key.version()
+    }
 }
 
 impl Statement {
     /// `times` are the parties' own clocks, in RFC 3339.
-    pub fn new(session: &[u8], group: &Group, mut times: Vec<String>, key: KeyRecord) -> Self {
+    pub fn new(
+        session: &[u8],
+        group: &Group,
+        mut times: Vec<String>,
+        key: KeyRecord,
+        handover: Option<&Handover>,
+    ) -> Self {
         times.truncate(group.cards().len());
+        let old_holders = handover.map(|handover| OldHolders {
+            group: handover.old_group.fingerprint(),
+            dealers: handover.dealers().map(|(_, card)| card.without_address()).collect(),
+        });
         Self {
             session: session.to_vec(),
             cards: group.cards().iter().map(Card::without_address).collect(),
             times,
             key,
+            old_holders,
         }
     }
 
     pub fn signed_bytes(&self) -> Vec<u8> {
-        let json = serde_json::to_vec(&self.fields()).expect("the fields are plain data");
-        [&b"biprime ceremony record, version 1\n"[..], &json].concat()
+        let fields = self.fields();
+        let label = format!("biprime ceremony record, version {}\n", fields.key.version());
+        [label.into_bytes(), serde_json::to_vec(&fields).expect("the fields are plain data")]
+            .concat()
     }
 
     /// The record, or the index of the first party whose signature is wrong or missing.
@@ -101,7 +144,27 @@ impl Statement {
             group: group::fingerprint(&self.cards),
             parties: self.cards.iter().zip(&self.times).map(party).collect(),
             key: self.key.fields(),
+            handover: self.old_holders.as_ref().map(OldHolders::fields),
         }
+    }
+}
+
+impl OldHolders {
+    fn fields(&self) -> HandoverFields {
+        let dealer = |card: &Card| {
+            let CardFields { name, public_key, .. } = card.fields();
+            DealerFields { name, public_key }
+        };
+        let dealers = self.dealers.iter().map(dealer).collect();
+        HandoverFields { old_group: self.group.clone(), dealers }
+    }
+
+    fn from_fields(fields: HandoverFields) -> Result<Self> {
+        let card = |DealerFields { name, public_key }| {
+            Card::from_fields(CardFields { name, address: None, public_key })
+        };
+        let dealers = fields.dealers.into_iter().map(card).collect::<Result<_>>()?;
+        Ok(Self { group: fields.old_group, dealers })
     }
 }
 
@@ -129,8 +192,16 @@ impl CeremonyRecord {
         if group::fingerprint(&cards) != statement.group {
             return Err(wrong("its group's fingerprint is not that of its parties"));
         }
-        let statement =
-            Statement { session: statement.session.0.to_vec(), cards: cards.clone(), times, key };
+        if key.group().is_some_and(|holders| holders != statement.group) {
+            return Err(wrong("its key is held by another group"));
+        }
+        let old_holders = statement.handover.map(OldHolders::from_fields).transpose()?;
+        let named_dealers = old_holders.as_ref().map(|old| old.dealers.len());
+        if named_dealers != key.previous().map(|previous| previous.dealers.len()) {
+            return Err(wrong("its dealers are not those of its key"));
+        }
+        let session = statement.session.0.to_vec();
+        let statement = Statement { session, cards: cards.clone(), times, key, old_holders };
         statement
             .with_signatures(signatures.iter().map(|signature| signature.0.to_vec()).collect())
             .map_err(|index| wrong(&format!("{} did not sign it", cards[index].name())))
@@ -155,5 +226,34 @@ impl CeremonyRecord {
     /// The key that was made, and how.
     pub fn key(&self) -> &KeyRecord {
         &self.statement.key
+    }
+
+    /// After a handover, the fingerprint of the group that held the [previous
+    /// sharing](KeyRecord::previous). A record of version 1 does not say.
+    pub fn old_group_fingerprint(&self) -> Option<&str> {
+        self.statement.old_holders.as_ref().map(|old| &*old.group)
+    }
+
+    /// Likewise, the old holders who dealt the new shares, each with its old number.
+    pub fn dealers(&self) -> impl Iterator<Item = (usize, &Card)> {
+        let numbers = self.key().previous().into_iter().flat_map(|previous| &previous.dealers);
+        numbers.copied().zip(self.statement.old_holders.iter().flat_map(|old| &old.dealers))
+    }
+
+    /// The record of the ceremony that made `key`, if it lies beside `file` or beside what that
+    /// links to. One that cannot be read is an error, since it may be the one.
+    pub(crate) fn beside(file: &Path, key: &KeyRecord) -> Result<Option<Self>> {
+        let places = [Some(file.to_owned()), file.canonicalize().ok()];
+        for path in places.iter().flatten().map(|place| place.with_file_name(CEREMONY)) {
+            if path.is_file() {
+                let ceremony = Self::load(path).map_err(|error| {
+                    error.and("It tells which group holds the key; take a copy from another holder")
+                })?;
+                if ceremony.key() == key {
+                    return Ok(Some(ceremony));
+                }
+            }
+        }
+        Ok(None)
     }
 }

@@ -4,8 +4,9 @@
 use biprime_math::Nat;
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
-use zeroize::Zeroizing;
+use zeroize::{Zeroize, Zeroizing};
 
 use crate::encryption::is_encrypted;
 use crate::files::text;
@@ -20,12 +21,18 @@ const PREFIX: &str = "biprime ";
 pub trait Document: Serialize + DeserializeOwned {
     /// What people call it. With a prefix, it names the format in the file.
     const KIND: &str;
+    /// The newest version. Every earlier one is read too.
     const VERSION: u32;
+
+    /// The lowest version that holds these fields, so that older programs read all that they can.
+    fn version(&self) -> u32 {
+        1
+    }
 
     fn to_json(&self) -> Zeroizing<Vec<u8>> {
         let format = format_name(Self::KIND);
         let whole =
-            Whole { format, version: Self::VERSION, fields: self, checksum: checksum(self) };
+            Whole { format, version: self.version(), fields: self, checksum: checksum(self) };
         let mut json =
             Zeroizing::new(serde_json::to_vec_pretty(&whole).expect("the fields are plain data"));
         json.push(b'\n');
@@ -33,26 +40,50 @@ pub trait Document: Serialize + DeserializeOwned {
     }
 
     fn from_json(bytes: &[u8]) -> Result<Self> {
-        expect_small(Self::KIND, bytes)?;
-        let (kind, text) = (Self::KIND, text::decode(bytes));
+        let kind = Self::KIND;
+        expect_small(kind, bytes)?;
+        let text = text::decode(bytes);
         // The parser's own message could quote a secret.
-        let damaged = |error: serde_json::Error| {
-            Error::input(match error.is_eof() {
-                true => format!("this {kind} is damaged: it is cut short"),
-                false => format!("this {kind} is damaged at line {} or before it", error.line()),
-            })
+        let fault = |error: serde_json::Error| match error.is_eof() {
+            true => format!("this {kind} is damaged: it is cut short"),
+            false => format!("this {kind} is damaged at line {} or before it", error.line()),
         };
-        let expected = Expected { kind, version: Self::VERSION };
+        let damaged_or_newer = |fault: String| match is_intact(&text) {
+            true => Error::input(format!(
+                "this {kind} holds something that this program does not know; it needs a newer \
+                 biprime"
+            )),
+            false => Error::input(fault),
+        };
+        let expected = Expected { kind, newest: Self::VERSION };
         expected.check_kind(&text)?;
-        expected.check_version(serde_json::from_str(&text).map_err(damaged)?)?;
-        let whole: Whole<Self> = serde_json::from_str(&text).map_err(damaged)?;
-        if whole.checksum != checksum(&whole.fields) || whole.format != format_name(kind) {
-            return Err(Error::input(format!(
-                "this {kind} is damaged: its checksum does not match"
-            )));
+        let Versioned { version } =
+            serde_json::from_str(&text).map_err(|error| Error::input(fault(error)))?;
+        expected.check_version(version)?;
+        let whole: Whole<Self> =
+            serde_json::from_str(&text).map_err(|error| damaged_or_newer(fault(error)))?;
+        if whole.format != format_name(kind) {
+            return Err(Error::input(format!("this {kind} is damaged: its format is not named")));
         }
+        if whole.checksum != checksum(&whole.fields) {
+            let fault = format!("this {kind} is damaged: its checksum does not match");
+            return Err(damaged_or_newer(fault));
+        }
+        expected.check_content(version, whole.fields.version())?;
         Ok(whole.fields)
     }
+}
+
+/// Whether the checksum in `text` is that of its fields as they stand, known to us or not.
+fn is_intact(text: &str) -> bool {
+    let Ok(Value::Object(mut fields)) = serde_json::from_str(text) else { return false };
+    let stated = fields.shift_remove("checksum");
+    fields.retain(|name, _| name != "format" && name != "version");
+    let is_intact = stated == Some(checksum(&fields).into());
+    if let Some(Value::String(secret)) = fields.get_mut("secret") {
+        secret.zeroize();
+    }
+    is_intact
 }
 
 #[derive(Serialize, Deserialize)]
@@ -66,7 +97,7 @@ struct Whole<T> {
 
 /// The one field that every version of every format has.
 #[derive(Deserialize)]
-pub struct Versioned {
+struct Versioned {
     version: u32,
 }
 
@@ -74,7 +105,8 @@ pub struct Versioned {
 #[derive(Clone, Copy)]
 pub struct Expected {
     pub kind: &'static str,
-    pub version: u32,
+    /// The newest version. Every earlier one is read too.
+    pub newest: u32,
 }
 
 impl Expected {
@@ -92,7 +124,8 @@ impl Expected {
                 error.message()
             ))
         };
-        self.check_version(toml::from_str(&text).map_err(damaged)?)?;
+        let Versioned { version } = toml::from_str(&text).map_err(damaged)?;
+        self.check_version(version)?;
         toml::from_str(&text).map_err(damaged)
     }
 
@@ -109,14 +142,27 @@ impl Expected {
         }))
     }
 
-    pub fn check_version(self, Versioned { version }: Versioned) -> Result<()> {
-        if version == self.version {
+    pub fn check_version(self, version: u32) -> Result<()> {
+        let Self { kind, newest } = self;
+        Err(Error::input(match version {
+            0 => format!("this {kind} is damaged: there is no format version 0"),
+            _ if version <= newest => return Ok(()),
+            _ => format!(
+                "this {kind} has format version {version}, and needs a newer biprime: this one \
+                 reads up to version {newest}"
+            ),
+        }))
+    }
+
+    /// The checksum does not cover the version, so it must be the one that the fields call for.
+    pub fn check_content(self, stated: u32, called_for: u32) -> Result<()> {
+        if stated == called_for {
             return Ok(());
         }
         Err(Error::input(format!(
-            "this {} has format version {version}, and this program reads version {}; \
-             it is damaged, or needs a newer biprime",
-            self.kind, self.version
+            "this {} says that it has format version {stated}, but its fields are those of version \
+             {called_for}; it was changed, or needs a newer biprime",
+            self.kind
         )))
     }
 }

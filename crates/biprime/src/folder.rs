@@ -3,14 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::ceremony_record::CEREMONY;
 use crate::encryption::Sealer;
 use crate::files::{Access, Staged, make_folder, unusable};
-use crate::handover::RECEIPT;
+use crate::handover::{RECEIPT, Receipt, SavedShare};
 use crate::{Error, KeyFormat, NewKey, Protection, Result};
 
 const PUBLIC_KEY: &str = "public.pem";
 const RECORD: &str = "key.json";
-const CEREMONY: &str = "ceremony.json";
 
 /// More than one party's files take, in the largest group with the longest key.
 const ROOM: usize = 512 << 10;
@@ -26,6 +26,19 @@ pub struct KeyFolder {
 pub(crate) struct ReadyFolder {
     path: PathBuf,
     sealers: Vec<Sealer>,
+}
+
+/// A key's files, on the disk but without their names.
+pub(crate) struct StagedKey {
+    files: Vec<Staged>,
+    shares: Vec<SavedShare>,
+}
+
+/// A key's files, before it is known that the other parties have saved theirs.
+pub(crate) struct SavedKey {
+    /// A share comes first, if there is one.
+    pub files: Vec<PathBuf>,
+    shares: Vec<SavedShare>,
 }
 
 impl KeyFolder {
@@ -45,7 +58,7 @@ impl KeyFolder {
                 )));
             }
         }
-        Staged::rehearse(path, ROOM)?;
+        Staged::rehearse(path, ROOM, Access::Secret)?;
         Ok(Self { path: path.to_owned(), protection: Protection::none() })
     }
 
@@ -57,9 +70,7 @@ impl KeyFolder {
     /// Writes each `party-K.share`, `public.pem`, `key.json` and, after a ceremony in a group,
     /// `ceremony.json`: all of them, or none. Returns their paths.
     pub fn save(self, key: &NewKey) -> Result<Vec<PathBuf>> {
-        let mut files = Staged::create_all(self.ready_for(key.shares.len())?.stage(key)?)?;
-        files.extend(receipt(&files[0], key)?);
-        Ok(files)
+        self.ready_for(key.shares.len())?.stage(key)?.name_files()?.finish(key)
     }
 
     pub(crate) fn ready_for(self, shares: usize) -> Result<ReadyFolder> {
@@ -70,17 +81,17 @@ impl KeyFolder {
 
 impl ReadyFolder {
     /// Shares come first: they hold the key record too, so they are what must outlive a crash.
-    pub fn stage(self, key: &NewKey) -> Result<Vec<Staged>> {
+    pub fn stage(self, key: &NewKey) -> Result<StagedKey> {
         assert_eq!(self.sealers.len(), key.shares.len());
         let stage =
             |name: &str, bytes: &[u8], access| Staged::new(&self.path.join(name), bytes, access);
         let mut files = Vec::new();
+        let mut shares = Vec::new();
         for (share, sealer) in key.shares.iter().zip(self.sealers) {
-            files.push(stage(
-                &format!("party-{}.share", share.party()),
-                &sealer.seal(share.to_bytes()),
-                Access::Secret,
-            )?);
+            let name = format!("party-{}.share", share.party());
+            let sealed = sealer.seal(share.to_bytes());
+            files.push(stage(&name, &sealed, Access::Secret)?);
+            shares.push(SavedShare::new(share, name, &sealed));
         }
         files.push(stage(PUBLIC_KEY, key.record.public_key().to_pem().as_bytes(), Access::Public)?);
         files.push(stage(RECORD, &key.record.to_bytes(), Access::Public)?);
@@ -90,24 +101,27 @@ impl ReadyFolder {
         if let Some(ceremony) = &key.ceremony {
             files.push(stage(CEREMONY, &ceremony.to_bytes(), Access::Public)?);
         }
-        Ok(files)
+        Ok(StagedKey { files, shares })
     }
 }
 
-/// After a handover, writes beside `sibling` that every new share is saved, so old ones may go.
-pub(crate) fn receipt(sibling: &Path, key: &NewKey) -> Result<Vec<PathBuf>> {
-    let record = &key.record;
-    if record.epoch() == 1 {
-        return Ok(Vec::new());
+impl StagedKey {
+    pub fn name_files(self) -> Result<SavedKey> {
+        Ok(SavedKey { files: Staged::create_all(self.files)?, shares: self.shares })
     }
-    let (epoch, sharing) = (record.epoch(), record.sharing());
-    let text = format!(
-        "biprime handover receipt, version 1\nEvery share of epoch {epoch} is saved. Sharing {sharing}\n"
-    );
-    let text = key.releases.iter().fold(text, |text, mark| text + mark + "\n");
-    Staged::create_all(vec![Staged::new(
-        &sibling.with_file_name(RECEIPT),
-        text.as_bytes(),
-        Access::Public,
-    )?])
+}
+
+impl SavedKey {
+    /// Once every party has saved `key`, adds a handover's receipt. Returns the paths of all files.
+    pub fn finish(mut self, key: &NewKey) -> Result<Vec<PathBuf>> {
+        if let Some(receipt) = &key.receipt {
+            let mut receipt = Receipt::clone(receipt);
+            receipt.saved = self.shares;
+            let text = receipt.to_text(key.record.epoch());
+            let path = self.files[0].with_file_name(RECEIPT);
+            let staged = Staged::new(&path, text.as_bytes(), Access::Public)?;
+            self.files.extend(Staged::create_all(vec![staged])?);
+        }
+        Ok(self.files)
+    }
 }

@@ -80,7 +80,7 @@ impl Group {
 
     /// Reads the contents of a group's file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let fields: GroupFields = Expected { kind: KIND, version: VERSION }.read_toml(bytes)?;
+        let fields: GroupFields = Expected { kind: KIND, newest: VERSION }.read_toml(bytes)?;
         let group =
             Self::new(fields.party.into_iter().map(Card::from_fields).collect::<Result<_>>()?)?;
         if group.fingerprint() != fields.fingerprint {
@@ -103,7 +103,7 @@ impl Group {
 
     /// Writes its file. That never replaces a group, a key or a share.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        files::Output::public(path.as_ref(), &[])?.write(&self.to_bytes())
+        files::Output::public(path.as_ref())?.write(&self.to_bytes())
     }
 
     /// The parties in order.
@@ -141,6 +141,22 @@ impl Group {
     pub fn fingerprint(&self) -> String {
         fingerprint(&self.cards)
     }
+
+    /// Whether `typed` is this group's fingerprint. As Crockford's base 32 allows, case and
+    /// separators do not count, O stands for 0, and I and L for 1.
+    pub(crate) fn has_fingerprint(&self, typed: &str) -> bool {
+        let symbols = |text: &str| {
+            let text = text.to_ascii_uppercase().replace('O', "0").replace(['I', 'L'], "1");
+            text.replace(|c: char| c == '-' || c.is_whitespace(), "")
+        };
+        symbols(typed) == symbols(&self.fingerprint())
+    }
+}
+
+/// Whether `text` has the form of a group's fingerprint.
+pub(crate) fn is_fingerprint(text: &str) -> bool {
+    let is_word = |word: &str| word.len() == 4 && word.bytes().all(|c| ALPHABET.contains(&c));
+    text.len() == 39 && text.split('-').all(is_word)
 }
 
 pub(crate) fn fingerprint(cards: &[Card]) -> String {

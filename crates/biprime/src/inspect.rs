@@ -9,6 +9,7 @@ use crate::identity::{CardFields, IdentityFields};
 use crate::modulus::{AuditShard, ModulusReceipt, Transcript};
 use crate::modulus::{ReceiptFields, ShardFields};
 use crate::partial::PartialFields;
+use crate::record::RecordFields;
 use crate::request::RequestFields;
 use crate::service::ClientConfig;
 use crate::share::ShareFields;
@@ -55,7 +56,7 @@ pub enum Inspected {
 pub struct Trusted<'a> {
     /// The key of a share, key record, public key, ceremony record, request, partial or client.
     pub record: Option<&'a KeyRecord>,
-    /// The group of a ceremony record, identity, card, group, client or transcript.
+    /// The group of a share, key record, ceremony record, identity, card, group, client or transcript.
     pub group: Option<&'a Group>,
 }
 
@@ -63,15 +64,17 @@ pub struct Trusted<'a> {
 pub fn inspect(path: impl AsRef<Path>, keyring: &Keyring, trusted: Trusted) -> Result<Inspected> {
     let check = |found: Inspected| {
         found.check_key(trusted.record)?;
-        trusted.group.map(|group| found.check_group(group)).transpose()?;
+        trusted.group.map(|group| found.check_group(path.as_ref(), group)).transpose()?;
         Ok(found)
     };
     if Transcript::is_at(path.as_ref()) {
-        return check(Inspected::Transcript(Transcript::open(path)?.into()));
+        return check(Inspected::Transcript(Transcript::open(path.as_ref())?.into()));
     }
     keyring.parse(path.as_ref(), |bytes| {
         let found = match kind_of(&text::decode(bytes)) {
-            Some(ShareFields::KIND) => Inspected::Share(Share::from_bytes(bytes)?),
+            Some(ShareFields::KIND) => {
+                Inspected::Share(Share::from_bytes(bytes)?.read_from(path.as_ref()))
+            }
             Some(CeremonyFields::KIND) => {
                 Inspected::CeremonyRecord(CeremonyRecord::from_bytes(bytes)?)
             }
@@ -94,7 +97,12 @@ pub fn inspect(path: impl AsRef<Path>, keyring: &Keyring, trusted: Trusted) -> R
                     "this is a {kind}, which only the command that uses it can check"
                 )));
             }
-            Some(_) => Inspected::KeyRecord(KeyRecord::from_bytes(bytes)?),
+            Some(RecordFields::KIND) => Inspected::KeyRecord(KeyRecord::from_bytes(bytes)?),
+            Some(kind) => {
+                return Err(Error::input(format!(
+                    "this program knows no file of the kind '{kind}'; it needs a newer biprime"
+                )));
+            }
             None => Inspected::PublicKey(
                 PublicKey::from_bytes(bytes).map_err(|e| e.about("not one of biprime's files"))?,
             ),
@@ -125,8 +133,15 @@ impl Inspected {
         if trusted.is_some_and(|record| record != own) { foreign() } else { own.check() }
     }
 
-    fn check_group(&self, trusted: &Group) -> Result<()> {
+    fn check_group(&self, path: &Path, trusted: &Group) -> Result<()> {
+        let unknown = || {
+            Error::input("this names no group; check the key's ceremony record against the group")
+        };
         let belongs = match self {
+            Self::Share(share) => share.group()?.ok_or_else(unknown)? == trusted.fingerprint(),
+            Self::KeyRecord(record) => {
+                record.group_beside(path)?.ok_or_else(unknown)? == trusted.fingerprint()
+            }
             Self::CeremonyRecord(ceremony) => ceremony.group_fingerprint() == trusted.fingerprint(),
             Self::Client(client) => client.group().fingerprint() == trusted.fingerprint(),
             Self::Group(group) => group.fingerprint() == trusted.fingerprint(),
@@ -135,11 +150,7 @@ impl Inspected {
                 .cards()
                 .iter()
                 .any(|member| member.without_address() == card.without_address()),
-            _ => {
-                return Err(Error::input(
-                    "this names no group; check the key's ceremony record against the group",
-                ));
-            }
+            _ => return Err(unknown()),
         };
         belongs.then_some(()).ok_or_else(|| Error::input("this does not belong to the given group"))
     }

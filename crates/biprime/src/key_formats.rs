@@ -17,6 +17,7 @@ impl KeyRecord {
         let text = match (format, usage) {
             (KeyFormat::Pem, _) => public.to_pem(),
             (KeyFormat::Der, _) => return Ok(public.to_der()),
+            (KeyFormat::Record, _) => return Ok(self.to_bytes()),
             (KeyFormat::Jwk, Usage::Sign | Usage::Decrypt) => format!("{jwk:#}\n"),
             (KeyFormat::Jwks, Usage::Sign | Usage::Decrypt) => {
                 format!("{:#}\n", json!({ "keys": [jwk] }))

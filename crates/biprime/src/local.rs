@@ -72,13 +72,14 @@ impl Local {
             record,
             ceremony: None,
             files: Vec::new(),
-            releases: Vec::new(),
+            receipt: None,
             report,
         })
     }
 
     /// Shares the key of `old` anew among these parties. The default quorum is that of
-    /// [`Handover::new`](crate::Handover::new).
+    /// [`Handover::new`](crate::Handover::new), which may be lower than the old one: see
+    /// [`HandoverReview::local`](crate::HandoverReview::local).
     pub fn reshare(&self, old: &Quorum, quorum: Option<usize>) -> Result<NewKey> {
         let shares = old.shares()?;
         shares.iter().try_for_each(|share| {
@@ -91,20 +92,20 @@ impl Local {
         let (all, start) =
             (Self { parties: self.parties.max(shares.len()), ..self.clone() }, Instant::now());
         let run = all.simulator()?.run(|session| async move {
-            plan.run(&session, shares.get(session.me().index())).await
+            plan.run(&session, shares.get(session.me().index()), None).await
         });
         let report = Report::new(Default::default(), Cost::new(start.elapsed(), run.traffic));
         let outputs = run.outputs().map_err(Error::from_session)?;
         let record = outputs[0].0.clone();
-        let releases = shares.iter().map(|old| old.release(&record)).collect();
-        Ok(NewKey {
+        let key = NewKey {
             record,
             shares: outputs.into_iter().filter_map(|(_, share)| share).collect(),
-            releases,
+            receipt: None,
             ceremony: None,
             files: Vec::new(),
             report,
-        })
+        };
+        Ok(key.handed_over(shares, None))
     }
 
     /// Shares the factors of `test` among the parties, and runs it.

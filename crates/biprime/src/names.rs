@@ -175,6 +175,8 @@ named! {
         Ssh = "ssh",
         /// python-paillier's JSON.
         Paillier = "paillier",
+        /// biprime's own key record, as in `key.json`.
+        Record = "record",
     }
 }
 

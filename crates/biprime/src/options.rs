@@ -34,6 +34,7 @@ pub struct KeyOptions {
     pub(crate) refuse_digests: bool,
     quorum: Option<usize>,
     pub(crate) usage: Usage,
+    is_usage_chosen: bool,
     method: Method,
 }
 
@@ -80,6 +81,7 @@ impl Default for KeyOptions {
             refuse_digests: false,
             quorum: None,
             usage,
+            is_usage_chosen: false,
             method,
         }
     }
@@ -103,7 +105,7 @@ impl KeyOptions {
 
     /// The one job of the key.
     pub fn usage(self, usage: Usage) -> Self {
-        Self { usage, ..self }
+        Self { usage, is_usage_chosen: true, ..self }
     }
 
     /// Whether holders refuse to sign a digest without seeing its message.
@@ -129,6 +131,11 @@ impl KeyOptions {
     /// The method that `parties` would use, or why they cannot make this key.
     pub fn method(&self, parties: usize) -> Result<Method> {
         self.plan(parties).map(|plan| plan.method)
+    }
+
+    /// The usage, unless it is only the default.
+    pub(crate) fn chosen_usage(&self) -> Option<Usage> {
+        self.is_usage_chosen.then_some(self.usage)
     }
 
     pub(crate) fn is_robust(&self) -> bool {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use age::secrecy::ExposeSecret;
 use biprime_math::Nat;
 use biprime_session::Party;
+use biprime_threshold::{Blind, Operands};
 use serde::{Deserialize, Serialize};
 
 use crate::document::{Document, Hex};
@@ -55,7 +56,7 @@ impl Partial {
 
     /// Writes its file.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        Output::public(path.as_ref(), &[])?.write(&self.to_bytes())
+        Output::public(path.as_ref())?.write(&self.to_bytes())
     }
 
     /// The number of the holder that it says it is from.
@@ -85,7 +86,7 @@ impl Request {
     pub fn save(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         if !self.is_decryption() {
-            return Output::public(path, &[])?.write(&self.fields.to_json());
+            return Output::public(path)?.write(&self.fields.to_json());
         }
         if path == Path::new("-") {
             return Err(Error::input(
@@ -132,20 +133,14 @@ impl Request {
     pub fn approve(&self, share: &Share) -> Result<Partial> {
         self.check(share)?;
         let (record, key) = (share.record(), share.record().key());
-        if !key.matches(share.secret()) {
-            return Err(Error::input("this share is damaged: it does not match the key record")
-                .about(share.name()));
-        }
+        share.check(record).map_err(|error| error.about(share.name()))?;
         let x = self.input(record)?;
-        let power = key.partials(&[share.secret()], &x).remove(0);
+        let mut rng = crate::secret_rng()?;
+        let blind = Blind::new(key, share.secret(), &mut rng);
+        let operands = Operands { key, share: share.secret(), x: &x, blind };
+        let power = biprime_threshold::partials(vec![operands]).remove(0);
         let mut answer = power.value.to_be_bytes(key.ring().modulus().bits().div_ceil(8));
-        answer.extend(key.prove(
-            share.secret(),
-            &x,
-            &power,
-            self.id().as_bytes(),
-            &mut crate::secret_rng()?,
-        ));
+        answer.extend(key.prove(share.secret(), &x, &power, self.id().as_bytes(), &mut rng));
         let answer = Hex(self.reply_protection()?.sealer()?.seal(answer));
         let (request, key, epoch) = (self.id(), self.fields.key.clone(), self.fields.epoch);
         Ok(Partial {
@@ -250,7 +245,7 @@ impl Request {
     fn reply_protection(&self) -> Result<Protection> {
         match (self.is_decryption(), &self.fields.reply_to) {
             (false, _) => Ok(Protection::none()),
-            (true, Some(key)) => Protection::recipients(&[key]),
+            (true, Some(key)) => Protection::for_reply(key),
             (true, None) => {
                 Err(Error::input("this request to decrypt names nobody who may read the answer"))
             }

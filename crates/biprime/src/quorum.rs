@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use biprime_threshold::KeyShare;
+use biprime_threshold::{Blinder, KeyShare, Operands, partials};
 use zeroize::Zeroizing;
 
 use crate::service::Client;
@@ -18,7 +18,8 @@ pub struct Quorum(Holders);
 
 #[derive(Debug)]
 enum Holders {
-    AtHand(Vec<Share>),
+    /// With a blinder for each share.
+    AtHand(Vec<Share>, Vec<Blinder>),
     Online(Box<Client>),
 }
 
@@ -56,7 +57,8 @@ impl Quorum {
                 "this key needs {needed} shares, and got only {given}: {names}"
             )));
         }
-        Ok(Self(Holders::AtHand(shares)))
+        let blinders = shares.iter().map(|_| Blinder::default()).collect();
+        Ok(Self(Holders::AtHand(shares, blinders)))
     }
 
     /// The servers of `config`. `keyring` opens the client's identity. Nobody is called before the
@@ -68,7 +70,7 @@ impl Quorum {
     /// The record of the key.
     pub fn record(&self) -> &KeyRecord {
         match &self.0 {
-            Holders::AtHand(shares) => shares[0].record(),
+            Holders::AtHand(shares, _) => shares[0].record(),
             Holders::Online(client) => client.record(),
         }
     }
@@ -78,15 +80,20 @@ impl Quorum {
         let (record, key) = (self.record(), self.record().key());
         let x = request.input(record)?;
         request.expect_visible(record)?;
-        if let Holders::Online(client) = &self.0 {
-            return request.finish(record, &client.raise(request, &x)?);
-        }
+        let blinders = match &self.0 {
+            Holders::Online(client) => return request.finish(record, &client.raise(request, &x)?),
+            Holders::AtHand(_, blinders) => blinders,
+        };
         // A root checks itself, but a wrong share would only shift a Paillier number.
         let secrets = self.secrets()?;
         if record.usage() == Usage::Paillier && !secrets.iter().all(|share| key.matches(share)) {
             return Err(self.fault());
         }
-        let result = key.combine(&x, &key.partials(&secrets, &x));
+        let inputs = secrets.into_iter().zip(blinders).map(|(share, blinder)| {
+            let blind = blinder.next(key, share).map_err(Error::no_randomness)?;
+            Ok(Operands { key, share, x: &x, blind })
+        });
+        let result = key.combine(&x, &partials(inputs.collect::<Result<_>>()?));
         request.finish(record, &result.ok_or_else(|| self.fault())?)
     }
 
@@ -126,7 +133,7 @@ impl Quorum {
 
     pub(crate) fn shares(&self) -> Result<&[Share]> {
         match &self.0 {
-            Holders::AtHand(shares) => Ok(shares),
+            Holders::AtHand(shares, _) => Ok(shares),
             Holders::Online(_) => {
                 Err(Error::input("this takes the shares themselves, which no server gives out"))
             }
@@ -139,7 +146,7 @@ impl Quorum {
 
     fn news(&self, is_final: bool) -> Vec<Error> {
         match &self.0 {
-            Holders::AtHand(_) => Vec::new(),
+            Holders::AtHand(..) => Vec::new(),
             Holders::Online(client) => client.news(is_final),
         }
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::document::{Document, Hex};
 use crate::options::MAX_PARTIES;
-use crate::{Error, Method, PublicKey, Result, Usage, files};
+use crate::{CeremonyRecord, Error, Method, PublicKey, Result, Usage, files, group};
 
 /// The longest modulus of a shared key.
 pub(crate) const MAX_BITS: usize = 8192;
@@ -23,8 +23,28 @@ pub struct KeyRecord {
     epoch: u32,
     method: Option<Method>,
     refuses_digests: bool,
+    history: History,
     /// The checksum of all the above. Every request names it.
     sharing: String,
+}
+
+/// What version 2 adds. All of it is empty in a record of version 1.
+#[derive(Clone, PartialEq, Eq, Default, Debug)]
+struct History {
+    group: Option<String>,
+    /// Left out for an imported key, whose lack of a method says it.
+    was_whole: Option<bool>,
+    previous: Option<PreviousSharing>,
+}
+
+/// The sharing from which a refresh or a reshare made the present one.
+#[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PreviousSharing {
+    /// As [`KeyRecord::sharing`] gave it.
+    pub sharing: String,
+    /// The numbers of its holders who dealt the new shares.
+    pub dealers: Vec<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -44,11 +64,44 @@ pub(crate) struct RecordFields {
     theta: Option<Hex>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     refuses_digests: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    group: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    was_whole: Option<bool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    previous: Option<PreviousSharing>,
 }
 
 impl Document for RecordFields {
     const KIND: &str = "key record";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
+
+    fn version(&self) -> u32 {
+        if self.history() == History::default() { 1 } else { 2 }
+    }
+}
+
+impl RecordFields {
+    fn history(&self) -> History {
+        History {
+            group: self.group.clone(),
+            was_whole: self.was_whole,
+            previous: self.previous.clone(),
+        }
+    }
+}
+
+impl History {
+    fn is_well_formed(&self) -> bool {
+        let is_previous = |PreviousSharing { sharing, dealers }: &PreviousSharing| {
+            sharing.len() == 64
+                && sharing.bytes().all(|c| c.is_ascii_hexdigit())
+                && (2..=MAX_PARTIES).contains(&dealers.len())
+                && dealers.iter().all(|dealer| (1..=MAX_PARTIES).contains(dealer))
+        };
+        self.group.as_deref().is_none_or(group::is_fingerprint)
+            && self.previous.as_ref().is_none_or(is_previous)
+    }
 }
 
 impl KeyRecord {
@@ -97,6 +150,33 @@ impl KeyRecord {
         self.method
     }
 
+    /// The [fingerprint](crate::Group::fingerprint) of the group that holds this sharing. There is
+    /// none if it was made on one machine, or if the record is of version 1.
+    pub fn group(&self) -> Option<&str> {
+        self.history.group.as_deref()
+    }
+
+    /// As [`Self::group`], but a record of version 1 goes by the ceremony record of this sharing,
+    /// if that lies beside `file`.
+    pub fn group_beside(&self, file: impl AsRef<Path>) -> Result<Option<String>> {
+        if self.fields().version() > 1 {
+            return Ok(self.history.group.clone());
+        }
+        let ceremony = CeremonyRecord::beside(file.as_ref(), self)?;
+        Ok(ceremony.map(|ceremony| ceremony.group_fingerprint()))
+    }
+
+    /// Whether this key was ever made, imported or reshared on one machine, which so could have kept
+    /// all of it. Nothing if it stems from a record of version 1, which does not say.
+    pub fn was_whole(&self) -> Option<bool> {
+        if self.method.is_none() { Some(true) } else { self.history.was_whole }
+    }
+
+    /// The sharing before this one. There is none in the first epoch, or in a record of version 1.
+    pub fn previous(&self) -> Option<&PreviousSharing> {
+        self.history.previous.as_ref()
+    }
+
     /// Whether holders refuse to sign a digest without seeing its message.
     pub fn refuses_digests(&self) -> bool {
         self.refuses_digests
@@ -109,30 +189,47 @@ impl KeyRecord {
         self.key.is_consistent().then_some(()).ok_or_else(wrong)
     }
 
+    /// The first epoch of a key that is whole on this machine.
     pub(crate) fn new(
         key: SharedKey,
         usage: Usage,
         method: Option<Method>,
         refuses_digests: bool,
     ) -> Self {
-        Self::at_epoch(1, key, usage, method, refuses_digests)
+        let history = History { was_whole: method.map(|_| true), ..History::default() };
+        let key = Arc::new(key);
+        Self { key, usage, epoch: 1, method, refuses_digests, history, sharing: String::new() }
+            .with_checksum()
     }
 
-    pub(crate) fn next_epoch(&self, key: SharedKey) -> Self {
-        let epoch = self.epoch.saturating_add(1);
-        Self::at_epoch(epoch, key, self.usage, self.method, self.refuses_digests)
+    /// This first epoch, of a key that the parties of `group` have made each on their own machine.
+    pub(crate) fn made_by(self, group: String) -> Self {
+        let history = History { group: Some(group), was_whole: Some(false), previous: None };
+        Self { history, ..self }.with_checksum()
     }
 
-    fn at_epoch(
-        epoch: u32,
+    /// The sharing `key` that `dealers` have made of this one: for `group`, or else on one machine.
+    pub(crate) fn next_epoch(
+        &self,
         key: SharedKey,
-        usage: Usage,
-        method: Option<Method>,
-        refuses_digests: bool,
+        dealers: Vec<usize>,
+        group: Option<String>,
     ) -> Self {
-        let (key, sharing) = (Arc::new(key), String::new());
-        let record = Self { key, usage, epoch, method, refuses_digests, sharing };
-        Self { sharing: crate::document::checksum(&record.fields()), ..record }
+        let history = History {
+            was_whole: if group.is_some() {
+                self.history.was_whole
+            } else {
+                self.method.map(|_| true)
+            },
+            group,
+            previous: Some(PreviousSharing { sharing: self.sharing(), dealers }),
+        };
+        let epoch = self.epoch.saturating_add(1);
+        Self { key: Arc::new(key), epoch, history, ..self.clone() }.with_checksum()
+    }
+
+    fn with_checksum(self) -> Self {
+        Self { sharing: crate::document::checksum(&self.fields()), ..self }
     }
 
     /// Stands for this whole record, and so for one sharing of the key.
@@ -174,6 +271,9 @@ impl KeyRecord {
                 None
             },
             refuses_digests: self.refuses_digests,
+            group: self.history.group.clone(),
+            was_whole: self.history.was_whole,
+            previous: self.history.previous.clone(),
         }
     }
 
@@ -193,6 +293,10 @@ impl KeyRecord {
             || fields.check_values.len() != parties
         {
             return Err(wrong("its numbers of parties, quorum and check values do not fit"));
+        }
+        let history = fields.history();
+        if !history.is_well_formed() || method.is_none() && history.was_whole.is_some() {
+            return Err(wrong("its group or its history is malformed"));
         }
         let kind =
             match (usage, fields.theta.as_ref().map(|theta| theta.number().trimmed_vartime())) {
@@ -217,6 +321,8 @@ impl KeyRecord {
             check_values: fields.check_values.iter().map(residue).collect::<Result<_>>()?,
             public: public.0,
         };
-        Ok(Self::at_epoch(epoch, key, usage, method, refuses_digests))
+        let key = Arc::new(key);
+        Ok(Self { key, usage, epoch, method, refuses_digests, history, sharing: String::new() }
+            .with_checksum())
     }
 }

@@ -2,13 +2,15 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use biprime_keygen::Effort;
 use biprime_session::Traffic;
 
+use crate::handover::Receipt;
 use crate::modulus::Dropped;
-use crate::{CeremonyRecord, KeyRecord, Share};
+use crate::{CeremonyRecord, Identity, KeyRecord, Share};
 
 /// Where a ceremony stands.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -126,8 +128,17 @@ pub struct NewKey {
     pub report: Report,
     /// What a party of a group has saved. A local key is saved by [`KeyFolder::save`](crate::KeyFolder::save).
     pub files: Vec<PathBuf>,
-    /// After a handover, for each old share that took part here, the mark that lets it be retired.
-    pub(crate) releases: Vec<String>,
+    /// After a handover, what lets the old shares that took part here be retired.
+    pub(crate) receipt: Option<Arc<Receipt>>,
+}
+
+impl NewKey {
+    /// This key, as the outcome of a handover in which this process brought the `old` shares.
+    pub(crate) fn handed_over(self, old: &[Share], identity: Option<&Identity>) -> Self {
+        let receipt = Arc::new(Receipt::new(old, identity, &self.record, &self.shares));
+        let shares = self.shares.into_iter().map(|share| share.dealt_with(&receipt)).collect();
+        Self { shares, receipt: Some(receipt), ..self }
+    }
 }
 
 impl Progress {

@@ -1,13 +1,16 @@
 //! One party's share, `party-K.share`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use biprime_session::Party;
 use biprime_threshold::KeyShare;
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
-use crate::document::{Document, Hex};
+use crate::document::{Document, Hex, kind_of};
+use crate::files::text;
+use crate::handover::Receipt;
 use crate::record::RecordFields;
 use crate::{Error, KeyRecord, Keyring, Result, files};
 
@@ -18,6 +21,16 @@ pub struct Share {
     secret: KeyShare,
     /// What errors call it.
     name: String,
+    origin: Origin,
+}
+
+/// Where to find what was saved with a share.
+#[derive(Clone, Debug)]
+enum Origin {
+    Unknown,
+    File(PathBuf),
+    /// A handover in this process.
+    Handover(Arc<Receipt>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -29,14 +42,31 @@ pub(crate) struct ShareFields {
 
 impl Document for ShareFields {
     const KIND: &str = "share";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = RecordFields::VERSION;
+
+    fn version(&self) -> u32 {
+        self.key.version()
+    }
+}
+
+impl KeyRecord {
+    /// Reads a key record's file, or takes the copy out of a share's file, which may be encrypted.
+    /// So a share that outlived the rest of its folder gives the record back.
+    pub fn load_or_recover(path: impl AsRef<Path>, keyring: &Keyring) -> Result<Self> {
+        keyring.parse(path.as_ref(), |bytes| {
+            if kind_of(&text::decode(bytes)) != Some(ShareFields::KIND) {
+                return Self::from_bytes(bytes);
+            }
+            let share = Share::from_bytes(bytes)?;
+            share.check(&share.record).map(|()| share.record)
+        })
+    }
 }
 
 impl Share {
     /// Reads a share's file, which may be encrypted.
     pub fn load(path: impl AsRef<Path>, keyring: &Keyring) -> Result<Self> {
-        let share = keyring.parse(path.as_ref(), Self::from_bytes)?;
-        Ok(Self { name: files::name(path.as_ref()), ..share })
+        keyring.parse(path.as_ref(), Self::from_bytes).map(|share| share.read_from(path.as_ref()))
     }
 
     /// Reads the plain contents of a share's file.
@@ -72,6 +102,15 @@ impl Share {
         &self.record
     }
 
+    /// The [fingerprint](crate::Group::fingerprint) of the group that holds its sharing, if that is
+    /// known: see [`KeyRecord::group_beside`].
+    pub fn group(&self) -> Result<Option<String>> {
+        match &self.origin {
+            Origin::File(path) => self.record.group_beside(path),
+            _ => Ok(self.record.group().map(String::from)),
+        }
+    }
+
     /// Checks, alone and offline, that this share is the right one for its place in `record`.
     pub fn check(&self, record: &KeyRecord) -> Result<()> {
         if self.record.public_key() != record.public_key() {
@@ -88,15 +127,33 @@ impl Share {
     }
 
     pub(crate) fn new(record: KeyRecord, secret: KeyShare) -> Self {
-        Self { name: format!("the share of {}", secret.party), record, secret }
+        Self {
+            name: format!("the share of {}", secret.party),
+            record,
+            secret,
+            origin: Origin::Unknown,
+        }
     }
 
-    /// A mark that only this share's holder can make, of the sharing that replaces it.
-    pub(crate) fn release(&self, new: &KeyRecord) -> String {
-        let secret = self.secret.value.to_be_bytes(8 * self.secret.value.width());
-        let parts =
-            [&b"biprime release, version 1\n"[..], new.sharing().as_bytes(), &secret].concat();
-        crate::document::sha256_hex(&Zeroizing::new(parts))
+    pub(crate) fn read_from(self, path: &Path) -> Self {
+        let origin = match std::path::absolute(path) {
+            Ok(absolute) if path != Path::new("-") => Origin::File(absolute),
+            _ => Origin::Unknown,
+        };
+        Self { name: files::name(path), origin, ..self }
+    }
+
+    pub(crate) fn dealt_with(self, receipt: &Arc<Receipt>) -> Self {
+        Self { origin: Origin::Handover(receipt.clone()), ..self }
+    }
+
+    /// The receipt of the handover that made this share, if it can be found and read.
+    pub(crate) fn receipt(&self) -> Option<Receipt> {
+        match &self.origin {
+            Origin::Unknown => None,
+            Origin::File(path) => Receipt::beside(path, &self.record).ok().flatten(),
+            Origin::Handover(receipt) => Some(Receipt::clone(receipt)),
+        }
     }
 
     pub(crate) fn secret(&self) -> &KeyShare {

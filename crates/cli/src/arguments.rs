@@ -54,9 +54,9 @@ impl Method {
 #[derive(Args)]
 #[command(next_help_heading = "Purpose")]
 pub struct Purpose {
-    /// The one job of the key
-    #[arg(long, default_value_t, value_parser = one_of::<Usage>(Usage::NAMES))]
-    usage: Usage,
+    /// The one job of the key [default: sign, or what an imported JWK says]
+    #[arg(long, value_parser = one_of::<Usage>(Usage::NAMES))]
+    usage: Option<Usage>,
 
     /// Make holders refuse a digest whose message they have not seen
     #[arg(long)]
@@ -69,8 +69,9 @@ pub struct Purpose {
 
 impl Purpose {
     pub fn apply(&self, options: KeyOptions) -> KeyOptions {
-        options
-            .usage(self.usage)
+        self.usage
+            .into_iter()
+            .fold(options, KeyOptions::usage)
             .refuse_digests(self.refuse_digests)
             .insecure_size(self.insecure_size)
     }

@@ -1,10 +1,10 @@
 //! Answers go to standard output, as text or JSON. All else goes to standard error.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use biprime::{Error, ErrorKind, Result};
+use biprime::{Description, Error, ErrorKind, Result};
 use serde_json::{Map, Value, json};
 
 /// What a command has to say, in both forms.
@@ -98,6 +98,32 @@ pub fn warn(message: impl Display) {
 pub fn tell(label: &str, message: impl Display) {
     // If standard error is closed there is nowhere left to complain.
     drop(writeln!(io::stderr(), "{label}: {}", printable(&message.to_string())));
+}
+
+/// Labelled lines, as a holder reads them.
+pub fn rows(shown: &Description) -> String {
+    shown.iter().map(|(label, value)| format!("  {label:<13} {}\n", printable(value))).collect()
+}
+
+pub fn has_terminal() -> bool {
+    io::stdin().is_terminal()
+}
+
+/// Asks `question` on the terminal. Anything but a yes is a no.
+pub fn agrees(question: &str) -> bool {
+    let mut answer = String::new();
+    let asking = write!(io::stderr(), "{} [y/N] ", printable(question));
+    asking.and_then(|()| io::stdin().read_line(&mut answer)).is_ok()
+        && ["y", "yes"].contains(&&*answer.trim().to_lowercase())
+}
+
+/// Warns of each of `cautions`. On a terminal it then goes on only after a yes to `question`.
+pub fn confirm(cautions: &[impl Display], question: &str) -> Result<()> {
+    cautions.iter().for_each(warn);
+    if cautions.is_empty() || !has_terminal() || agrees(question) {
+        return Ok(());
+    }
+    Err(Error::new(ErrorKind::Rejected, "not agreed, so nothing was done"))
 }
 
 /// Escapes what could move the cursor or reorder a line, so that users' text stays text.

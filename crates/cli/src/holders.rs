@@ -68,12 +68,12 @@ pub enum Reach<'a> {
 }
 
 impl Holders {
-    /// Also checks that the result would overwrite none of `inputs`, and no key.
-    pub fn reach(&self, console: &Console, inputs: &[&Path]) -> Result<Reach<'_>> {
+    /// Also checks that the result would overwrite no input and no key.
+    pub fn reach(&self, console: &Console) -> Result<Reach<'_>> {
         let path =
             self.request.as_ref().or(self.out.as_ref()).ok_or_else(|| usage("give --out"))?;
         console.reserve(path)?;
-        Output::public(path, &[inputs, self.service.as_deref().as_slice()].concat())?;
+        Output::public(path)?;
         match (self.key.as_ref().map(KeyRecord::load).transpose()?, &self.request) {
             (Some(record), Some(_)) => Ok(Reach::ByFiles(record, path)),
             (record, _) => {
@@ -141,7 +141,7 @@ impl Reach<'_> {
 
 /// Writes an outcome. An authority's ledger comes first, so nothing is out that it does not know.
 pub fn deliver(outcome: &Outcome, authority: Option<Authority>, path: &Path) -> Result<()> {
-    let output = Output::public(path, &[])?.secret_if(outcome.is_secret);
+    let output = Output::public(path)?.secret_if(outcome.is_secret);
     if let Some(mut authority) = authority {
         authority.enter(outcome)?;
         authority.take_notices().into_iter().for_each(warn);

@@ -7,6 +7,7 @@ mod console;
 mod holders;
 mod parties;
 mod progress;
+mod prompts;
 mod secrets;
 
 use std::alloc::System;
@@ -14,14 +15,14 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use biprime::{Error, ErrorKind, Result};
-use clap::{CommandFactory, Parser, Subcommand};
+use biprime::{Error, ErrorKind, Result, files};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use zeroizing_alloc::ZeroAlloc;
 
 use crate::commands::{
     approve, audit, bench, ca, client, combine, compute, coordinator, decrypt, export_private,
     group, handover, identity, import, info, install, jwt, keygen, modulus, paillier, public,
-    serve, sign, test_biprime, verify,
+    relock, retire, serve, sign, test_biprime, verify,
 };
 use crate::console::{Answer, Console};
 
@@ -32,7 +33,7 @@ static ALLOCATOR: ZeroAlloc<System> = ZeroAlloc(System);
 /// RSA keys that several parties make and use together, and that no machine ever holds
 #[derive(Parser)]
 #[command(name = "biprime", version, after_help = EXIT_STATUS)]
-struct Cli {
+pub struct Cli {
     #[command(subcommand)]
     command: Command,
 
@@ -100,8 +101,10 @@ enum Command {
     Refresh(handover::Refresh),
     /// Hand a key to other holders, or change its quorum
     Reshare(handover::Reshare),
-    /// Erase a share that a later epoch has replaced
-    Retire(handover::Retire),
+    /// Erase a share that another sharing has replaced
+    Retire(retire::Arguments),
+    /// Change the passphrase or key that a share or identity is encrypted to
+    Relock(relock::Arguments),
     /// Tell what a file is, and check it
     Info(info::Arguments),
     /// Put the whole private key together, to leave biprime
@@ -130,7 +133,11 @@ fn program() -> &'static PathBuf {
 pub fn main(arguments: impl Iterator<Item = OsString>, program: PathBuf) -> u8 {
     PROGRAM.get_or_init(|| program);
     let arguments: Vec<OsString> = arguments.collect();
-    let cli = match Cli::try_parse_from(&arguments) {
+    let parsed = Cli::command().try_get_matches_from(&arguments).and_then(|matches| {
+        files::guard_inputs(&paths_in(&matches));
+        Cli::from_arg_matches(&matches)
+    });
+    let cli = match parsed {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && arguments.iter().any(|word| word == "--json") => {
             let text = error.to_string();
@@ -141,7 +148,15 @@ pub fn main(arguments: impl Iterator<Item = OsString>, program: PathBuf) -> u8 {
         Err(error) => error.exit(),
     };
     let console = Console { json: cli.json };
+    files::on_exposed_secret(|warning| console::warn(warning));
     console.finish(run(cli, &console))
+}
+
+/// Every path on the command line, whatever its option.
+fn paths_in(matches: &ArgMatches) -> Vec<PathBuf> {
+    let values = |id: &clap::Id| matches.try_get_many::<PathBuf>(id.as_str()).ok().flatten();
+    let below = matches.subcommand().into_iter().flat_map(|(_, matches)| paths_in(matches));
+    matches.ids().filter_map(values).flatten().cloned().chain(below).collect()
 }
 
 fn run(cli: Cli, console: &Console) -> Result<Answer> {
@@ -174,7 +189,8 @@ fn run(cli: Cli, console: &Console) -> Result<Answer> {
         Command::Import(arguments) => import::run(&arguments),
         Command::Refresh(arguments) => handover::run(&arguments, None),
         Command::Reshare(arguments) => handover::run(&arguments.refresh, Some(&arguments.changes)),
-        Command::Retire(arguments) => handover::retire(&arguments),
+        Command::Retire(arguments) => retire::run(&arguments),
+        Command::Relock(arguments) => relock::run(&arguments),
         Command::Info(arguments) => info::run(&arguments),
         Command::ExportPrivate(arguments) => export_private::run(&arguments, console),
         Command::TestBiprime(arguments) => test_biprime::run(&arguments),

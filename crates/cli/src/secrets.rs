@@ -1,6 +1,5 @@
 //! Where passphrases and age keys come from.
 
-use std::io::{IsTerminal, stderr, stdin};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -8,7 +7,8 @@ use biprime::{Keyring, Passphrase, Protection, Result};
 use clap::Args;
 use zeroize::Zeroizing;
 
-use crate::console::{printable, usage, warn};
+use crate::console::{usage, warn};
+use crate::prompts::{Terminal, ask, ask_for_new};
 
 const VARIABLE: &str = "BIPRIME_PASSPHRASE";
 
@@ -20,20 +20,29 @@ pub struct Unlock {
     #[arg(long = "passphrase-file", value_name = "FILE")]
     passphrase_files: Vec<PathBuf>,
 
-    /// A file of secret keys from age-keygen, to open files that were encrypted to a recipient
+    /// A file of secret keys of age or a plugin, or an SSH key, to open files that were encrypted to a recipient
     #[arg(long = "age-identity", value_name = "FILE")]
     age_identities: Vec<PathBuf>,
 
     /// Read once, since a file may be a pipe.
     #[arg(skip)]
     given: OnceLock<Result<Vec<Passphrase>>>,
+
+    /// Made once, since an identity file may ask for its passphrase.
+    #[arg(skip)]
+    keyring: OnceLock<Result<Keyring>>,
 }
 
 impl Unlock {
     pub fn keyring(&self) -> Result<Keyring> {
-        let keyring = self.passphrases()?.into_iter().fold(Keyring::default(), Keyring::passphrase);
-        let keyring = self.age_identities.iter().try_fold(keyring, Keyring::age_identities)?;
-        Ok(keyring.prompt(|file| ask(&format!("Passphrase of {file}"))))
+        let open = || {
+            let keyring = Keyring::default()
+                .prompt(|file| ask(&format!("Passphrase of {file}")))
+                .plugin_prompts(Terminal);
+            let keyring = self.passphrases()?.into_iter().fold(keyring, Keyring::passphrase);
+            self.age_identities.iter().try_fold(keyring, Keyring::age_identities)
+        };
+        self.keyring.get_or_init(open).clone()
     }
 
     fn passphrases(&self) -> Result<Vec<Passphrase>> {
@@ -54,8 +63,8 @@ impl Unlock {
 #[derive(Args)]
 #[command(next_help_heading = "Encryption")]
 pub struct Lock {
-    /// Encrypt to this public key of age, and not to a passphrase; may be repeated
-    #[arg(long = "recipient", value_name = "AGE1...")]
+    /// Encrypt to this public key of age, a plugin or SSH, and not to a passphrase; may be repeated
+    #[arg(long = "recipient", value_name = "KEY")]
     recipients: Vec<String>,
 
     /// Encrypt, and ask for a passphrase if none is given
@@ -78,34 +87,33 @@ impl Lock {
             return Ok(Protection::none());
         }
         if !self.recipients.is_empty() {
-            return Protection::recipients(&self.recipients);
+            return recipients(&self.recipients);
         }
         match self.unlock.passphrases()?.into_iter().next() {
-            Some(passphrase) => Ok(Protection::passphrase(passphrase)),
-            None if by_default || self.encrypt => ask_for_new(what).map(Protection::passphrase),
+            Some(given) => Ok(passphrase(given)),
+            None if by_default || self.encrypt => {
+                ask_for_new(what).map(Protection::passphrase).ok_or_else(|| {
+                    usage(format!(
+                        "there is no passphrase for {what}; give --passphrase-file, {VARIABLE} or \
+                     --recipient, or else --no-encrypt"
+                    ))
+                })
+            }
             None => Ok(Protection::none()),
         }
     }
 }
 
-fn ask_for_new(what: &str) -> Result<Passphrase> {
-    for _ in 0..3 {
-        let Some(first) = ask(&format!("New passphrase for {what}")) else { break };
-        if ask("The same again").as_ref() == Some(&first) {
-            return Ok(first);
-        }
-        warn("the two differ");
-    }
-    Err(usage(format!(
-        "there is no passphrase for {what}; give --passphrase-file, {VARIABLE} or --recipient, or else --no-encrypt"
-    )))
+pub fn recipients(keys: &[String]) -> Result<Protection> {
+    Ok(Protection::recipients(keys)?.plugin_prompts(Terminal))
 }
 
-/// Nothing, if nobody is there to answer or the answer is empty.
-fn ask(question: &str) -> Option<Passphrase> {
-    if !stdin().is_terminal() && !stderr().is_terminal() {
-        return None;
+pub fn passphrase(given: Passphrase) -> Protection {
+    if given.is_a_heading() {
+        warn(
+            "the passphrase is the first line of a key's file, which ANYONE can guess. To encrypt \
+             to a key, run `biprime relock` with --recipient",
+        );
     }
-    let answer = rpassword::prompt_password(format!("{}: ", printable(question))).ok()?;
-    Passphrase::new(&Zeroizing::new(answer)).ok()
+    Protection::passphrase(given)
 }

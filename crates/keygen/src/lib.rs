@@ -14,6 +14,7 @@ mod diogenes;
 mod exponent;
 mod filter;
 mod miller_rabin;
+mod possession;
 mod preprocessed;
 mod reshare;
 mod robust;

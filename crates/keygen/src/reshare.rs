@@ -5,6 +5,8 @@ use biprime_math::{Nat, Ring, Rng, Seed, Vector};
 use biprime_session::{Numbers, Party, Result, Session};
 use biprime_threshold::{Committee, Dealing, KeyShare, SharedKey};
 
+use crate::possession::prove_shares;
+
 /// Who hands a key to whom. The same at every party.
 pub struct Reshare<'a> {
     /// The key as it is shared now.
@@ -43,6 +45,7 @@ impl Reshare<'_> {
             ["parts", "values", "commitments"].map(|name| session.step(name));
 
         let (mut parts, mut values, mut commitments) = (ring.zeros(1), Vec::new(), Vec::new());
+        prove_shares(&session.step("possession"), old, self.dealers, share).await?;
         if let Some(share) = share {
             let mut rng = session.step("draw").rng();
             let mask = rng.below(&dealing.mask_bound());

@@ -2,8 +2,7 @@ use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 
-/// Changes with any message of any protocol, so that unlike programs say so before they start.
-const PROTOCOL_VERSION: u32 = 1;
+const VERSION: &str = "protocol version";
 
 /// Named values on which all parties must agree. They are bound into the session's id.
 #[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]
@@ -11,11 +10,17 @@ pub struct Terms(Vec<(String, String)>);
 
 impl Default for Terms {
     fn default() -> Self {
-        Self(Vec::new()).and("protocol version", PROTOCOL_VERSION)
+        Self::new(1)
     }
 }
 
 impl Terms {
+    /// The terms of a protocol at `version`. That changes with any of the protocol's messages, so
+    /// that unlike programs say so before they start.
+    pub fn new(version: u32) -> Self {
+        Self(Vec::new()).and(VERSION, version)
+    }
+
     /// These terms and one more.
     pub fn and(mut self, name: &str, value: impl Display) -> Self {
         self.0.push((name.to_owned(), value.to_string()));
@@ -31,9 +36,12 @@ impl Terms {
                 format!("{who} has {name} {theirs:.80}, we have {ours}")
             })
             .collect();
-        match differences.is_empty() {
-            true => (self != theirs).then(|| format!("{who} has options that we do not know")),
-            false => Some(differences.join("; ")),
+        match &differences[..] {
+            [] => (self != theirs).then(|| format!("{who} has options that we do not know")),
+            [only] if self.0.first() != theirs.0.first() => {
+                Some(format!("{only}: the party with the lower one needs a newer biprime"))
+            }
+            _ => Some(differences.join("; ")),
         }
     }
 

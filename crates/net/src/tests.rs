@@ -108,10 +108,9 @@ fn another_protocol_version_is_named() {
     let [error, _] = [alice, bob]
         .map(|config| start(config, meet))
         .map(|party| party.join().unwrap().unwrap_err());
-    assert_eq!(
-        (error.kind, &*error.message),
-        (ErrorKind::Disagreed, "bob has protocol version 99, we have 1")
-    );
+    assert_eq!(error.kind, ErrorKind::Disagreed);
+    assert!(error.message.starts_with("bob has protocol version 99, we have 1: "), "{error}");
+    assert!(error.message.ends_with("needs a newer biprime"), "{error}");
 }
 
 #[test]

@@ -15,10 +15,17 @@ mod session;
 mod tables;
 mod token;
 
+use std::alloc::System;
 use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use cryptoki_sys::{CK_RV, CK_VERSION};
+use zeroizing_alloc::ZeroAlloc;
+
+/// Our own types wipe their secrets. This also wipes the copies that libraries make. It serves the
+/// module alone, and not the program that loads it.
+#[global_allocator]
+static ALLOCATOR: ZeroAlloc<System> = ZeroAlloc(System);
 
 /// The error is one of the standard's return values.
 type Result<T> = std::result::Result<T, CK_RV>;

@@ -9,7 +9,7 @@ use pyo3::types::PyDict;
 use crate::keys::{KeyRecord, NewKey, Share};
 use crate::modulus::NewModulus;
 use crate::options::Keywords;
-use crate::work::{OrRaise, Work, briefly};
+use crate::work::{OrRaise, Work, briefly, warn};
 
 /// This process as one party of a group.
 #[pyclass(frozen, module = "biprime")]
@@ -155,6 +155,10 @@ impl Member {
             Some(share) => share.record().clone(),
             None => old.cast::<KeyRecord>()?.get().0.clone(),
         };
+        let known_group = match &share {
+            Some(share) => share.group().or_raise()?,
+            None => record.group().map(String::from),
+        };
         let (handover, protection) = Keywords::read(options, |given| {
             let new = given
                 .take::<PathBuf>("new_group")?
@@ -163,8 +167,13 @@ impl Member {
             let (quorum, absent) = (given.take("quorum")?, given.take::<Vec<String>>("absent")?);
             let handover =
                 Handover::new(record, &self.group, &absent.unwrap_or_default(), new, quorum);
+            let expected = given.take::<String>("expect")?;
+            let handover =
+                expected.as_deref().into_iter().try_fold(handover.or_raise()?, Handover::expect);
             Ok((handover.or_raise()?, given.protection(true)?))
         })?;
+        let review = handover.review(known_group.as_deref()).or_raise()?;
+        review.cautions.iter().try_for_each(|caution| warn(py, caution))?;
         let member = self.of(handover.participants().clone())?;
         let key = Work::new(progress).run(py, move |interrupt, tell| {
             let folder = KeyFolder::prepare(out)?.protection(protection);

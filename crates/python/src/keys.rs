@@ -62,7 +62,19 @@ impl KeyRecord {
         self.0.public_key().fingerprint()
     }
 
-    /// The public key as `pem`, `der`, `jwk`, `jwks`, `ssh` or `paillier`.
+    /// The fingerprint of the group that holds this sharing, if the record names one.
+    #[getter]
+    fn group(&self) -> Option<&str> {
+        self.0.group()
+    }
+
+    /// Whether the key was ever on one machine. `None` if an older record does not say.
+    #[getter]
+    fn was_whole(&self) -> Option<bool> {
+        self.0.was_whole()
+    }
+
+    /// The public key as `pem`, `der`, `jwk`, `jwks`, `ssh` or `paillier`, or this `record` itself.
     #[pyo3(signature = (format = "pem"))]
     fn export_public(&self, format: &str) -> PyResult<Vec<u8>> {
         format.parse().and_then(|format| self.0.export_public(format)).or_raise()

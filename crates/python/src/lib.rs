@@ -7,7 +7,9 @@ mod keys;
 mod modulus;
 mod options;
 mod paillier;
+mod prompts;
 mod quorum;
+mod relock;
 mod request;
 mod work;
 
@@ -27,11 +29,24 @@ mod _native {
         modulus::{Coordinator, NewModulus, modulus_local},
         paillier::{Ciphertext, PaillierKey},
         quorum::Quorum,
+        relock::relock,
         request::{Partial, Request},
     };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(_module: &Bound<PyModule>) -> PyResult<()> {
+        biprime::files::on_exposed_secret(|message| {
+            Python::attach(|py| {
+                // This is a worker's thread, so no caller is there to catch an exception.
+                crate::work::warn(py, message)
+                    .unwrap_or_else(|error| error.write_unraisable(py, None))
+            })
+        });
+        Ok(())
+    }
 
     /// Runs the `biprime` command, and returns its exit status.
     #[pyfunction]

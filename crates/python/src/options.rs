@@ -10,7 +10,14 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+use crate::prompts::Interpreter;
 use crate::work::{OrRaise, refused};
+
+#[derive(FromPyObject)]
+enum Paths {
+    One(PathBuf),
+    Several(Vec<PathBuf>),
+}
 
 /// Each is taken once. `None` is the same as leaving one out.
 pub struct Keywords<'py>(Option<Bound<'py, PyDict>>);
@@ -74,24 +81,38 @@ impl<'py> Keywords<'py> {
         Ok(self.take("least_parties")?.into_iter().fold(options, ModulusOptions::least_parties))
     }
 
-    fn passphrase(&self) -> PyResult<Option<Passphrase>> {
-        self.take::<String>("passphrase")?.map(|text| Passphrase::new(&text).or_raise()).transpose()
+    fn passphrase(&self, name: &str) -> PyResult<Option<Passphrase>> {
+        self.take::<String>(name)?.map(|text| Passphrase::new(&text).or_raise()).transpose()
     }
 
     pub fn keyring(&self) -> PyResult<Keyring> {
-        let keyring = self.passphrase()?.into_iter().fold(Keyring::default(), Keyring::passphrase);
-        let identity = self.take::<PathBuf>("age_identity")?;
-        identity.into_iter().try_fold(keyring, Keyring::age_identities).or_raise()
+        let keyring = Keyring::default().plugin_prompts(Interpreter);
+        let keyring = self.passphrase("passphrase")?.into_iter().fold(keyring, Keyring::passphrase);
+        let identities = match self.take("age_identity")? {
+            Some(Paths::One(path)) => vec![path],
+            Some(Paths::Several(paths)) => paths,
+            None => Vec::new(),
+        };
+        // An identity file may have a passphrase to stretch.
+        let open = || identities.into_iter().try_fold(keyring, Keyring::age_identities);
+        Python::attach(|py| py.detach(open)).or_raise()
     }
 
     /// A real party's secret is left in the clear only if that is asked for.
     pub fn protection(&self, is_real: bool) -> PyResult<Protection> {
+        self.protection_by("passphrase", is_real)
+    }
+
+    /// The same, where `keyword` gives the passphrase.
+    pub fn protection_by(&self, keyword: &str, is_real: bool) -> PyResult<Protection> {
         let recipients = self.take::<Vec<String>>("recipients")?;
-        match (self.passphrase()?, recipients, self.flag("no_encrypt")?) {
+        match (self.passphrase(keyword)?, recipients, self.flag("no_encrypt")?) {
             (Some(passphrase), None, false) => Ok(Protection::passphrase(passphrase)),
-            (None, Some(recipients), false) => Protection::recipients(&recipients).or_raise(),
+            (None, Some(recipients), false) => {
+                Ok(Protection::recipients(&recipients).or_raise()?.plugin_prompts(Interpreter))
+            }
             (None, None, is_asked) if is_asked || !is_real => Ok(Protection::none()),
-            _ => Err(refused("give one of passphrase, recipients and no_encrypt=True")),
+            _ => Err(refused(format!("give one of {keyword}, recipients and no_encrypt=True"))),
         }
     }
 

@@ -46,6 +46,11 @@ pub fn refused(message: impl std::fmt::Display) -> PyErr {
     exception(&Error::new(ErrorKind::Input, message))
 }
 
+/// Issues a `UserWarning`. That is an exception if the caller's filters make it one.
+pub fn warn(py: Python, message: &str) -> PyResult<()> {
+    py.import("warnings")?.call_method1("warn", (message,)).map(drop)
+}
+
 /// One call's work. Ctrl-C raises its interrupt.
 #[derive(Default)]
 pub struct Work {

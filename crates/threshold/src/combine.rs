@@ -1,43 +1,11 @@
 //! The private operation, from a quorum's partial results.
 
-use biprime_math::{Kernel, Nat, Power, Ring};
+use biprime_math::{Nat, Ring};
 use biprime_session::Party;
 
-use crate::{KeyShare, Kind, SharedKey};
-
-/// One party's part of a private operation on x: x^(2 share).
-#[derive(Clone, Debug)]
-pub struct Partial {
-    /// Who made it.
-    pub party: Party,
-    /// The power.
-    pub value: Nat,
-}
-
-/// The partial result of each share, of its own key and for its own x, computed side by side.
-pub fn partials(inputs: &[(&SharedKey, &KeyShare, &Nat)]) -> Vec<Partial> {
-    let operands: Vec<_> =
-        inputs.iter().map(|(key, share, _)| (key.ring(), &share.value << 1)).collect();
-    let powers: Vec<_> = inputs
-        .iter()
-        .zip(&operands)
-        .map(|(&(.., base), (ring, exponent))| Power { base, exponent, modulus: ring.modulus() })
-        .collect();
-    let bits = inputs.iter().map(|(key, ..)| key.share_bits() + 1).fold(0, usize::max);
-    let values = Kernel::chosen().powers(&powers, bits);
-    inputs
-        .iter()
-        .zip(values)
-        .map(|((_, share, _), value)| Partial { party: share.party, value })
-        .collect()
-}
+use crate::{Kind, Partial, SharedKey};
 
 impl SharedKey {
-    /// The partial result of each of `shares` for `x`.
-    pub fn partials(&self, shares: &[&KeyShare], x: &Nat) -> Vec<Partial> {
-        partials(&shares.iter().map(|&share| (self, share, x)).collect::<Vec<_>>())
-    }
-
     /// The result for `x` from the partials of distinct parties, if they give one.
     ///
     /// An e-th root is checked. A Paillier plaintext cannot be: only the partials' proofs vouch for it.

@@ -3,14 +3,16 @@
 //! The group may have small subgroups, since the primes are not safe ones. So there are 128
 //! challenges of one bit each, and not one large one: two answers then give an integer witness.
 
-use biprime_math::{Kernel, Nat, Ring, Rng, Vector};
+use biprime_math::{Kernel, Nat, Ring, Rng};
 use sha2::{Digest, Sha256};
 
 use crate::{KeyShare, Partial, STATISTICAL_BITS, SharedKey};
 
 const CHALLENGES: usize = 128;
 type Challenge = [u8; CHALLENGES / 8];
-type Table = fn(Kernel, &Ring, &[Nat], &[Nat], usize) -> Vector;
+
+/// The length of the secret exponent that makes a proof's blind from the check base.
+const BLIND_BITS: usize = 256;
 
 /// One integer takes each of two bases to its power. All four are squared, so signs do not count.
 struct Statement<'a> {
@@ -35,7 +37,9 @@ impl SharedKey {
         let statement = self.statement(x, partial, context).expect("the share is this key's");
         let nonces: Vec<Nat> =
             rng.vector_below(&Nat::power_of_two(statement.bits - 1), CHALLENGES).iter().collect();
-        let challenge = statement.challenge(&statement.raise(Kernel::power_table, &nonces));
+        // No proof holds for a false key whose check base is no unit.
+        let Some(commitments) = statement.commit(&nonces, rng) else { return Vec::new() };
+        let challenge = statement.challenge(&commitments);
         let mut proof = challenge.to_vec();
         for (index, nonce) in nonces.iter().enumerate() {
             let response = nonce + &(&share.value * u64::from(bit(&challenge, index)));
@@ -57,7 +61,7 @@ impl SharedKey {
             let [first, second] =
                 statement.powers.each_ref().map(|power| power.invert(statement.ring.modulus()));
             let inverses = [first?, second?];
-            let mut commitments = statement.raise(Kernel::power_table_vartime, &responses);
+            let mut commitments = statement.raise_vartime(&responses);
             for (index, commitment) in
                 commitments.iter_mut().enumerate().filter(|(i, _)| bit(challenge, i / 2))
             {
@@ -90,9 +94,29 @@ impl SharedKey {
 }
 
 impl Statement<'_> {
+    /// What [`Self::raise_vartime`] gives, for secret `nonces`.
+    ///
+    /// The requester chooses the second base h, so with the first base g and a secret k it is
+    /// blinded: hⁿ = (h / gᵏ)ⁿ · (gⁿ)ᵏ. We need gⁿ anyway, so this adds only short powers.
+    fn commit(&self, nonces: &[Nat], rng: &mut Rng) -> Option<Vec<Nat>> {
+        let Self { ring, bases: [g, h], .. } = self;
+        let kernel = Kernel::chosen();
+        let k = rng.below(&Nat::power_of_two(BLIND_BITS));
+        let blind = kernel.power(g, &k, ring.modulus()).invert(ring.modulus())?;
+        let bases = [g.clone(), ring.product(h, &blind)];
+        #[cfg(test)]
+        crate::tests::observe(&bases);
+        let powers = kernel.power_table(ring, &bases, nonces, self.bits);
+        let of_g: Vec<Nat> = powers.iter().take(CHALLENGES).collect();
+        let removers = kernel.powers_of(ring, &of_g, &k, BLIND_BITS);
+        let of_h = ring.mul(&powers.slice(CHALLENGES..2 * CHALLENGES), &removers);
+        Some(of_g.into_iter().zip(of_h.iter()).flat_map(<[Nat; 2]>::from).collect())
+    }
+
     /// Both bases to the first exponent, then both to the second, and so on.
-    fn raise(&self, table: Table, exponents: &[Nat]) -> Vec<Nat> {
-        let powers = table(Kernel::chosen(), &self.ring, &self.bases, exponents, self.bits);
+    fn raise_vartime(&self, exponents: &[Nat]) -> Vec<Nat> {
+        let powers =
+            Kernel::chosen().power_table_vartime(&self.ring, &self.bases, exponents, self.bits);
         (0..CHALLENGES).flat_map(|at| [powers.get(at), powers.get(CHALLENGES + at)]).collect()
     }
 

@@ -72,8 +72,11 @@ impl Ledger {
                 authority.display()
             )));
         }
-        let (lock, start) =
-            (File::create(authority.join("lock")).map_err(unusable)?, Instant::now());
+        let lock = authority.join("lock");
+        // A read-only folder can still be locked and read.
+        let lock = File::create(&lock).or_else(|cause| File::open(&lock).map_err(|_| cause));
+        let lock = lock.map_err(unusable)?;
+        let start = Instant::now();
         while let Err(error) = lock.try_lock() {
             match error {
                 TryLockError::WouldBlock if start.elapsed() < LOCK_TIME => {

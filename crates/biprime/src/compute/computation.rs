@@ -74,13 +74,17 @@ impl Member {
         expect_three(self.group().cards().len(), 0)?;
         let (member, (jobs, queue)) = (self.clone(), channel::<Option<Job>>());
         let serve = move || {
-            member.run(member.command("compute"), &drop, async |session, _| {
-                // Another thread serves the connections, so this one may block.
-                for (number, job) in queue.iter().map_while(|job| job).enumerate() {
-                    job(session.step(number)).await?;
-                }
-                Ok(())
-            })
+            member.run(
+                member.command("compute", crate::member::FIRST_VERSION),
+                &drop,
+                async |session, _| {
+                    // Another thread serves the connections, so this one may block.
+                    for (number, job) in queue.iter().map_while(|job| job).enumerate() {
+                        job(session.step(number)).await?;
+                    }
+                    Ok(())
+                },
+            )
         };
         let thread =
             Mutex::new(Thread { running: Some(std::thread::spawn(serve)), outcome: Ok(()) });

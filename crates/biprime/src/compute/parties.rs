@@ -62,7 +62,7 @@ impl Member {
         progress: impl Fn(Progress),
     ) -> Result<Statistics> {
         let part = async |session: &Session| own.unwrap_or(&Summary::default()).join(session).await;
-        self.compute(self.command("compute stats"), &progress, part)
+        self.compute(self.command("compute stats", crate::member::FIRST_VERSION), &progress, part)
             .map(|(found, cost)| Statistics { cost, ..found })
     }
 
@@ -76,8 +76,12 @@ impl Member {
         options.check()?;
         let part =
             async |session: &Session| options.run(session, own.unwrap_or(&Points::default())).await;
-        self.compute(options.terms(self.command("compute kmeans")), &progress, part)
-            .map(|(found, cost)| Clustering { cost, ..found })
+        self.compute(
+            options.terms(self.command("compute kmeans", crate::member::FIRST_VERSION)),
+            &progress,
+            part,
+        )
+        .map(|(found, cost)| Clustering { cost, ..found })
     }
 
     fn compute<T>(

@@ -3,13 +3,20 @@
 //!
 //! Every file is written whole or not at all, and no share or key is ever overwritten.
 
+mod erase;
+mod exposure;
 mod folder;
+mod guard;
 mod read;
 mod staged;
 pub(crate) mod text;
 mod write;
 
+pub(crate) use erase::erase;
+pub use exposure::on_exposed_secret;
 pub(crate) use folder::{make_folder, unusable};
+pub(crate) use guard::FileId;
+pub use guard::guard_inputs;
 pub(crate) use read::{name, parse, seekable};
 pub use read::{open, read};
 pub(crate) use staged::{Access, Staged, sync_folder, unwritable};

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use zeroize::Zeroizing;
 
-use super::is_standard_stream;
+use super::{guard, is_standard_stream};
 use crate::document::SIZE_LIMIT;
 use crate::{Error, Result};
 
@@ -42,6 +42,7 @@ fn unbuffered(path: &Path) -> Result<Box<dyn Read>> {
         // A second reader would see nothing, and might sign that.
         return match INPUT_TAKEN.swap(true, Ordering::Relaxed) {
             true => Err(Error::input("standard input can stand for only one file")),
+            false if !guard::admit_standard_input() => Err(is_an_output(path)),
             false => Ok(Box::new(io::stdin())),
         };
     }
@@ -56,7 +57,15 @@ pub(crate) fn seekable(path: &Path) -> Result<File> {
     if path.is_dir() {
         return Err(Error::input("this is a folder, not a file").about(name(path)));
     }
-    File::open(path).map_err(|cause| unreadable(path, cause))
+    let file = File::open(path).map_err(|cause| unreadable(path, cause))?;
+    if guard::admit_input(path, &file) { Ok(file) } else { Err(is_an_output(path)) }
+}
+
+fn is_an_output(path: &Path) -> Error {
+    Error::input(format!(
+        "{} is also an input, and is not overwritten; choose another name for the result",
+        name(path)
+    ))
 }
 
 fn unreadable(path: &Path, cause: io::Error) -> Error {

@@ -1,11 +1,13 @@
 //! Files that appear whole or not at all.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
 
+use super::exposure;
 use crate::{Error, Result};
 
 /// Who may read a file.
@@ -55,21 +57,39 @@ impl Staged {
     }
 
     /// Goes through all steps of saving `size` bytes in `folder`, and leaves nothing.
-    pub fn rehearse(folder: &Path, size: usize) -> Result<()> {
-        let save = |path: &Path| Temporary::new(folder, &vec![0; size], Access::Secret)?.name(path);
+    pub fn rehearse(folder: &Path, size: usize, access: Access) -> Result<()> {
+        let save = |path: &Path| Temporary::new(folder, &vec![0; size], access)?.name(path);
         hidden().make_in(folder, save).map(drop).map_err(|cause| unwritable(folder, cause))
     }
 
     /// Puts a file in the place of whatever is at `target`.
     pub fn replace(target: &Path, bytes: &[u8], access: Access) -> Result<()> {
-        let save = |path: &Path| Temporary::new(folder_of(target), bytes, access)?.name(path);
-        let replace = || {
-            hidden()
-                .make_in(folder_of(target), save)?
-                .persist(target)
-                .map_err(|failure| failure.error)
-        };
-        replace().and_then(|()| sync_folder(target)).map_err(|cause| unwritable(target, cause))
+        Self::replace_with(target, Self::beside(target, bytes, access)?)
+    }
+
+    /// As [`Self::replace`], if `check` accepts the bytes as they are read back from the new file.
+    pub fn replace_if(
+        target: &Path,
+        bytes: &[u8],
+        access: Access,
+        check: impl FnOnce(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let file = Self::beside(target, bytes, access)?;
+        let written = fs::read(file.path()).map_err(|cause| unwritable(target, cause))?;
+        check(&zeroize::Zeroizing::new(written))?;
+        Self::replace_with(target, file)
+    }
+
+    /// A whole file with a hidden name, in the folder of `target`.
+    fn beside(target: &Path, bytes: &[u8], access: Access) -> Result<NamedTempFile<()>> {
+        let folder = folder_of(target);
+        let save = |path: &Path| Temporary::new(folder, bytes, access)?.name(path);
+        hidden().make_in(folder, save).map_err(|cause| unwritable(target, cause))
+    }
+
+    fn replace_with(target: &Path, file: NamedTempFile<()>) -> Result<()> {
+        let renaming = file.persist(target).map_err(|failure| failure.error);
+        renaming.and_then(|()| sync_folder(target)).map_err(|cause| unwritable(target, cause))
     }
 
     /// Gives each file its name. If one is taken, none is kept.
@@ -97,7 +117,6 @@ impl Staged {
 }
 
 impl Temporary {
-    #[cfg_attr(not(unix), expect(unused_variables))]
     fn new(folder: &Path, bytes: &[u8], access: Access) -> io::Result<Self> {
         let mut options = File::options();
         options.read(true).write(true);
@@ -105,7 +124,12 @@ impl Temporary {
         if access == Access::Secret {
             std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         }
-        let fill = |mut file: &File| file.write_all(bytes).and_then(|()| file.sync_all());
+        let fill = |mut file: &File| {
+            if access == Access::Secret {
+                exposure::check(file, folder);
+            }
+            file.write_all(bytes).and_then(|()| file.sync_all())
+        };
 
         #[cfg(target_os = "linux")]
         if Path::new(DESCRIPTORS).is_dir() {
@@ -133,11 +157,42 @@ impl Temporary {
                 // Its count of names has changed.
                 file.sync_all().inspect_err(|_| drop(fs::remove_file(path)))
             }
-            Self::Hidden(file) => {
-                file.persist_noclobber(path).map(drop).map_err(|failure| failure.error)
-            }
+            Self::Hidden(file) => match file.persist_noclobber(path) {
+                Ok(_) => Ok(()),
+                Err(failure) if failure.error.kind() == io::ErrorKind::AlreadyExists => {
+                    Err(failure.error)
+                }
+                // File systems give many codes for lacking this. A real fault will recur.
+                Err(failure) => rename_if_free(failure.file, path),
+            },
         }
     }
+}
+
+/// For file systems such as exFAT, which have neither hard links nor a rename that refuses to
+/// overwrite. A lock on the folder keeps other biprime processes from taking the name meanwhile.
+fn rename_if_free(file: NamedTempFile, path: &Path) -> io::Result<()> {
+    let _lock = lock_briefly(folder_of(path));
+    match path.symlink_metadata() {
+        Ok(_) => Err(io::ErrorKind::AlreadyExists.into()),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
+            file.into_temp_path().persist(path).map_err(|failure| failure.error)
+        }
+        Err(cause) => Err(cause),
+    }
+}
+
+/// Nothing if `folder` cannot be locked, or if some other program keeps it locked.
+fn lock_briefly(folder: &Path) -> Option<File> {
+    let folder = File::open(folder).ok()?;
+    let start = Instant::now();
+    while let Err(error) = folder.try_lock() {
+        if !matches!(error, TryLockError::WouldBlock) || start.elapsed() > Duration::from_secs(2) {
+            return None;
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    Some(folder)
 }
 
 #[cfg(target_os = "linux")]
@@ -158,7 +213,7 @@ pub fn unwritable(path: &Path, cause: io::Error) -> Error {
     })
 }
 
-fn folder_of(file: &Path) -> &Path {
+pub(super) fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
@@ -169,6 +224,8 @@ pub fn sync_folder(file: &Path) -> io::Result<()> {
         Err(cause) if matches!(cause.kind(), InvalidInput | PermissionDenied | Unsupported) => {
             Ok(())
         }
+        // ENOTSUP, which is another code than EOPNOTSUPP there.
+        Err(cause) if cfg!(target_os = "macos") && cause.raw_os_error() == Some(45) => Ok(()),
         outcome => outcome,
     }
 }

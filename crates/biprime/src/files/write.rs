@@ -3,19 +3,21 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use biprime_session::star::Transcript;
+use pkcs8::der::{AnyRef, Decode, Tag, Tagged};
 use zeroize::Zeroizing;
 
 use super::staged::unwritable;
-use super::{Access, Staged, is_standard_stream, text};
+use super::{Access, Staged, guard, is_standard_stream, text};
 use crate::document::{SIZE_LIMIT, kind_of};
 use crate::encryption::is_encrypted;
 use crate::handover::RECEIPT;
 use crate::modulus::MODULUS;
 use crate::{Error, Result};
 
-/// What keys in PEM, and those of python-paillier and age, have in them; and an audit log.
-const KEY_MARKS: [&str; 4] =
-    ["{\"version\":1,\"number\":", " KEY-----", "\"DAJ\"", "AGE-SECRET-KEY-"];
+/// What keys in PEM, and those of python-paillier, age and its plugins, have in them.
+const KEY_MARKS: [&str; 4] = [" KEY-----", "\"DAJ\"", "AGE-SECRET-KEY-", "AGE-PLUGIN-"];
+
+const KEY_EXTENSIONS: [&str; 4] = ["share", "identity", "p12", "pfx"];
 
 /// Where a command's result goes.
 #[derive(Debug)]
@@ -26,15 +28,12 @@ pub struct Output {
 }
 
 impl Output {
-    /// A file for a public result. It may replace an old file, unless that is one of `inputs`,
-    /// or a share or key.
-    pub fn public(path: &Path, inputs: &[&Path]) -> Result<Self> {
+    /// A file for a public result. It may replace an old file, unless that is a share or a key,
+    /// or an [input of the command](super::guard_inputs).
+    pub fn public(path: &Path) -> Result<Self> {
         let output = Self { path: path.to_owned(), access: Access::Public, may_replace: true };
         if let Some(existing) = output.existing_file() {
-            if inputs
-                .iter()
-                .any(|input| fs::canonicalize(input).is_ok_and(|input| input == existing))
-            {
+            if !guard::admit_output(&existing) {
                 return Err(output.refusal("is also an input"));
             }
             if holds_a_key(&existing).map_err(|cause| unwritable(path, cause))? {
@@ -99,7 +98,7 @@ impl Output {
 
 /// By its name or its contents, so that a renamed share is as safe as a damaged one.
 fn holds_a_key(path: &Path) -> io::Result<bool> {
-    if path.extension().is_some_and(|extension| extension == "share" || extension == "identity")
+    if path.extension().is_some_and(|found| KEY_EXTENSIONS.iter().any(|known| found == *known))
         || [MODULUS, RECEIPT].iter().any(|name| path.ends_with(name))
     {
         return Ok(true);
@@ -109,7 +108,23 @@ fn holds_a_key(path: &Path) -> io::Result<bool> {
     let text = text::decode(&start);
     Ok(kind_of(&text)
         .is_some_and(|kind| !["request", "partial", "client", "audit shard"].contains(&kind))
+        || is_audit_log(&text)
         || is_encrypted(&start)
+        || is_private_key_in_der(&start)
         || start.starts_with(Transcript::MAGIC)
         || KEY_MARKS.iter().any(|mark| text.contains(mark)))
+}
+
+/// Of any version.
+fn is_audit_log(text: &str) -> bool {
+    text.split("{\"version\":").skip(1).any(|rest| {
+        rest.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(",\"number\":")
+    })
+}
+
+/// PKCS #1, PKCS #8 and PKCS #12 begin with a version, and encrypted PKCS #8 with its scheme.
+fn is_private_key_in_der(bytes: &[u8]) -> bool {
+    let fields = Vec::<AnyRef>::from_der(bytes).unwrap_or_default();
+    let tags: Vec<Tag> = fields.iter().map(Tagged::tag).collect();
+    matches!(tags[..], [Tag::Integer, _, _, ..] | [Tag::Integer | Tag::Sequence, Tag::OctetString])
 }

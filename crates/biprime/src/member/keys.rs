@@ -10,13 +10,21 @@ use biprime_session::{ErrorKind, Party, Session, Signature};
 use super::{Member, Step, take_stock};
 use crate::attempts::Attempts;
 use crate::ceremony_record::Statement;
-use crate::files::Staged;
-use crate::folder::receipt;
+use crate::handover::expect_holders;
 use crate::options::Plan;
 use crate::{
-    CeremonyRecord, Error, Group, Handover, KeyFolder, KeyOptions, KeyRecord, NewKey, Progress,
-    Report, Result, Share,
+    CeremonyRecord, Error, Handover, KeyFolder, KeyOptions, KeyRecord, NewKey, Progress, Report,
+    Result, Share,
 };
+
+/// In version 2 the parties sign a key record that names their group.
+const KEYGEN_VERSION: u32 = 2;
+
+/// In version 2 the dealers prove their shares, and the signed record names them.
+const RESHARE_VERSION: u32 = 2;
+
+/// A handover, and the share that this party brings to it.
+type Dealt<'a> = (&'a Handover, Option<&'a Share>);
 
 impl Member {
     /// Makes a key with the others, and saves it in `folder`.
@@ -31,15 +39,15 @@ impl Member {
     ) -> Result<NewKey> {
         let plan = options.plan(self.group.cards().len())?;
         let terms = self
-            .terms("keygen", &plan)
+            .terms("keygen", KEYGEN_VERSION, &plan)
             .and("--bits", plan.ceremony.bits)
             .and("--usage", plan.usage)
             .and("--refuse-digests", plan.refuse_digests);
         self.counting_attempts(&plan, |allowance| {
-            self.make_and_save(terms, &self.group, None, folder, &progress, async |session| {
+            self.make_and_save(terms, None, folder, &progress, async |session| {
                 let outcome =
                     plan.run(session, allowance, &|step| progress(Progress::new(step))).await?;
-                let record = plan.record(outcome.key);
+                let record = plan.record(outcome.key).made_by(self.group.fingerprint());
                 Ok((record.clone(), Some(Share::new(record, outcome.share)), outcome.effort))
             })
         })
@@ -87,69 +95,81 @@ impl Member {
                 self.identity.card().name()
             )));
         }
-        share
-            .map(|share| share.check(&plan.old).map_err(|error| error.about(share.name())))
-            .transpose()?;
+        if let Some(share) = share {
+            let check = || {
+                share.check(&plan.old)?;
+                expect_holders(&handover.old_group, share.group()?.as_deref())
+            };
+            check().map_err(|error| error.about(share.name()))?;
+        }
         let dealers: Vec<String> = plan
             .dealers
             .iter()
             .map(|(now, old)| format!("{}={}", old.number(), now.number()))
             .collect();
         let terms = self
-            .command("reshare")
+            .command("reshare", RESHARE_VERSION)
             .and("the new group", handover.new_group.fingerprint())
             .and("the old epoch", plan.old.epoch())
             .and("the key record", plan.old.sharing())
             .and("the old holders present", dealers.join(" "))
-            .and("--quorum", plan.committee.quorum);
-        self.make_and_save(terms, &handover.new_group, share, folder, &progress, async |session| {
+            .and("--quorum", plan.committee.quorum)
+            .and("the old group", handover.old_group.fingerprint());
+        self.make_and_save(terms, Some((handover, share)), folder, &progress, async |session| {
             progress(Progress::Sharing);
-            plan.run(session, share).await.map(|(record, share)| (record, share, Effort::default()))
+            let (record, share) = plan.run(session, share, Some(&handover.new_group)).await?;
+            Ok((record, share, Effort::default()))
         })
     }
 
-    /// Runs `make`, and saves what it gives in agreement with the others. The key's `holders` are
+    /// Runs `make`, and saves what it gives in agreement with the others. The key's holders are
     /// the first parties of this member's group.
     fn make_and_save(
         &self,
         terms: Terms,
-        holders: &Group,
-        old_share: Option<&Share>,
+        dealt: Option<Dealt>,
         folder: KeyFolder,
         progress: &impl Fn(Progress),
         make: impl AsyncFnOnce(&Session) -> Step<(KeyRecord, Option<Share>, Effort)>,
     ) -> Result<NewKey> {
+        let handover = dealt.map(|(handover, _)| handover);
+        let holders = handover.map_or(&self.group, |handover| &handover.new_group);
         let folder = folder.ready_for(usize::from(self.me.index() < holders.cards().len()))?;
         let mut unconfirmed = None;
         let outcome = self.run(terms, progress, async |session, id| {
             let start = Instant::now();
             let (record, share, effort) = make(&session).await?;
             let (cost, times) = take_stock(&session.step("stock"), start).await?;
-            let statement = Statement::new(&id, holders, times, record.clone());
-            let key = NewKey {
+            let statement = Statement::new(&id, holders, times, record.clone(), handover);
+            let mut key = NewKey {
                 ceremony: Some(self.sign_together(&session.step("record"), statement).await?),
                 shares: share.into_iter().collect(),
-                releases: old_share.map(|old| old.release(&record)).into_iter().collect(),
+                receipt: None,
                 report: Report::new(effort, cost),
                 files: Vec::new(),
                 record,
             };
+            if let Some((_, old_share)) = dealt {
+                let old = old_share.map(std::slice::from_ref).unwrap_or_default();
+                key = key.handed_over(old, Some(&self.identity));
+            }
 
             // Nearly all that can fail does so before any party has given a file its name.
             progress(Progress::Saving);
             let staged = folder.stage(&key).map_err(unable)?;
             session.step("written").barrier().await?;
-            let files = Staged::create_all(staged).map_err(unable)?;
-            unconfirmed = Some(advice(&key, &files[0]));
+            let saved = staged.name_files().map_err(unable)?;
+            unconfirmed = Some(advice(&key, &saved.files[0]));
             progress(Progress::Confirming);
             session.step("saved").barrier().await?;
-            Ok((key, files))
+            Ok((key, saved))
         });
-        let outcome = outcome.and_then(|(key, mut files)| {
-            files.extend(receipt(&files[0], &key)?);
-            Ok(NewKey { files, ..key })
-        });
-        outcome.map_err(|error| unconfirmed.into_iter().fold(error, Error::and))
+        let (key, saved) =
+            outcome.map_err(|error| unconfirmed.into_iter().fold(error, Error::and))?;
+        let files = saved.finish(&key).map_err(|error| {
+            error.and("The handover is complete, but without this receipt an old share is retired only once that is confirmed")
+        })?;
+        Ok(NewKey { files, ..key })
     }
 
     async fn sign_together(&self, session: &Session, statement: Statement) -> Step<CeremonyRecord> {
@@ -176,11 +196,14 @@ fn advice(key: &NewKey, first_file: &Path) -> String {
         );
     }
     // Another party may have heard from all, and retired its old share already.
+    let stray = if key.shares.is_empty() { "NEW.share".into() } else { file.to_string() };
     format!(
         "Our new files, from {file} on, are kept, but not every party has said that it saved its own. \
-         Delete neither old nor new shares. Have each new holder run `biprime info` on their new share: \
-         if all show the sharing {}, the handover is complete. If not, reshare again from an epoch \
-         that still has a quorum",
+         Delete neither old nor new shares yet. Have each new holder run `biprime info` on their new \
+         share: if all show the sharing {}, the handover is complete. If not, the new shares that \
+         were saved may still be a quorum. Run the handover again, from an epoch that has a quorum \
+         and into another folder, and then have everyone erase their share of this failed run: \
+         `biprime retire {stray} --replaced-by OTHER/key.json --confirmed`",
         record.sharing()
     )
 }

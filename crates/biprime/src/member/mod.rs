@@ -18,6 +18,9 @@ use crate::{Card, Cost, Error, Group, Identity, Interrupt, Progress, Result, Sec
 
 type Step<T> = biprime_session::Result<T>;
 
+/// The version of the protocols whose messages are as they were first released.
+pub(crate) const FIRST_VERSION: u32 = 1;
+
 /// The first second of the year 10000, which RFC 3339 cannot write.
 const END_OF_TIME: u64 = 253_402_300_800;
 
@@ -120,7 +123,7 @@ impl Member {
             ));
         }
         let terms = self
-            .terms("test-biprime", &plan.plan)
+            .terms("test-biprime", FIRST_VERSION, &plan.plan)
             .and("--iterations", plan.iterations)
             .and("--form", plan.form);
         let terms =
@@ -135,12 +138,12 @@ impl Member {
         })
     }
 
-    pub(crate) fn command(&self, command: &str) -> Terms {
-        Terms::default().and("the group", self.group.fingerprint()).and("the command", command)
+    pub(crate) fn command(&self, command: &str, version: u32) -> Terms {
+        Terms::new(version).and("the group", self.group.fingerprint()).and("the command", command)
     }
 
-    pub(crate) fn terms(&self, command: &str, plan: &Plan) -> Terms {
-        self.command(command)
+    pub(crate) fn terms(&self, command: &str, version: u32, plan: &Plan) -> Terms {
+        self.command(command, version)
             .and("--quorum", plan.ceremony.scheme.threshold() + 1)
             .and("--protocol", plan.method.protocol)
             .and("--security", plan.method.security)

@@ -25,7 +25,7 @@ impl ModulusFolder {
                 path.join(MODULUS).display()
             )));
         }
-        Staged::rehearse(path, 4096).map(|()| Self { path: path.to_owned() })
+        Staged::rehearse(path, 4096, Access::Public).map(|()| Self { path: path.to_owned() })
     }
 
     /// Where a transcript belongs: see [`ModulusOptions::transcript`](crate::modulus::ModulusOptions).

@@ -76,7 +76,9 @@ impl Member {
         plan: &Plan,
         progress: &(impl Fn(Progress) + Sync),
     ) -> Result<NewModulus> {
-        let terms = self.terms("modulus", plan).and("--bits", plan.ceremony.bits);
+        let terms = self
+            .terms("modulus", crate::member::FIRST_VERSION, plan)
+            .and("--bits", plan.ceremony.bits);
         self.counting_attempts(plan, |allowance| {
             self.run(terms, progress, async |session, _| {
                 let (start, tell) = (Instant::now(), |step| progress(Progress::new(step)));

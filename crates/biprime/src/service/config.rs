@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::certificates::{Certificate, read_chain};
-use crate::document::{self, Expected};
+use crate::document::{self, Document, Expected};
 use crate::encryption::is_encrypted;
 use crate::files::{self, Output};
 use crate::identity::CardFields;
@@ -14,7 +14,7 @@ use crate::record::RecordFields;
 use crate::{Card, Error, Group, KeyRecord, Result, ca};
 
 pub const KIND: &str = "client";
-const EXPECTED: Expected = Expected { kind: KIND, version: 1 };
+const EXPECTED: Expected = Expected { kind: KIND, newest: RecordFields::VERSION };
 
 const HEADING: &str =
     "# The label, the identity's path, the timeout and the servers' addresses may be edited.\n";
@@ -103,6 +103,7 @@ impl ClientConfig {
 
     pub(crate) fn from_bytes(bytes: &[u8], path: &Path) -> Result<Self> {
         let fields: ClientFields = EXPECTED.read_toml(bytes)?;
+        EXPECTED.check_content(fields.version, fields.key.version())?;
         let group =
             Group::new(fields.server.into_iter().map(Card::from_fields).collect::<Result<_>>()?)?;
         let record = KeyRecord::from_fields(fields.key)?;
@@ -128,9 +129,10 @@ impl ClientConfig {
         let nearby = folder.and_then(|folder| self.identity.strip_prefix(folder).ok());
         let pem: String =
             self.certificates.iter().map(|one| ca::to_pem("CERTIFICATE", &one.der)).collect();
+        let key = self.record.fields();
         let fields = ClientFields {
             format: document::format_name(KIND),
-            version: EXPECTED.version,
+            version: key.version(),
             label: self.label.clone(),
             identity: nearby.unwrap_or(&self.identity).to_owned(),
             timeout: self.timeout.as_secs(),
@@ -138,11 +140,11 @@ impl ClientConfig {
             group: self.group.fingerprint(),
             sharing: self.record.sharing(),
             server: self.group.cards().iter().map(Card::fields).collect(),
-            key: self.record.fields(),
+            key,
         };
         let text = toml::to_string(&fields)
             .map_err(|cause| Error::input(cause).about(self.identity.display()))?;
-        Output::public(path, &[])?.write((HEADING.to_owned() + &text).as_bytes())
+        Output::public(path)?.write((HEADING.to_owned() + &text).as_bytes())
     }
 
     /// What key stores call the key.

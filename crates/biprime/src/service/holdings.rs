@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use biprime_session::VerifyingKey;
+use biprime_threshold::Blinder;
 
 use super::Policy;
 use super::policy::Rule;
@@ -20,6 +21,7 @@ pub struct Held {
     pub share: Share,
     pub fingerprint: String,
     pub sharing: String,
+    pub blinder: Blinder,
 }
 
 impl Holdings {
@@ -54,7 +56,7 @@ impl Holdings {
                     share.name()
                 )));
             }
-            held.push(Arc::new(Held { share, fingerprint, sharing }));
+            held.push(Arc::new(Held { share, fingerprint, sharing, blinder: Blinder::default() }));
         }
         Ok(Self { shares: held, policy })
     }

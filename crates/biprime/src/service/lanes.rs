@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, mpsc};
 
 use biprime_math::{Kernel, Nat};
-use biprime_threshold::{Partial, partials};
+use biprime_threshold::{Operands, Partial, partials};
 use tokio::sync::oneshot;
 
 use super::holdings::Held;
@@ -13,6 +13,14 @@ struct Task {
     held: Arc<Held>,
     x: Nat,
     done: oneshot::Sender<Partial>,
+}
+
+impl Task {
+    fn operands(&self) -> std::io::Result<Operands<'_>> {
+        let key = self.held.share.record().key();
+        let share = self.held.share.secret();
+        Ok(Operands { key, share, x: &self.x, blind: self.held.blinder.next(key, share)? })
+    }
 }
 
 /// The way to a thread that ends when this is dropped.
@@ -50,11 +58,9 @@ fn work(receiver: &mpsc::Receiver<Task>, on_batch: impl Fn()) {
             }
         }
         on_batch();
-        let inputs: Vec<_> = batch
-            .iter()
-            .map(|Task { held, x, .. }| (held.share.record().key(), held.share.secret(), x))
-            .collect();
-        let results = partials(&inputs);
+        // Without randomness there is no blind, and the batch's requests fail.
+        let Ok(inputs) = batch.iter().map(Task::operands).collect() else { continue };
+        let results = partials(inputs);
         batch.into_iter().zip(results).for_each(|(task, partial)| _ = task.done.send(partial));
     }
 }

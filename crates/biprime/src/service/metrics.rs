@@ -15,7 +15,7 @@ const FAMILIES: [(&str, &str, &str); 9] = [
     (TURNED_AWAY, "counter", "Connections of strangers, and those over a limit"),
     (RELOADS, "counter", "Times that shares and policy were replaced"),
     (SHARES, "gauge", "Shares that are served"),
-    (HEALTHY, "gauge", "1, unless the audit log cannot be written"),
+    (HEALTHY, "gauge", "1, unless the audit log cannot be written or its disk has stalled"),
     (MEMORY, "gauge", "Resident memory"),
 ];
 

@@ -4,7 +4,6 @@
 mod api;
 mod audit;
 mod certificates;
-mod check_log;
 mod client;
 mod config;
 mod health;
@@ -15,8 +14,8 @@ mod policy;
 mod round;
 mod server;
 
+pub use audit::{LogCheck, LogNotice, LogSummary, check_log};
 pub use certificates::Certificate;
-pub use check_log::{LogSummary, check_log};
 pub(crate) use client::Client;
 pub use config::ClientConfig;
 pub(crate) use config::KIND as CLIENT_KIND;

@@ -9,7 +9,7 @@ use crate::document::Expected;
 use crate::request::{Content, Job};
 use crate::{Card, Error, Hash, Result, Usage, files};
 
-const EXPECTED: Expected = Expected { kind: "policy", version: 1 };
+const EXPECTED: Expected = Expected { kind: "policy", newest: 1 };
 
 /// Requests a second, far above what a server can answer.
 const MAX_RATE: f64 = 1e6;

@@ -15,7 +15,7 @@ use tokio::sync::Semaphore;
 
 use super::Policy;
 use super::api::{self, Answer, Question};
-use super::audit::AuditLog;
+use super::audit::{AuditLog, Fault, Hook, LogNotice};
 use super::holdings::{Held, Holdings};
 use super::lanes::Lanes;
 use super::metrics::{self, Metrics};
@@ -32,6 +32,7 @@ pub struct ServerOptions {
     address: String,
     metrics: Option<String>,
     audit_log: Option<PathBuf>,
+    on_log_notice: Hook,
 }
 
 impl ServerOptions {
@@ -40,7 +41,13 @@ impl ServerOptions {
         group.check_addresses()?;
         let address =
             group.cards()[group.place_of(&identity)?].address().unwrap_or_default().to_owned();
-        Ok(Self { identity, address, metrics: None, audit_log: None })
+        Ok(Self {
+            identity,
+            address,
+            metrics: None,
+            audit_log: None,
+            on_log_notice: Hook::new(|_| {}),
+        })
     }
 
     /// Listens at `address` instead.
@@ -53,9 +60,15 @@ impl ServerOptions {
         check_address(address).map(|()| Self { metrics: Some(address.into()), ..self })
     }
 
-    /// Writes what the policy grants and refuses to this file, before the answer.
+    /// Writes what the policy grants and refuses to this file, before the answer. The server's
+    /// identity signs each entry.
     pub fn audit_log(self, path: impl Into<PathBuf>) -> Self {
         Self { audit_log: Some(path.into()), ..self }
+    }
+
+    /// Tells `hook` of each change in the state of the audit log, once, on a thread of the server.
+    pub fn on_log_notice(self, hook: impl FnMut(&LogNotice) + Send + 'static) -> Self {
+        Self { on_log_notice: Hook::new(hook), ..self }
     }
 }
 
@@ -82,11 +95,11 @@ impl Server {
     /// Checks `shares`, and starts to serve them. They may be of different keys and epochs.
     pub fn start(options: &ServerOptions, shares: Vec<Share>, policy: Policy) -> Result<Self> {
         let (holdings, metrics) = (Holdings::new(shares, policy)?, Arc::new(Metrics::default()));
-        let log = options
-            .audit_log
-            .as_ref()
-            .map(|path| AuditLog::open(path, loaded("start", &holdings)))
-            .transpose()?;
+        let open = |path| {
+            let hook = options.on_log_notice.clone();
+            AuditLog::open(path, &options.identity.key, loaded("start", &holdings), hook)
+        };
+        let log = options.audit_log.as_deref().map(open).transpose()?;
         let counter = metrics.clone();
         let lanes =
             Lanes::start(move || counter.add(metrics::BATCHES, &[], 1.0)).map_err(Error::input)?;
@@ -110,9 +123,14 @@ impl Server {
     }
 
     /// Replaces shares and policy for every later request. After an error the old ones stay.
+    ///
+    /// A log that is out of order does not hold it up, since it may strike a client out. Its entry
+    /// is then written as soon as can be, and no partial is given before that.
     pub fn reload(&self, shares: Vec<Share>, policy: Policy) -> Result<()> {
         let holdings = Holdings::new(shares, policy)?;
-        self.desk.log.iter().for_each(|log| drop(log.record(loaded("reload", &holdings))));
+        if let Some(log) = &self.desk.log {
+            log.record_eventually(loaded("reload", &holdings));
+        }
         *lock(&self.desk.holdings) = holdings.into();
         self.desk.metrics.add(metrics::RELOADS, &[], 1.0);
         Ok(())
@@ -131,18 +149,19 @@ impl Application for Desk {
 
     async fn answer(&self, call: Call) -> Reply {
         let holdings = self.holdings();
-        let is_healthy = self.log.as_ref().is_none_or(AuditLog::is_sound);
+        let fault = || self.log.as_ref().and_then(AuditLog::fault);
         let json = |value: Value| Reply { status: 200, body: value.to_string().into() };
         match (&*call.method, &*call.path, &call.caller) {
             (.., Some(caller)) if !self.admits(caller) => {
                 Reply::error(403, "this client is no longer allowed")
             }
-            ("GET", "/v1/health", _) if is_healthy => json(json!({ "status": "ok" })),
-            ("GET", "/v1/health", _) => unlogged(),
+            ("GET", "/v1/health", _) => {
+                fault().map_or_else(|| json(json!({ "status": "ok" })), unlogged)
+            }
             ("GET", "/metrics", None) => {
                 let gauges = [
                     (metrics::SHARES, holdings.shares.len() as f64),
-                    (metrics::HEALTHY, u8::from(is_healthy).into()),
+                    (metrics::HEALTHY, u8::from(fault().is_none()).into()),
                 ];
                 Reply { status: 200, body: self.metrics.render(&gauges).into() }
             }
@@ -222,10 +241,8 @@ impl Desk {
             }
             Err((status, error)) => Err(Reply::error(status, error)),
         };
-        if let Some(logging) = logging
-            && !logging.await
-        {
-            return Err(unlogged());
+        if let Some(logging) = logging {
+            logging.await.map_err(unlogged)?;
         }
         let body = serde_json::to_vec(&answer?).expect("the fields are plain data");
         self.metrics.add(metrics::PARTIALS, &[("key", &held.fingerprint)], 1.0);
@@ -276,8 +293,8 @@ impl Desk {
     }
 }
 
-fn unlogged() -> Reply {
-    Reply::error(503, "the audit log cannot be written")
+fn unlogged(fault: Fault) -> Reply {
+    Reply::error(503, format!("the audit log cannot be written: {fault}"))
 }
 
 fn describe(held: &Held) -> Value {

@@ -1,11 +1,11 @@
-use std::io::{IsTerminal, Write, stderr, stdin, stdout};
+use std::io::{Write, stderr, stdout};
 use std::path::PathBuf;
 
 use biprime::files::{self, Output};
 use biprime::{Error, ErrorKind, Hash, Request, Result, Share};
 use serde_json::json;
 
-use crate::console::{Answer, Console, printable, usage};
+use crate::console::{Answer, Console, agrees, has_terminal, rows, usage};
 use crate::secrets::Unlock;
 
 #[derive(clap::Args)]
@@ -39,9 +39,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
     console.reserve(&arguments.out)?;
-    let inputs: Vec<_> =
-        [&*arguments.request].into_iter().chain(arguments.input.as_deref()).collect();
-    let output = Output::public(&arguments.out, &inputs)?;
+    let output = Output::public(&arguments.out)?;
     let mut request = Request::load(&arguments.request)?;
     if request.signature_hash() == Some(Hash::Sha1) && !arguments.allow_sha1 {
         return Err(usage(
@@ -58,10 +56,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
     let share = Share::load(&arguments.share, &arguments.unlock.keyring()?)?;
     request.check(&share).map_err(|error| about(&arguments.request, error))?;
 
-    let text: String = shown
-        .iter()
-        .map(|(label, value)| format!("  {label:<13} {}\n", printable(value)))
-        .collect();
+    let text = rows(&shown);
     let is_stdout_free = arguments.yes && !console.json && arguments.out.as_os_str() != "-";
     let showing = if is_stdout_free {
         stdout().write_all(text.as_bytes())
@@ -69,19 +64,13 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
         stderr().write_all(text.as_bytes())
     };
     showing.map_err(|cause| usage(format!("cannot show the request: {cause}")))?;
-    if !arguments.yes && !agrees()? {
+    if !arguments.yes && !has_terminal() {
+        return Err(usage("there is no terminal to ask on; to approve unasked, add --yes"));
+    }
+    if !arguments.yes && !agrees("Approve?") {
         return Err(Error::new(ErrorKind::Rejected, "not approved"));
     }
     output.write(&request.approve(&share)?.to_bytes())?;
     Ok(Answer::default()
         .fields(json!({ "request": request.id(), "party": share.party(), "shown": shown })))
-}
-
-fn agrees() -> Result<bool> {
-    if !stdin().is_terminal() {
-        return Err(usage("there is no terminal to ask on; to approve unasked, add --yes"));
-    }
-    let mut answer = String::new();
-    let asking = write!(stderr(), "Approve? [y/N] ").and_then(|()| stdin().read_line(&mut answer));
-    Ok(asking.is_ok() && ["y", "yes"].contains(&&*answer.trim().to_lowercase()))
 }

@@ -53,7 +53,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
 
     if let Some(((shard, shards), out)) = arguments.shard.zip(arguments.out.as_ref()) {
         console.reserve(out)?;
-        let output = Output::public(out, &[&arguments.transcript])?;
+        let output = Output::public(out)?;
         let shard = transcript.audit_shard(shard, shards, progress)?;
         output.write(&shard.to_bytes())?;
         let heading = Answer::default().line(format!("Wrote {}", out.display()));

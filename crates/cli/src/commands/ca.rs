@@ -105,7 +105,7 @@ pub fn run(Arguments { dir, command }: Arguments, console: &Console) -> Result<A
             (founding.subject, founding.days, founding.path_length) =
                 (subject, (!csr).then_some(days), details.path_length);
             (founding.crl_url, founding.issuer_url) = (details.crl_url, details.issuer_url);
-            let reach = holders.reach(console, &[])?;
+            let reach = holders.reach(console)?;
             let (authority, request) = Authority::found(dir, reach.record(), &founding)?;
             reach.submit(request, Some(authority))
         }
@@ -115,11 +115,11 @@ pub fn run(Arguments { dir, command }: Arguments, console: &Console) -> Result<A
                 (profile, days, permit, exclude);
             (issuance.path_length, issuance.crl_url, issuance.issuer_url) =
                 (details.path_length, details.crl_url, details.issuer_url);
-            let (reach, mut authority) = (holders.reach(console, &[&csr])?, Authority::open(dir)?);
+            let (reach, mut authority) = (holders.reach(console)?, Authority::open(dir)?);
             reach.submit(authority.issue(reach.record(), &csr, &issuance)?, Some(authority))
         }
         Command::Crl { days, holders } => {
-            let (reach, mut authority) = (holders.reach(console, &[])?, Authority::open(dir)?);
+            let (reach, mut authority) = (holders.reach(console)?, Authority::open(dir)?);
             reach.submit(authority.crl(reach.record(), days)?, Some(authority))
         }
         Command::Adopt { cert } => status(dir, |authority| authority.adopt(cert)),

@@ -50,7 +50,7 @@ pub struct New {
 
 pub fn run(Command::New(new): &Command, console: &Console) -> Result<Answer> {
     console.reserve(&new.out)?;
-    Output::public(&new.out, new.certificate.as_deref().as_slice())?;
+    Output::public(&new.out)?;
     let config =
         ClientConfig::new(Group::load(&new.group)?, KeyRecord::load(&new.key)?, &new.identity)?;
     let config = config.with_label(&new.label)?.with_timeout(Duration::from_secs(new.timeout))?;

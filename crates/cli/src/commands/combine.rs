@@ -1,4 +1,4 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use biprime::ca::Authority;
 use biprime::files::Output;
@@ -36,9 +36,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
     console.reserve(&arguments.out)?;
-    let inputs: Vec<&Path> =
-        arguments.partials.iter().chain([&arguments.request]).map(PathBuf::as_path).collect();
-    Output::public(&arguments.out, &inputs)?;
+    Output::public(&arguments.out)?;
     let (request, record) = (Request::load(&arguments.request)?, KeyRecord::load(&arguments.key)?);
     let mut keyring = Keyring::default();
     if request.is_decryption() {

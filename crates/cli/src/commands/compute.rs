@@ -196,15 +196,14 @@ fn kmeans(arguments: &Clusters, console: &Console) -> Result<Answer> {
     if !labels.is_empty() && labels.len() != tables.inputs.len() {
         return Err(usage("give one --labels for each --input, in the same order"));
     }
-    let (mut taken, mut outputs): (Vec<&Path>, _) =
-        (tables.inputs.iter().chain([init]).map(|path| &**path).collect(), Vec::new());
-    for path in labels.iter().chain(plot) {
+    let results: Vec<&PathBuf> = labels.iter().chain(plot).collect();
+    let mut outputs = Vec::new();
+    for (index, path) in results.iter().enumerate() {
         console.reserve(path)?;
-        outputs.push(Output::public(path, &taken)?.secret_if(true));
-        if taken[tables.inputs.len() + 1..].contains(&&**path) {
+        if results[..index].contains(path) {
             return Err(usage(format!("{} is named for two results", path.display())));
         }
-        taken.push(path);
+        outputs.push(Output::public(path)?.secret_if(true));
     }
     let start = match init.to_str() {
         Some("kmeans++") => Start::Spread,

@@ -40,6 +40,6 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
     }
     let oaep = Oaep::new(arguments.hash).mgf_hash(arguments.mgf_hash.unwrap_or(arguments.hash));
     let oaep = oaep.label(arguments.label.as_deref().unwrap_or_default());
-    let reach = arguments.holders.reach(console, &[&arguments.input])?;
+    let reach = arguments.holders.reach(console)?;
     reach.submit(Request::decrypt(reach.record(), &oaep, &files::read(&arguments.input)?)?, None)
 }

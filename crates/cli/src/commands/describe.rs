@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use biprime::modulus::{Dropped, RsaModulus, Transcript};
 use biprime::service::ClientConfig;
-use biprime::{Card, Cost, Group, KeyRecord, Method, Protection, PublicKey, Security, Usage};
+use biprime::{
+    Card, Cost, Group, KeyRecord, Method, PreviousSharing, Protection, PublicKey, Security, Usage,
+};
 use indicatif::DecimalBytes;
 use serde_json::{Value, json};
 
@@ -18,6 +20,11 @@ impl Answer {
     }
 
     pub fn record(self, record: &KeyRecord) -> Self {
+        self.record_held_by(record, record.group())
+    }
+
+    /// `group` is the holders' fingerprint, which an older record does not have itself.
+    pub fn record_held_by(self, record: &KeyRecord, group: Option<&str>) -> Self {
         let (parties, quorum, usage, epoch) =
             (record.parties(), record.quorum(), record.usage(), record.epoch());
         let job = if usage == Usage::Paillier {
@@ -39,10 +46,33 @@ impl Answer {
             .fields(json!({ "sharing": record.sharing() }))
             .fields(json!({ "parties": parties, "quorum": quorum, "usage": usage, "epoch": epoch }))
             .fields(json!({ "imported": method.is_none(), "refuses_digests": refuses }));
-        match method {
-            Some(method) => answer.method(method),
-            None => answer.row("origin", "imported: this key once was whole"),
+        let answer = group.into_iter().fold(answer, |answer, group| answer.row("group", group));
+        answer.fields(json!({ "group": group })).history(record)
+    }
+
+    /// Where a key comes from. What a protocol withstands is said only of a key that it protects.
+    fn history(mut self, record: &KeyRecord) -> Self {
+        if let Some(PreviousSharing { sharing, dealers, .. }) = record.previous() {
+            let dealers: Vec<String> = dealers.iter().map(usize::to_string).collect();
+            self = self
+                .row("made from", format!("the sharing {sharing}"))
+                .row("dealt by", format!("its parties {}", dealers.join(", ")));
         }
+        self =
+            self.fields(json!({ "was_whole": record.was_whole(), "previous": record.previous() }));
+        let Some(method) = record.method() else {
+            return self.row("origin", "imported: this key once was whole");
+        };
+        let origin = match record.was_whole() {
+            Some(false) => return self.method(method),
+            Some(true) => "this key once was whole on one machine, which may have kept a copy",
+            None => "an older record does not say whether this key ever was on one machine",
+        };
+        let answer = match method.security {
+            Security::Passive => self.method(method),
+            security => self.protocol(method).row("security", security),
+        };
+        answer.row("origin", origin)
     }
 
     pub fn modulus(self, modulus: &RsaModulus) -> Self {
@@ -106,8 +136,11 @@ impl Answer {
             Security::Robust => "one cheating party can neither mislead nor stop the others",
             _ => "safe only if every party follows the protocol",
         };
+        self.protocol(method).row("security", format!("{}: {meaning}", method.security))
+    }
+
+    fn protocol(self, method: Method) -> Self {
         self.row("protocol", format!("{}, with the {} test", method.protocol, method.test))
-            .row("security", format!("{}: {meaning}", method.security))
             .fields(json!(method))
     }
 

@@ -1,13 +1,18 @@
-//! `refresh`, `reshare` and `retire`.
+//! `refresh` and `reshare`.
 
+use std::io::{Write, stderr};
 use std::path::PathBuf;
 
-use biprime::{Group, Handover, Interrupt, KeyFolder, KeyRecord, Quorum, Result, Share};
+use biprime::{
+    Group, Handover, HandoverReview, Interrupt, KeyFolder, KeyRecord, NewKey, Protection, Quorum,
+    Result, Share,
+};
 
-use crate::console::{Answer, usage, warn};
+use super::retire::NOTHING_IS_REVOKED;
+use crate::console::{Answer, confirm, rows, usage, warn};
 use crate::parties::{Parties, catch_signals};
 use crate::progress::Status;
-use crate::secrets::{Lock, Unlock};
+use crate::secrets::Lock;
 
 #[derive(clap::Args)]
 pub struct Refresh {
@@ -18,6 +23,10 @@ pub struct Refresh {
     /// A new folder for the next epoch
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+
+    /// In a group, go on only if the new holders have this fingerprint, and do not ask about them
+    #[arg(long, value_name = "FINGERPRINT", requires = "group", conflicts_with = "local")]
+    expect: Option<String>,
 
     #[command(flatten)]
     parties: Parties,
@@ -54,102 +63,99 @@ pub struct Reshare {
     pub refresh: Refresh,
 }
 
-#[derive(clap::Args)]
-pub struct Retire {
-    /// The old share
-    share: PathBuf,
-
-    /// The key record of a later epoch
-    #[arg(long, value_name = "FILE")]
-    replaced_by: PathBuf,
-
-    /// Every new holder has checked their share, although no receipt is beside the record
-    #[arg(long)]
-    confirmed: bool,
-
-    #[command(flatten)]
-    unlock: Unlock,
-}
-
-const NOTHING_IS_REVOKED: &str =
-    "nothing is revoked while a quorum of old shares survives anywhere, backups included";
+/// The new epoch, with its files saved, and how its shares are locked.
+type Saved = (NewKey, Protection);
 
 /// Without `changes`, the holders and the quorum stay.
 pub fn run(arguments: &Refresh, changes: Option<&Changes>) -> Result<Answer> {
-    let (Refresh { parties, lock, out, .. }, none, interrupt) =
-        (arguments, Changes::default(), Interrupt::default());
-    let keyring = lock.unlock.keyring()?;
+    let is_refresh = changes.is_none();
+    let no_changes = Changes::default();
+    let changes = changes.unwrap_or(&no_changes);
+    let keyring = arguments.lock.unlock.keyring()?;
     let shares: Vec<Share> =
         arguments.shares.iter().map(|path| Share::load(path, &keyring)).collect::<Result<_>>()?;
-    let (is_refresh, changes) = (changes.is_none(), changes.unwrap_or(&none));
-    let record = changes
-        .key
-        .as_ref()
-        .map(KeyRecord::load)
-        .transpose()?
-        .or(shares.first().map(|share| share.record().clone()));
-    let record = record
-        .ok_or_else(|| usage("give --share; or in a group, if this party brings none, --key"))?;
-    let count = parties.asked_count().unwrap_or(record.parties());
+    let record = match (&changes.key, shares.first()) {
+        (Some(path), _) => KeyRecord::load(path)?,
+        (None, Some(share)) => share.record().clone(),
+        (None, None) => {
+            return Err(usage("give --share; or in a group, if this party brings none, --key"));
+        }
+    };
+    let count = arguments.parties.asked_count().unwrap_or(record.parties());
     if is_refresh && count != record.parties() {
         return Err(usage("a refresh keeps the holders; to change them, use reshare"));
     }
 
-    let old_group = parties.group()?;
-    let protection = lock.protection("the new share", old_group.is_some())?;
-    let folder = || KeyFolder::prepare(out).map(|folder| folder.protection(protection.clone()));
-    let (key, files) = match old_group {
-        None => {
-            let (old, folder) = (Quorum::from_shares(shares)?, folder()?);
-            let key = parties.local(count).reshare(&old, changes.quorum)?;
-            catch_signals(interrupt)?;
-            warn("every party ran on this machine, which saw a quorum of shares");
-            folder.save(&key).map(|files| (key, files))?
-        }
+    let (key, protection) = match arguments.parties.group()? {
+        None => arguments.run_locally(shares, count, changes.quorum)?,
         Some(_) if shares.len() > 1 => {
             return Err(usage("in a group, each party brings only its own share"));
         }
-        Some(old_group) => {
-            let new_group =
-                changes.new_group.as_ref().map_or(Ok(old_group.clone()), Group::load)?;
-            let handover = Handover::new(
-                record.clone(),
-                &old_group,
-                &changes.absent,
-                new_group,
-                changes.quorum,
-            )?;
-            let (member, folder) = (
-                parties.member(handover.participants().clone(), &lock.unlock, &interrupt)?,
-                folder()?,
-            );
-            catch_signals(interrupt)?;
-            let status = Status::new();
-            let key =
-                member.reshare(&handover, shares.first(), folder, |step| status.show(step))?;
-            let files = key.files.clone();
-            (key, files)
-        }
+        Some(old_group) => arguments.run_in_group(&old_group, record, shares.first(), changes)?,
     };
     warn(format!("{NOTHING_IS_REVOKED}; every old holder should run `biprime retire`"));
-    let heading = format!("Made epoch {} in {}", key.record.epoch(), out.display());
     Ok(Answer::default()
-        .line(heading)
+        .line(format!("Made epoch {} in {}", key.record.epoch(), arguments.out.display()))
         .record(&key.record)
         .cost(key.report.cost)
         .protection("shares", &protection)
-        .files(&files))
+        .files(&key.files))
 }
 
-pub fn retire(arguments: &Retire) -> Result<Answer> {
-    biprime::retire(
-        &arguments.share,
-        &arguments.replaced_by,
-        &arguments.unlock.keyring()?,
-        arguments.confirmed,
-    )?;
-    warn(format!("{NOTHING_IS_REVOKED}; flash memory and snapshots may keep an overwritten file"));
-    Ok(Answer::default()
-        .line(format!("Erased {}", arguments.share.display()))
-        .fields(serde_json::json!({ "erased": true })))
+impl Refresh {
+    fn run_locally(
+        &self,
+        shares: Vec<Share>,
+        count: usize,
+        quorum: Option<usize>,
+    ) -> Result<Saved> {
+        let old = Quorum::from_shares(shares)?;
+        ask(&HandoverReview::local(old.record(), count, quorum)?)?;
+        let protection = self.lock.protection("the new share", false)?;
+        let folder = KeyFolder::prepare(&self.out)?.protection(protection.clone());
+        let mut key = self.parties.local(count).reshare(&old, quorum)?;
+        catch_signals(Interrupt::default())?;
+        warn("every party ran on this machine, which saw a quorum of shares; the record says so");
+        key.files = folder.save(&key)?;
+        Ok((key, protection))
+    }
+
+    fn run_in_group(
+        &self,
+        old_group: &Group,
+        record: KeyRecord,
+        share: Option<&Share>,
+        changes: &Changes,
+    ) -> Result<Saved> {
+        let known_group = match (share, &changes.key) {
+            (Some(share), _) => share.group()?,
+            (None, Some(path)) => record.group_beside(path)?,
+            (None, None) => None,
+        };
+        let new_group = changes.new_group.as_ref().map_or(Ok(old_group.clone()), Group::load)?;
+        let handover =
+            Handover::new(record, old_group, &changes.absent, new_group, changes.quorum)?;
+        let handover = self.expect.as_deref().into_iter().try_fold(handover, Handover::expect)?;
+        let review = handover.review(known_group.as_deref())?;
+        let interrupt = Interrupt::default();
+        let member =
+            self.parties.member(handover.participants().clone(), &self.lock.unlock, &interrupt)?;
+        ask(&review)?;
+
+        let protection = self.lock.protection("the new share", true)?;
+        let folder = KeyFolder::prepare(&self.out)?.protection(protection.clone());
+        catch_signals(interrupt)?;
+        let status = Status::new();
+        let key = member.reshare(&handover, share, folder, |step| status.show(step))?;
+        Ok((key, protection))
+    }
+}
+
+/// Shows the holder what would change, if there is cause for caution, and asks.
+fn ask(review: &HandoverReview) -> Result<()> {
+    if !review.cautions.is_empty() {
+        // A closed standard error must not stop a script.
+        _ = stderr().write_all(rows(&review.shown).as_bytes());
+    }
+    confirm(&review.cautions, "Hand the key over?")
 }

@@ -8,7 +8,7 @@ use crate::secrets::Lock;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The private key: PKCS #1 or PKCS #8 in PEM or DER, a JWK, or python-paillier's JSON
+    /// The private key: PKCS #1, PKCS #8, PKCS #12, OpenSSH's format, a JWK, or python-paillier's JSON
     #[arg(long, value_name = "FILE")]
     key: PathBuf,
 

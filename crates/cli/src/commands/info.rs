@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use biprime::{CeremonyRecord, Group, Inspected, KeyRecord, Result, Trusted, inspect};
 use serde_json::json;
 
-use crate::console::Answer;
+use crate::console::{Answer, warn};
 use crate::secrets::Unlock;
 
 #[derive(clap::Args)]
@@ -37,17 +37,17 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
         Inspected::Share(share) => {
             heading("share", &format!("the secret share of party {}", share.party()))
                 .fields(json!({ "party": share.party(), "valid": true }))
-                .record(share.record())
+                .record_held_by(share.record(), or_warn(share.group()).as_deref())
                 .row("check", "the share matches the key record")
         }
         Inspected::KeyRecord(record) => heading("key record", "a key record, which is public")
             .fields(json!({ "valid": true }))
-            .record(&record)
+            .record_held_by(&record, or_warn(record.group_beside(&arguments.file)).as_deref())
             .row("check", "the check values fit the public key"),
         Inspected::PublicKey(key) => heading("public key", "a public key").public_key(&key),
         Inspected::CeremonyRecord(ceremony) => {
             signers(heading("ceremony record", "a ceremony record, which is public"), &ceremony)
-                .record(ceremony.key())
+                .record_held_by(ceremony.key(), Some(&ceremony.group_fingerprint()))
                 .row("check", "every party's signature is good")
         }
         Inspected::Identity(card) => heading("identity", "a secret identity").card(&card),
@@ -82,14 +82,27 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     })
 }
 
-fn signers(answer: Answer, ceremony: &CeremonyRecord) -> Answer {
-    let mut answer = answer.row("group", ceremony.group_fingerprint());
+/// A damaged ceremony record beside a file is no fault of that file.
+fn or_warn(group: Result<Option<String>>) -> Option<String> {
+    group.map_err(warn).ok().flatten()
+}
+
+fn signers(mut answer: Answer, ceremony: &CeremonyRecord) -> Answer {
     let mut members = Vec::new();
     for ((card, time), number) in ceremony.parties().zip(1..) {
         answer = answer
             .row(&format!("party {number}"), format!("{}, who signed at {time}", card.name()));
         members.push(json!({ "name": card.name(), "public_key": card.public_key(), "time": time }));
     }
+    let old_group = ceremony.old_group_fingerprint();
+    answer = old_group.into_iter().fold(answer, |answer, group| answer.row("old group", group));
+    let mut dealers = Vec::new();
+    for (party, card) in ceremony.dealers() {
+        answer = answer.row("dealer", format!("{}, who was party {party}", card.name()));
+        dealers
+            .push(json!({ "party": party, "name": card.name(), "public_key": card.public_key() }));
+    }
     answer
-        .fields(json!({ "valid": true, "group": ceremony.group_fingerprint(), "members": members }))
+        .fields(json!({ "valid": true, "members": members }))
+        .fields(json!({ "old_group": old_group, "dealers": dealers }))
 }

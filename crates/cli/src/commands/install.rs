@@ -94,7 +94,7 @@ pub fn man(arguments: &Man, command: clap::Command, console: &Console) -> Result
 
 fn print(text: &[u8], console: &Console) -> Result<Answer> {
     if !console.json {
-        Output::public(Path::new("-"), &[])?.write(text)?;
+        Output::public(Path::new("-"))?.write(text)?;
     }
     Ok(Answer::default().fields(json!({ "text": String::from_utf8_lossy(text) })))
 }

@@ -21,7 +21,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { claims, alg, holders }: &Arguments, console: &Console) -> Result<Answer> {
-    let reach = holders.reach(console, &[claims])?;
+    let reach = holders.reach(console)?;
     let request = Request::token(reach.record(), *alg, &files::read(claims)?);
     reach.submit(request.map_err(|error| usage(format!("{}: {error}", claims.display())))?, None)
 }

@@ -63,17 +63,16 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     drop(status);
 
     match &key.ceremony {
-        Some(ceremony) => {
-            let (group, party) = (ceremony.group_fingerprint(), key.shares[0].party());
+        Some(_) => {
+            let party = key.shares[0].party();
             answer = answer
-                .row("group", &group)
                 .row(
                     "saved",
                     format!(
                         "we are party {party}, and every party has said that its share is on disk"
                     ),
                 )
-                .fields(json!({ "group": group, "party": party }));
+                .fields(json!({ "party": party }));
         }
         None => warn(
             "every party ran on this machine, which saw all the shares; use such a key for trials only",

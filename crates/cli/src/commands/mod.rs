@@ -22,6 +22,8 @@ pub mod keygen;
 pub mod modulus;
 pub mod paillier;
 pub mod public;
+pub mod relock;
+pub mod retire;
 pub mod serve;
 pub mod sign;
 pub mod test_biprime;

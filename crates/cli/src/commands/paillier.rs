@@ -42,7 +42,7 @@ pub enum Command {
         #[arg(long = "in", value_name = "FILE")]
         input: PathBuf,
         #[command(flatten)]
-        holders: Holders,
+        holders: Box<Holders>,
     },
 }
 
@@ -74,7 +74,7 @@ pub fn run(command: &Command, console: &Console) -> Result<Answer> {
             files.compute(console, |key| key.scale(&key.load_ciphertext(input)?, factor))
         }
         Command::Decrypt { input, holders } => {
-            let reach = holders.reach(console, &[input])?;
+            let reach = holders.reach(console)?;
             let ciphertext = PaillierKey::of(reach.record())?.load_ciphertext(input)?;
             reach.submit(Request::paillier(reach.record(), &ciphertext)?, None)
         }
@@ -88,7 +88,7 @@ impl Files {
         step: impl FnOnce(&PaillierKey) -> Result<Ciphertext>,
     ) -> Result<Answer> {
         console.reserve(&self.out)?;
-        let output = Output::public(&self.out, &[&self.key])?;
+        let output = Output::public(&self.out)?;
         let ciphertext = step(&PaillierKey::load(&self.key)?)?;
         output.write(&ciphertext.to_bytes())?;
         let answer =

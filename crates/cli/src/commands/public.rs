@@ -6,10 +6,11 @@ use serde_json::json;
 
 use crate::arguments::one_of;
 use crate::console::{Answer, Console};
+use crate::secrets::Unlock;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The key record
+    /// The key record, or a share, which holds a copy of it
     #[arg(long, value_name = "FILE")]
     key: PathBuf,
 
@@ -20,10 +21,14 @@ pub struct Arguments {
     /// Where it goes
     #[arg(long, value_name = "FILE", default_value = "-")]
     out: PathBuf,
+
+    #[command(flatten)]
+    unlock: Unlock,
 }
 
-pub fn run(Arguments { key, format, out }: &Arguments, console: &Console) -> Result<Answer> {
-    let record = KeyRecord::load(key)?;
+pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
+    let Arguments { key, format, out, unlock } = arguments;
+    let record = KeyRecord::load_or_recover(key, &unlock.keyring()?)?;
     let bytes = record.export_public(*format)?;
     let answer =
         Answer::default().fields(json!({ "fingerprint": record.public_key().fingerprint() }));
@@ -31,9 +36,8 @@ pub fn run(Arguments { key, format, out }: &Arguments, console: &Console) -> Res
         Ok(text) if console.json && out.as_os_str() == "-" => {
             Ok(answer.fields(json!({ "key": text })))
         }
-        _ => console
-            .reserve(out)
-            .and_then(|()| Output::public(out, &[key])?.write(&bytes))
-            .map(|()| answer),
+        _ => {
+            console.reserve(out).and_then(|()| Output::public(out)?.write(&bytes)).map(|()| answer)
+        }
     }
 }

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use biprime::service::{Policy, Server, ServerOptions};
+use biprime::service::{LogCheck, LogNotice, Policy, Server, ServerOptions};
 use biprime::{Card, Group, Identity, Keyring, Result, Share};
 use serde_json::json;
 
@@ -51,6 +51,16 @@ pub struct CheckLog {
     /// An audit log, or the parts of a rotated one, oldest first
     #[arg(required = true)]
     files: Vec<PathBuf>,
+
+    /// The card of the server, which must have signed every entry; may be repeated if it has had
+    /// several identities
+    #[arg(long = "card", value_name = "CARD")]
+    cards: Vec<PathBuf>,
+
+    /// The head that an earlier check showed, whose line must still be there. It also vouches for
+    /// unsigned entries up to it; may be repeated
+    #[arg(long = "head", value_name = "HASH")]
+    heads: Vec<String>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Answer> {
@@ -64,6 +74,10 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     let options =
         arguments.metrics.iter().try_fold(options, |options, address| options.metrics(address))?;
     let options = arguments.audit_log.iter().fold(options, ServerOptions::audit_log);
+    let options = options.on_log_notice(|notice| match notice {
+        LogNotice::Writable { .. } => tell("recovered", notice),
+        _ => warn(notice),
+    });
     let (shares, policy) = arguments.load(&keyring)?;
 
     let reloads = reloads().map_err(|cause| usage(format!("cannot catch signals: {cause}")))?;
@@ -127,8 +141,10 @@ fn share_files(path: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-pub fn check_log(CheckLog { files }: &CheckLog) -> Result<Answer> {
-    let summary = biprime::service::check_log(files)?;
+pub fn check_log(CheckLog { files, cards, heads }: &CheckLog) -> Result<Answer> {
+    let cards = cards.iter().map(Card::load).collect::<Result<Vec<_>>>()?;
+    let check = cards.iter().fold(LogCheck::default(), LogCheck::server);
+    let summary = heads.iter().try_fold(check, |check, head| check.head(head))?.run(files)?;
     if summary.first > 1 {
         warn(format!("the log starts at entry {}, so earlier parts are missing", summary.first));
     }
@@ -138,10 +154,32 @@ pub fn check_log(CheckLog { files }: &CheckLog) -> Result<Answer> {
             file.display()
         ));
     }
-    Ok(Answer::default()
+    for file in &summary.empty {
+        warn(format!("{} is empty, which is right only just after a rotation", file.display()));
+    }
+    if cards.is_empty() && summary.unsigned > 0 {
+        warn(format!(
+            "{} entries are of version 1, which has no signatures, so who wrote them was not checked",
+            summary.unsigned
+        ));
+    }
+    if cards.is_empty() && !summary.signers.is_empty() {
+        warn(
+            "whose key signed the log was not checked, and anyone can sign a log with a key of \
+             their own; give the server's card with --card",
+        );
+    }
+
+    let mut answer = Answer::default()
         .line(format!("{} entries are chained", summary.entries))
-        .row("head", &summary.head)
-        .fields(
-            json!({ "entries": summary.entries, "first": summary.first, "head": summary.head }),
-        ))
+        .row("head", &summary.head);
+    for signer in &summary.signers {
+        let card = cards.iter().find(|card| card.public_key() == *signer);
+        answer = answer
+            .row("signed by", format!("{signer} ({})", card.map_or("not checked", Card::name)));
+    }
+    Ok(answer.fields(json!({
+        "entries": summary.entries, "first": summary.first, "head": summary.head,
+        "signers": summary.signers, "unsigned": summary.unsigned, "pinned": !cards.is_empty(),
+    })))
 }

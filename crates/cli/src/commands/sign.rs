@@ -28,7 +28,7 @@ pub fn run(
     console: &Console,
 ) -> Result<Answer> {
     let scheme = scheme.scheme()?;
-    let reach = holders.reach(console, input.as_deref().as_slice())?;
+    let reach = holders.reach(console)?;
     let request = match input {
         Some(path) => {
             let name = path.file_name().unwrap_or_default().to_string_lossy();

@@ -1,6 +1,7 @@
 use biprime_keygen::Reshare;
+use biprime_math::{Nat, Rng, Seed};
 use biprime_session::{Party, Verdict};
-use biprime_threshold::Committee;
+use biprime_threshold::{Committee, Partial};
 
 use super::*;
 
@@ -20,6 +21,10 @@ fn a_dealer_that_lies_is_caught() {
         };
         for (step, victims) in [
             ("none", 0..0),
+            ("possession/powers", 0..4),
+            ("possession/proofs", 0..4),
+            // Only to a new holder who does not deal.
+            ("possession/proofs", 2..3),
             ("blind", 0..4),
             ("parts", 0..4),
             ("parts", 0..1),
@@ -86,5 +91,101 @@ fn commitments_that_would_make_an_unreadable_record_are_refused() {
     for result in &run.results[..2] {
         let error = result.as_ref().err().unwrap();
         assert!(error.message.contains("unfit") && error.suspects.contains(&cheater), "{error}");
+    }
+}
+
+/// Whoever fills a quorum of seats beside one honest dealer must get nothing that it deals.
+#[test]
+fn nothing_is_dealt_to_a_dealer_without_the_share_of_its_seat() {
+    for paillier in [false, true] {
+        let old = &make_key(
+            Simulator::seeded(3, 1),
+            Ceremony { bits: 512, scheme: Scheme::Replicated, test: TESTS[0], paillier },
+        );
+        let honest = Party::at(0);
+        let impostor = Party::at(2);
+        let dealers = [0, 1, 2].map(|index| (Party::at(index), Party::at(index)));
+        let reshare =
+            &Reshare { old: &old[0].key, dealers: &dealers, committee: old[0].key.committee };
+        // The cheater has one true share, and uses it in two seats.
+        let borrowed = &KeyShare { party: impostor, value: old[1].share.value.clone() };
+        let mut sent = Vec::new();
+        let simulator = Simulator::seeded(3, 2).intercept(|envelope| {
+            sent.extend((envelope.from == honest).then(|| envelope.step.to_string()));
+            Verdict::Deliver
+        });
+        let run = simulator.run(|session| async move {
+            let me = session.me();
+            let share = if me == impostor { borrowed } else { &old[me.index()].share };
+            reshare.run(&session, Some(share)).await
+        });
+        let error = run.results[0].as_ref().err().unwrap();
+        assert!(
+            error.message.contains("does not prove") && error.suspects == [impostor],
+            "{error}"
+        );
+        assert!(!sent.is_empty() && sent.iter().all(|step| step.starts_with("possession/")));
+    }
+}
+
+/// The impostor holds no share, and passes on what it has heard in an earlier session.
+#[test]
+fn a_proof_of_a_share_holds_for_one_session() {
+    let old = &make_key(
+        Simulator::seeded(3, 1),
+        Ceremony { bits: 512, scheme: Scheme::Replicated, test: TESTS[0], paillier: false },
+    );
+    let dealers = [0, 1].map(|index| (Party::at(index), Party::at(index)));
+    let committee = Committee { parties: 2, quorum: 2 };
+    let reshare = &Reshare { old: &old[0].key, dealers: &dealers, committee };
+    let mut heard = std::collections::HashMap::new();
+    let errors = [2, 3].map(|seed| {
+        let simulator = Simulator::seeded(2, seed).intercept(|envelope| {
+            if envelope.from == Party::at(1) && envelope.step.starts_with("possession/") {
+                let payload = &mut envelope.frame.payload;
+                *payload =
+                    heard.entry(envelope.step.to_string()).or_insert(payload.clone()).clone();
+            }
+            Verdict::Deliver
+        });
+        let run = simulator.run(|session| async move {
+            reshare.run(&session, Some(&old[session.me().index()].share)).await
+        });
+        run.outputs().err().map(|error| error.message.contains("does not prove"))
+    });
+    assert_eq!(errors, [None, Some(true)]);
+}
+
+/// Anyone in the session can combine the partials, so their result must be one that all know.
+#[test]
+fn the_proving_partials_are_for_a_known_result_that_the_session_gives() {
+    for paillier in [false, true] {
+        let old = &make_key(
+            Simulator::seeded(3, 1),
+            Ceremony { bits: 512, scheme: Scheme::Replicated, test: TESTS[0], paillier },
+        );
+        let key = &old[0].key;
+        let dealers = [0, 1].map(|index| (Party::at(index), Party::at(index)));
+        let reshare = &Reshare { old: key, dealers: &dealers, committee: key.committee };
+        let mut partials = Vec::new();
+        let simulator = Simulator::seeded(3, 2).intercept(|envelope| {
+            if envelope.step == "possession/powers" && envelope.to == Party::at(2) {
+                let bytes: Vec<u8> = envelope.frame.payload.iter().rev().copied().collect();
+                partials.push(Partial { party: envelope.from, value: Nat::from_be_bytes(&bytes) });
+            }
+            Verdict::Deliver
+        });
+        let run = simulator.run(|session| async move {
+            let me = session.me().index();
+            reshare.run(&session, (me < 2).then_some(&old[me].share)).await?;
+            let hash = session.step("possession").step("input").hasher().finalize();
+            Ok(key.public.random_unit(&mut Rng::new(Seed::from_bytes(hash.into()))))
+        });
+        let w = run.outputs().unwrap().remove(0);
+        let (x, known) = match paillier {
+            true => (key.ring().pow_vartime(&w, &key.public.modulus), Nat::from(0)),
+            false => (key.public.apply(&w), w),
+        };
+        assert!(key.combine(&x, &partials) == Some(known));
     }
 }

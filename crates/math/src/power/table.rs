@@ -36,7 +36,7 @@ impl Kernel {
         Vector::from_nats(ring.width(), &self.powers(&powers, exponent_bits))
     }
 
-    /// For each of the public `bases` in turn, its power to each of the secret `exponents`.
+    /// For each of the `bases` in turn, its power to each of the secret `exponents`.
     ///
     /// # Panics
     /// If the modulus is even or an exponent is longer than `exponent_bits`.

@@ -23,6 +23,10 @@ macro_rules! call {
     };
 }
 
+// After the macro, which it uses.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod wiping;
+
 /// The module's state belongs to the process, so its parts cannot be tests of their own.
 #[test]
 fn the_module_keeps_to_the_standard() {
@@ -35,6 +39,8 @@ fn the_module_keeps_to_the_standard() {
     signatures(&world);
     refusals(&world);
     decryption(&world);
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    wiping::freed_memory_is_wiped(&world);
     pins(&world);
     threads_and_forks(&world);
 

@@ -101,10 +101,12 @@ impl Transcript {
             return refused("this is not a transcript".into());
         };
         let [version, size] = [0, 1].map(|at| u32::from_le_bytes(numbers.as_chunks().0[at]));
-        if version != VERSION {
+        if version == 0 {
+            return refused("this transcript is damaged: there is no format version 0".into());
+        } else if version > VERSION {
             return refused(format!(
-                "this transcript has format version {version}, and this program reads version \
-                 {VERSION}; it is damaged, or needs a newer biprime"
+                "this transcript has format version {version}, and needs a newer biprime: this one \
+                 reads up to version {VERSION}"
             ));
         }
         let mut bytes = vec![0; MAX_CHARTER.min(size as usize)];

@@ -1,0 +1,121 @@
+//! Blinding changes no result, so these tests watch the bases that secret exponents are applied to.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use biprime_math::{Nat, Rng, Seed};
+use biprime_session::Party;
+use num_bigint::BigUint;
+
+use crate::blinding::USES;
+use crate::{Blind, Blinder, Committee, KeyShare, Kind, Operands, PublicKey, SharedKey, partials};
+
+thread_local! {
+    static BASES: RefCell<Vec<Nat>> = const { RefCell::new(Vec::new()) };
+}
+
+pub fn observe<'a>(bases: impl IntoIterator<Item = &'a Nat>) {
+    BASES.with_borrow_mut(|seen| seen.extend(bases.into_iter().cloned()));
+}
+
+fn last_base() -> Nat {
+    BASES.take().pop().unwrap()
+}
+
+fn big(number: &Nat) -> BigUint {
+    BigUint::from_bytes_be(&number.to_be_bytes_vartime())
+}
+
+fn rng(seed: u64) -> Rng {
+    Rng::new(Seed::for_tests(seed))
+}
+
+/// The first party's view of a key whose factors are the primes 2^127 − 1 and 2^107 − 1.
+fn key_and_share(kind: Kind) -> (SharedKey, KeyShare) {
+    let [p, q] = [127, 107].map(|bits| Nat::power_of_two(bits).checked_sub(&1.into()).unwrap());
+    let public = PublicKey { modulus: (&p * &q).trimmed_vartime(), exponent: 65537.into() };
+    let committee = Committee { parties: 3, quorum: 2 };
+    let mut key =
+        SharedKey { public, kind, committee, check_base: 9.into(), check_values: Vec::new() };
+    let value = rng(0).below(&Nat::power_of_two(key.share_bits()));
+    key.check_values.push(key.ring().pow_vartime(&key.check_base, &value));
+    (key, KeyShare { party: Party::at(0), value })
+}
+
+fn kinds() -> [Kind; 2] {
+    [Kind::Rsa, Kind::Paillier { theta: 1.into() }]
+}
+
+#[test]
+fn a_share_meets_no_chosen_or_repeated_base_and_gives_the_plain_power() {
+    for (key, share) in kinds().map(key_and_share) {
+        let modulus = key.ring().modulus().clone();
+        let minus_one = modulus.checked_sub(&1.into()).unwrap();
+        let chosen = [0.into(), 1.into(), 2.into(), minus_one, rng(1).below(&modulus)];
+        let blinder = Blinder::default();
+        let mut seen: BTreeSet<BigUint> = chosen.iter().map(big).collect();
+        for x in chosen.iter().cycle().take(USES + 10) {
+            let blind = blinder.next(&key, &share).unwrap();
+            let partial = partials(vec![Operands { key: &key, share: &share, x, blind }]).remove(0);
+            let plain = big(x).modpow(&(big(&share.value) * 2u8), &big(&modulus));
+            assert_eq!(big(&partial.value), plain);
+            assert!(seen.insert(big(&last_base())) || x.is_zero());
+        }
+    }
+}
+
+#[test]
+fn a_protocols_blind_depends_on_the_share_and_the_number() {
+    let (key, share) = key_and_share(Kind::Rsa);
+    let other = KeyShare { value: &share.value >> 1, ..share.clone() };
+    let mut factors = BTreeSet::from([BigUint::from(1u8)]);
+    for (share, x) in [(&share, Nat::from(2)), (&share, 3.into()), (&other, 2.into())] {
+        key.partials(&[share], &x);
+        let inverse = x.invert(&key.public.modulus).unwrap();
+        assert!(factors.insert(big(&key.ring().product(&last_base(), &inverse))));
+    }
+}
+
+#[test]
+fn a_series_is_no_squaring_and_ends_after_its_uses_or_a_fork() {
+    let (key, share) = key_and_share(Kind::Rsa);
+    let ring = key.ring();
+    let blinder = Blinder::default();
+    let next = |process| blinder.next_in(process, &key, &share).unwrap();
+    let is_series = |three: &[Blind]| {
+        let [first, second, third] = [0, 1, 2].map(|at| &three[at].factor);
+        assert!(ring.product(first, first) != *second);
+        ring.product(first, third) == ring.product(second, second)
+    };
+    let blinds: Vec<Blind> = (0..=USES).map(|_| next(1)).collect();
+    assert!(blinds[..USES].windows(3).all(is_series));
+    assert!(!is_series(&blinds[USES - 2..]));
+    assert!(!is_series(&[next(1), next(1), next(2)]));
+}
+
+#[test]
+fn threads_that_share_a_blinder_get_different_blinds() {
+    let (key, share) = key_and_share(Kind::Rsa);
+    let blinder = Blinder::default();
+    let draw =
+        || Vec::from_iter((0..300).map(|_| big(&blinder.next(&key, &share).unwrap().factor)));
+    let (own, other) = std::thread::scope(|scope| {
+        let other = scope.spawn(draw);
+        (draw(), other.join().unwrap())
+    });
+    assert_eq!(BTreeSet::from_iter(own.into_iter().chain(other)).len(), 600);
+}
+
+#[test]
+fn a_proofs_nonces_meet_no_chosen_or_repeated_base() {
+    for (key, share) in kinds().map(key_and_share) {
+        let x = Nat::from(2);
+        let partial = key.partials(&[&share], &x).remove(0);
+        let mut seen = BTreeSet::from([BigUint::from(16u8)]);
+        for seed in 1..4 {
+            let proof = key.prove(&share, &x, &partial, b"context", &mut rng(seed));
+            assert!(seen.insert(big(&last_base())));
+            assert!(key.check_proof(&x, &partial, b"context", &proof));
+        }
+    }
+}
