@@ -24,7 +24,8 @@ const ORDER: &str = "841bcb7a824df4bb1daf0b81246df4ec1de5d3fc4a4877cf1fc9061daf8
 const MESSAGE: &[u8] = b"a session key of thirty-two byte";
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let (prime, order) = (&number(PRIME)?, &number(ORDER)?);
+    let prime = &number(PRIME)?;
+    let order = &number(ORDER)?;
     let cofactor = prime.div_rem_vartime(order).0;
     let generator = &Kernel::chosen().power(&Nat::from(2), &cofactor, prime);
     let run = Simulator::new(3)?.run(|session| party(session, [prime, order, generator]));
@@ -37,7 +38,8 @@ async fn party(
     session: Session,
     [prime, order, generator]: [&Nat; 3],
 ) -> biprime_session::Result<Nat> {
-    let (trio, field) = (Trio::start(&session).await?, Ring::new(prime));
+    let trio = Trio::start(&session).await?;
+    let field = Ring::new(prime);
     let base = |value: &Nat| {
         Base::in_subgroup(value, prime, order).map_err(|why| session.blame(session.others(), why))
     };
@@ -47,7 +49,8 @@ async fn party(
     let public = base(generator)?.raise(&key).await?.open().await?.get(0);
 
     // Anyone can encrypt to that. Here the first party does.
-    let (step, sender) = (session.step("ciphertext"), Party::at(0));
+    let step = session.step("ciphertext");
+    let sender = Party::at(0);
     let ciphertext = if session.me() == sender {
         let nonce = step.rng().below(order);
         let [ephemeral, mask] =

@@ -42,7 +42,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         let folder = KeyFolder::prepare(scratch.path().join(identity.card().name()))?;
         let member = Member::new(group.clone(), identity)?;
         let post = Post { me: member.party(), slots: slots.clone(), letters: letters.into() };
-        let (member, options) = (member.transport(post), KeyOptions::default().bits(2048));
+        let member = member.transport(post);
+        let options = KeyOptions::default().bits(2048);
         parties.push(std::thread::spawn(move || member.generate(&options, folder, drop)));
     }
     let mut shares = Vec::new();

@@ -46,7 +46,8 @@ pub fn resealed(bytes: &[u8]) -> Vec<u8> {
 }
 
 fn frames(bytes: &[u8]) -> bool {
-    let (len, below) = (bytes.len() / 16, &Nat::power_of_two(100));
+    let len = bytes.len() / 16;
+    let below = &Nat::power_of_two(100);
     if let Ok(numbers) = Vector::decode(bytes, Numbers { len, below }) {
         assert_eq!(*numbers.encode(), bytes, "a message has one encoding");
     }

@@ -11,7 +11,8 @@ use crate::meeting::{Meeting, NAMES};
 
 /// What the last party of `meeting` needs to join a `keygen` with the default options.
 pub fn last_party(meeting: &Meeting, protocol: &str, test: &str) -> Config {
-    let (scratch, me) = (&meeting.scratch, meeting.addresses.len() - 1);
+    let scratch = &meeting.scratch;
+    let me = meeting.addresses.len() - 1;
     let group = biprime::Group::load(scratch.path("alice.toml")).unwrap();
     let bytes = |hex: &str| -> [u8; 32] {
         std::array::from_fn(|i| u8::from_str_radix(&hex[2 * i..][..2], 16).unwrap())

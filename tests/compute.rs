@@ -28,8 +28,8 @@ fn statistics_are_those_of_exact_fractions() {
 fn a_table_is_read_however_it_was_saved() {
     let scratch = Scratch::new();
     scratch.write("table", TABLE);
-    let (expected, german) =
-        (stats(&scratch, "--input table"), TABLE.replace(',', ";").replace('.', ","));
+    let expected = stats(&scratch, "--input table");
+    let german = TABLE.replace(',', ";").replace('.', ",");
     assert_eq!((&expected[0], &expected[1]["größe"]["sum"]), (&json!(3), &json!(1238.75)));
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
     let texts = [

@@ -53,7 +53,8 @@ fn carol(
     let identity = Identity::load(scratch.path("carol.identity"), &Default::default())?;
     let member = Member::new(Group::load(scratch.path("carol.toml"))?, identity)?
         .timeout(Duration::from_secs(4));
-    let (options, once) = (KeyOptions::default().bits(1024).insecure_size(true), Once::new());
+    let options = KeyOptions::default().bits(1024).insecure_size(true);
+    let once = Once::new();
     let progress = |progress| {
         if is_stage(&progress) {
             once.call_once(&action);
@@ -77,8 +78,10 @@ fn check_folder(scratch: &Scratch, name: &str, error: &str) {
 fn suffer(fault: Fault) {
     for stage in [Stage::Start, Stage::Middle, Stage::Saving] {
         let meeting = Meeting::new(3);
-        let (scratch, wire) = (&meeting.scratch, meeting.wire(1));
-        let (alice, bob) = (meeting.start("alice", TIMEOUT), meeting.start("bob", TIMEOUT));
+        let scratch = &meeting.scratch;
+        let wire = meeting.wire(1);
+        let alice = meeting.start("alice", TIMEOUT);
+        let bob = meeting.start("bob", TIMEOUT);
         if stage == Stage::Start {
             wire.wait_for_connections(2);
             fault.strike(&bob, &wire);
@@ -151,8 +154,10 @@ fn a_late_party_is_named_with_its_address() {
 #[test]
 fn a_party_that_misses_the_last_word_keeps_its_share() {
     let meeting = Meeting::new(3);
-    let (scratch, wire) = (&meeting.scratch, meeting.wire(1));
-    let (alice, bob) = (meeting.start("alice", ""), meeting.start("bob", ""));
+    let scratch = &meeting.scratch;
+    let wire = meeting.wire(1);
+    let alice = meeting.start("alice", "");
+    let bob = meeting.start("bob", "");
     let cut_after_bobs_word = || {
         wait_until("Bob's files", || scratch.list("bob").len() == 4);
         std::thread::sleep(Duration::from_secs(1));
@@ -185,8 +190,8 @@ fn a_full_disk_is_found_before_the_ceremony_or_leaves_nobody_a_key() {
     let fill = "until [ -e go ]; do sleep 0.02; done; cat /dev/zero > bob/filler; touch full";
     let script =
         format!("{}; ({fill}) & {keygen}; status=$?; ls -A bob > left; exit $status", mount("1m"));
-    let (alice, bob) =
-        (meeting.start("alice", ""), scratch.start(&format!("unshare -rm sh -c '{script}'")));
+    let alice = meeting.start("alice", "");
+    let bob = scratch.start(&format!("unshare -rm sh -c '{script}'"));
     let fill_the_disk = || {
         scratch.write("go", "");
         wait_until("the disk to fill", || scratch.path("full").exists());
@@ -215,7 +220,8 @@ fn ctrl_c_ends_a_local_run_and_leaves_no_file() {
 fn strangers_in_the_middle_and_while_saving_disturb_nothing() {
     for stage in [Progress::Testing, Progress::Saving, Progress::Confirming] {
         let meeting = Meeting::new(3);
-        let (wire, target) = (meeting.wire(1), &meeting.addresses[0]);
+        let wire = meeting.wire(1);
+        let target = &meeting.addresses[0];
         let others = ["alice", "bob"].map(|name| meeting.start(name, ""));
         let pester = || {
             let (_, replay) = wire

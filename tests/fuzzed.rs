@@ -13,7 +13,8 @@ fn each_reader_accepts_its_seeds_but_no_half_of_a_document() {
     assert_eq!(seeds.lines().count(), readers::READERS.len());
     for (name, files) in seeds.lines().map(|line| line.split_once(' ').unwrap()) {
         for file in files.split(' ') {
-            let (bytes, read) = (fs::read(project().join(file)).unwrap(), readers::named(name));
+            let bytes = fs::read(project().join(file)).unwrap();
+            let read = readers::named(name);
             assert!(read(&bytes), "{file}");
             let is_stream = ["frames", "table", "other"].contains(&name);
             assert!(is_stream || !read(&bytes[..bytes.len() / 2]), "half of {file}");

@@ -9,7 +9,8 @@ use crate::meeting::{Meeting, NAMES, free_port};
 
 /// All parties have the same public files, and the last `quorum` of them sign.
 pub fn check_key(meeting: &Meeting, quorum: usize) {
-    let (scratch, parties) = (&meeting.scratch, meeting.addresses.len());
+    let scratch = &meeting.scratch;
+    let parties = meeting.addresses.len();
     let mut shares = Vec::new();
     for (name, number) in NAMES.iter().zip(1..=parties) {
         let share = format!("party-{number}.share");
@@ -114,8 +115,8 @@ fn a_party_behind_nat_listens_elsewhere() {
 #[test]
 fn a_difference_is_named_to_all_even_to_one_who_comes_late() {
     let meeting = Meeting::new(3);
-    let (alice, carol) =
-        (meeting.start("alice", "--bits 2048"), meeting.start("carol", "--bits 3072"));
+    let alice = meeting.start("alice", "--bits 2048");
+    let carol = meeting.start("carol", "--bits 3072");
     wait_until("a warning", || {
         alice.printed()[1].contains("warning: carol has --bits 3072, we have 2048")
     });
@@ -162,7 +163,8 @@ fn strangers_replays_and_garbage_disturb_nothing() {
     let [quiet, ..] = earlier.map(|party| party.finish().expect(0, &[]).json());
     meeting.scratch.ok("rm -r alice bob carol");
 
-    let (alice, target) = (meeting.start("alice", "--json"), &meeting.addresses[0]);
+    let alice = meeting.start("alice", "--json");
+    let target = &meeting.addresses[0];
     meeting.wait_until_listening(0);
     let is_dropped = |bytes: &[u8]| {
         let mut socket = TcpStream::connect(target).unwrap();

@@ -151,7 +151,8 @@ impl Running {
 
     pub fn finish(mut self) -> Finished {
         wait_until(&self.script.clone(), || self.child.try_wait().unwrap().is_some());
-        let ([stdout, stderr], status) = (self.printed(), self.child.wait().unwrap().code());
+        let [stdout, stderr] = self.printed();
+        let status = self.child.wait().unwrap().code();
         Finished { script: self.script.clone(), status, stdout, stderr }
     }
 }

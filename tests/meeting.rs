@@ -32,7 +32,8 @@ impl Meeting {
     }
 
     pub fn on_hosts(hosts: &[&str]) -> Self {
-        let (scratch, names) = (Scratch::new(), &NAMES[..hosts.len()]);
+        let scratch = Scratch::new();
+        let names = &NAMES[..hosts.len()];
         let addresses: Vec<String> =
             hosts.iter().map(|host| format!("{host}:{}", free_port())).collect();
         for (name, address) in names.iter().zip(&addresses) {
@@ -70,7 +71,8 @@ impl Meeting {
         for (caller, name) in NAMES.iter().enumerate().take(self.addresses.len()) {
             for (called, address) in self.addresses.iter().enumerate() {
                 if caller != called && (caller == index || called == index) {
-                    let (file, tap) = (format!("{name}.toml"), wire.lead_to(address.clone()));
+                    let file = format!("{name}.toml");
+                    let tap = wire.lead_to(address.clone());
                     self.scratch.write(&file, self.scratch.text(&file).replace(address, &tap));
                 }
             }
@@ -120,7 +122,8 @@ impl Wire {
     }
 
     fn lead_to(&self, target: String) -> String {
-        let (listener, state) = (TcpListener::bind("127.0.0.1:0").unwrap(), self.0.clone());
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let state = self.0.clone();
         let address = listener.local_addr().unwrap().to_string();
         thread::spawn(move || {
             for caller in listener.incoming().flatten().take_while(|_| !state.cut.load(SeqCst)) {
@@ -143,8 +146,9 @@ impl Drop for Wire {
 }
 
 fn carry(state: &Arc<State>, from: &TcpStream, to: &TcpStream, recording: Option<usize>) {
-    let (state, mut from, mut to) =
-        (state.clone(), from.try_clone().unwrap(), to.try_clone().unwrap());
+    let state = state.clone();
+    let mut from = from.try_clone().unwrap();
+    let mut to = to.try_clone().unwrap();
     to.set_nodelay(true).unwrap();
     thread::spawn(move || {
         let mut buffer = vec![0; 1 << 16];

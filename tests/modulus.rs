@@ -18,7 +18,8 @@ pub struct Star {
 
 impl Star {
     pub fn new(parties: usize) -> Self {
-        let (scratch, address) = (Scratch::new(), format!("127.0.0.1:{}", free_port()));
+        let scratch = Scratch::new();
+        let address = format!("127.0.0.1:{}", free_port());
         scratch.ok(&format!(
             "biprime identity new --name hub --address {address} --out hub
              for n in $(seq {parties}); do biprime identity new --name p$n --out p$n; done
@@ -76,7 +77,8 @@ fn every_protocol_makes_a_biprime_locally() {
 
 #[test]
 fn fifty_processes_go_on_without_those_that_are_killed() {
-    let (star, command) = (Star::new(51), "modulus --insecure-size --security passive");
+    let star = Star::new(51);
+    let command = "modulus --insecure-size --security passive";
     let options = format!("{TINY} --security passive --deadline 10 --least-parties 40 --out hub");
     // The last party never comes. That is said as the first step begins.
     let parties: Vec<Running> = (1..=50).map(|number| star.party(number, command)).collect();
@@ -157,8 +159,8 @@ fn a_group_too_large_for_ot_gets_a_key() {
 fn what_cannot_be_done_is_refused() {
     let Star { scratch, .. } = Star::new(2);
     scratch.ok("mkdir used; touch used/modulus.txt");
-    let (local, party) =
-        ("modulus --security passive --local", "--group group.toml --identity p1.identity");
+    let local = "modulus --security passive --local";
+    let party = "--group group.toml --identity p1.identity";
     for (command, words) in [
         (format!("{local} --parties 4097 --out new"), "2 to 4096 parties"),
         (format!("{local} --parties 1 --out new"), "2 to 4096 parties"),

@@ -65,10 +65,8 @@ fn a_shifted_partial_is_caught_by_its_proof() {
     scratch
         .write("sealed", base16ct::lower::decode_vec(partial["answer"].as_str().unwrap()).unwrap());
     scratch.ok("age -d -i job.request.key -o answer sealed");
-    let (mut answer, rsa) = (
-        scratch.read("answer"),
-        openssl::rsa::Rsa::public_key_from_pem(&scratch.read("keys/public.pem")).unwrap(),
-    );
+    let mut answer = scratch.read("answer");
+    let rsa = openssl::rsa::Rsa::public_key_from_pem(&scratch.read("keys/public.pem")).unwrap();
     let power = openssl::bn::BigNum::from_slice(&answer[..256]).unwrap();
     let shifted = &(&power + &(&power * rsa.n())) % &(rsa.n() * rsa.n());
     answer[..256].copy_from_slice(&shifted.to_vec_padded(256).unwrap());
@@ -91,7 +89,8 @@ fn keys_and_ciphertexts_go_both_ways_with_python_paillier() {
     if !pheutil.exists() {
         return skipped("python-paillier, which ./check installs");
     }
-    let (scratch, pheutil) = (Scratch::new(), format!("'{}'", pheutil.display()));
+    let scratch = Scratch::new();
+    let pheutil = format!("'{}'", pheutil.display());
     let size = crate::harness::quick_or_full(SMALL, "--bits 2048");
     scratch.ok(&format!(
         "biprime keygen --local {size} --usage paillier --out keys; biprime export-private {QUORUM} --out private.json

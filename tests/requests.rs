@@ -212,7 +212,8 @@ fn tokens_verify_and_holders_see_their_claims_even_in_disguise() {
 
 #[test]
 fn the_public_key_comes_in_every_form() {
-    let (scratch, public) = (Scratch::with_key(), "biprime public --key keys/key.json --format");
+    let scratch = Scratch::with_key();
+    let public = "biprime public --key keys/key.json --format";
     scratch.ok(&format!(
         "{public} pem | cmp - keys/public.pem
          {public} der | openssl pkey -pubin -inform der | cmp - keys/public.pem

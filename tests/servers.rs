@@ -37,7 +37,9 @@ impl Servers {
     }
 
     pub fn command(&self, index: usize) -> String {
-        let (party, name, number) = (Meeting::party(NAMES[index]), NAMES[index], index + 1);
+        let party = Meeting::party(NAMES[index]);
+        let name = NAMES[index];
+        let number = index + 1;
         format!(
             "biprime serve {party} --share held-{number} --audit-log {name}.log --metrics {} {}",
             self.metrics[index], self.options

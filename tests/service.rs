@@ -62,10 +62,8 @@ fn the_policy_decides_and_is_reloaded() {
         scratch.write("policy.toml", format!("\u{feff}{HEAD}{rules}").replace('\n', "\r\n"));
         servers.reload()
     };
-    let (digest, sha1) = (
-        SIGN.replace("--in message", &format!("--digest {}", "ab".repeat(32))),
-        format!("{SIGN} --hash sha1 --allow-sha1"),
-    );
+    let digest = SIGN.replace("--in message", &format!("--digest {}", "ab".repeat(32)));
+    let sha1 = format!("{SIGN} --hash sha1 --allow-sha1");
     scratch.ok(SIGN);
     scratch.refused(&digest, &["alice at", "does not allow app bare digests"]);
     scratch.refused(&sha1, &["does not allow app SHA-1"]);
@@ -221,7 +219,8 @@ fn curl_can_use_the_api_and_is_refused_what_it_must_be() {
     }
     let keys: Value =
         serde_json::from_str(&scratch.ok(&curl("--cert app.pem --http1.1", "/v1/keys"))).unwrap();
-    let (key, sharing) = (&keys["keys"][0]["key"], &keys["keys"][0]["sharing"]);
+    let key = &keys["keys"][0]["key"];
+    let sharing = &keys["keys"][0]["sharing"];
 
     let question = |operation: Value| {
         json!({ "key": key, "sharing": sharing, "operation": operation }).to_string()

@@ -44,7 +44,9 @@ fn lie(servers: &Servers, answer: &str) -> https::Server {
 
 /// Makes many signatures on 16 threads, with `fault` in the middle. Returns what the client tells.
 fn sign_through<T>(servers: &Servers, fault: impl FnOnce() -> T) -> Vec<biprime::Error> {
-    let (quorum, next, done) = (servers.quorum("keys"), AtomicU64::new(0), AtomicU64::new(0));
+    let quorum = servers.quorum("keys");
+    let next = AtomicU64::new(0);
+    let done = AtomicU64::new(0);
     let key = PKey::public_key_from_pem(&servers.scratch().read("keys/public.pem")).unwrap();
     let count = quick_or_full(1000, 10_000);
     let sign = |number: u64| {

@@ -16,8 +16,9 @@ fn prime(bits: i32, residue: u64) -> BigNum {
 fn the_status_and_the_report_give_the_answer() {
     let scratch = Scratch::new();
     let half = quick_or_full(128, 512);
-    let (p, q, composite) =
-        (prime(2 * half, 3), prime(2 * half, 3), &prime(half, 3) * &prime(half, 1));
+    let p = prime(2 * half, 3);
+    let q = prime(2 * half, 3);
+    let composite = &prime(half, 3) * &prime(half, 1);
     for (options, iterations) in [
         ("", 64),
         ("--iterations 7 --parties 5", 7),
@@ -62,7 +63,9 @@ fn unfit_factors_are_refused() {
 
 #[test]
 fn each_form_gives_its_counts_beside_the_papers() {
-    let (scratch, p, q) = (Scratch::new(), prime(256, 3), prime(256, 3));
+    let scratch = Scratch::new();
+    let p = prime(256, 3);
+    let q = prime(256, 3);
     let test = format!(
         "biprime test-biprime --local --json --p {p} --q {q} --iterations 1 --security passive"
     );

@@ -46,7 +46,9 @@ fn each_example(
     usage: Usage,
     check: impl Fn(&Quorum, &HashMap<String, Vec<u8>>),
 ) -> Option<usize> {
-    let (text, mut values, mut count) = (data(name)?, HashMap::new(), 0);
+    let text = data(name)?;
+    let mut values = HashMap::new();
+    let mut count = 0;
     let mut key: Option<(Value, Quorum)> = None;
     for section in text.split("\n# ") {
         let (heading, body) = section.split_once('\n').unwrap_or((section, ""));
@@ -79,7 +81,8 @@ fn pkcs1_signatures_and_decryptions_match() {
         let scheme = values.get("Salt").map_or(Hash::Sha1.into(), |salt| {
             SignatureScheme::new(Padding::Pss, Hash::Sha1).salt(salt)
         });
-        let (message, signature) = (&values["Message to be signed"][..], &values["Signature"]);
+        let message = &values["Message to be signed"][..];
+        let signature = &values["Signature"];
         assert_eq!(quorum.sign(scheme.clone(), message).unwrap(), *signature);
         quorum.record().public_key().verify(scheme, message, signature).unwrap();
     };
@@ -110,8 +113,8 @@ fn rfc_7520_examples_match() {
         ("4_2.rsa-pss_signature", Padding::Pss, Hash::Sha384),
     ] {
         let Some(example) = example(name) else { return };
-        let (quorum, signature) =
-            (import(&example["input"]["key"], Usage::Sign), bytes(&example["signing"]["sig"]));
+        let quorum = import(&example["input"]["key"], Usage::Sign);
+        let signature = bytes(&example["signing"]["sig"]);
         let mut scheme = SignatureScheme::new(padding, hash);
         if padding == Padding::Pss {
             // The example does not print its salt, but its signature holds it.

@@ -65,7 +65,8 @@ impl BiprimeTest {
 
     /// Checks the request, and splits the factors as `seed` says.
     pub(crate) fn plan(&self, parties: usize, seed: Seed) -> Result<TestPlan> {
-        let (plan, form) = (self.protocol(parties)?, self.form);
+        let plan = self.protocol(parties)?;
+        let form = self.form;
         if plan.is_two_party() {
             return Err(Error::input(
                 "no active protocol covers a test of chosen factors by two parties; ask for --security passive",
@@ -131,8 +132,9 @@ pub(crate) struct Finding {
 impl TestPlan {
     /// One party's part.
     pub async fn run(&self, session: Session) -> biprime_session::Result<Finding> {
-        let (test, iterations, input) =
-            (self.plan.ceremony.test, self.iterations, &self.inputs[session.me().index()]);
+        let test = self.plan.ceremony.test;
+        let iterations = self.iterations;
+        let input = &self.inputs[session.me().index()];
         let form = match self.form {
             Form::Tree => Some(biprime_mpc::Form::Tree),
             Form::ConstantRound => Some(biprime_mpc::Form::ConstantRound),
@@ -146,7 +148,8 @@ impl TestPlan {
 
         let engine =
             Engine::start(&session.step("seeds"), self.plan.ceremony.scheme).await?.with_form(form);
-        let (session, candidate) = (session.step("test"), input.candidate(&engine));
+        let session = session.step("test");
+        let candidate = input.candidate(&engine);
         if self.form != Form::Preprocessed {
             let biprime = test.run(&session, &engine, &candidate, iterations).await?;
             return Ok(Finding {
@@ -156,7 +159,8 @@ impl TestPlan {
             });
         }
 
-        let (mut biprime, mut online) = (candidate.passes_public_checks(), Phase::default());
+        let mut biprime = candidate.passes_public_checks();
+        let mut online = Phase::default();
         for iteration in 0..iterations {
             if !biprime {
                 break;
@@ -167,7 +171,8 @@ impl TestPlan {
                     .await?;
             // So that all parties count the online rounds from the same one.
             session.step("ready").barrier().await?;
-            let (rounds, multiplications) = (session.traffic().rounds, engine.multiplications());
+            let rounds = session.traffic().rounds;
+            let multiplications = engine.multiplications();
             biprime = material.test(&session.step("online"), &engine, &candidate).await?;
             online.rounds += session.traffic().rounds - rounds;
             online.multiplications += engine.multiplications() - multiplications;
@@ -180,7 +185,9 @@ impl TestPlan {
         Finding { biprime, multiplications, online }: Finding,
         cost: Cost,
     ) -> TestReport {
-        let (method, iterations, form) = (self.plan.method, self.iterations, self.form);
+        let method = self.plan.method;
+        let iterations = self.iterations;
+        let form = self.form;
         TestReport {
             biprime,
             method,

@@ -184,7 +184,8 @@ impl CeremonyRecord {
         if statement.parties.len() != key.parties() || signatures.len() != key.parties() {
             return Err(wrong("it is not signed by as many parties as hold the key"));
         }
-        let (mut cards, mut times) = (Vec::new(), Vec::new());
+        let mut cards = Vec::new();
+        let mut times = Vec::new();
         for PartyFields { name, public_key, time } in statement.parties {
             cards.push(Card::from_fields(CardFields { name, address: None, public_key })?);
             times.push(time);

@@ -46,7 +46,8 @@ impl Group {
         }
         let names: Vec<String> = cards.iter().map(|card| card.name().to_lowercase()).collect();
         for (index, card) in cards.iter().enumerate() {
-            let (number, name) = (index + 1, card.name());
+            let number = index + 1;
+            let name = card.name();
             let address = card.address().unwrap_or_default();
             if address.parse::<SocketAddr>().is_ok_and(|address| address.ip().is_unspecified()) {
                 return Err(Error::input(format!(
@@ -93,8 +94,8 @@ impl Group {
 
     /// The contents of this group's file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let (format, party) =
-            (document::format_name(KIND), self.cards.iter().map(Card::fields).collect());
+        let format = document::format_name(KIND);
+        let party = self.cards.iter().map(Card::fields).collect();
         let fields =
             GroupFields { format, version: VERSION, fingerprint: self.fingerprint(), party };
         (HEADING.to_owned() + &toml::to_string(&fields).expect("the fields are plain data"))

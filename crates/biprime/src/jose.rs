@@ -48,7 +48,8 @@ impl PublicKey {
 
 /// Valid JSON without its white space. Parsing and writing it again could round a long number.
 fn compact(json: &str) -> String {
-    let (mut in_string, mut is_escaped) = (false, false);
+    let mut in_string = false;
+    let mut is_escaped = false;
     let keep = |&c: &char| {
         in_string ^= c == '"' && !is_escaped;
         is_escaped = c == '\\' && !is_escaped;

@@ -10,8 +10,10 @@ use crate::{Error, KeyFormat, KeyRecord, Result, Usage};
 impl KeyRecord {
     /// The public key in `format`.
     pub fn export_public(&self, format: KeyFormat) -> Result<Vec<u8>> {
-        let (public, usage) = (self.public_key(), self.usage());
-        let (n, e) = (&public.0.modulus, &public.0.exponent);
+        let public = self.public_key();
+        let usage = self.usage();
+        let n = &public.0.modulus;
+        let e = &public.0.exponent;
         let purpose = if usage == Usage::Sign { "sig" } else { "enc" };
         let jwk = json!({ "kty": "RSA", "use": purpose, "kid": public.thumbprint(), "n": encode_number(n), "e": encode_number(e) });
         let text = match (format, usage) {

@@ -89,8 +89,8 @@ impl Local {
             .zip(shares.iter().map(|share| share.secret().party))
             .collect();
         let plan = &HandoverPlan::new(old.record().clone(), dealers, self.parties, quorum)?;
-        let (all, start) =
-            (Self { parties: self.parties.max(shares.len()), ..self.clone() }, Instant::now());
+        let all = Self { parties: self.parties.max(shares.len()), ..self.clone() };
+        let start = Instant::now();
         let run = all.simulator()?.run(|session| async move {
             plan.run(&session, shares.get(session.me().index()), None).await
         });
@@ -113,7 +113,8 @@ impl Local {
         let plan = test.plan(self.parties, Seed::from_os().map_err(Error::no_randomness)?)?;
         let start = Instant::now();
         let run = self.simulator()?.run(|session| plan.run(session));
-        let (cost, busiest) = (Cost::new(start.elapsed(), run.traffic), Some(run.busiest));
+        let cost = Cost::new(start.elapsed(), run.traffic);
+        let busiest = Some(run.busiest);
         let verdict = run.outputs().map_err(Error::from_session)?[0];
         Ok(TestReport { busiest, ..plan.report(verdict, cost) })
     }

@@ -64,7 +64,8 @@ pub(crate) fn digest(
     mut message: impl Read,
     keep: usize,
 ) -> Result<(Vec<u8>, Option<Vec<u8>>)> {
-    let (mut hasher, mut start) = (Hasher::new(hash.function()), Vec::new());
+    let mut hasher = Hasher::new(hash.function());
+    let mut start = Vec::new();
     message.by_ref().take(keep as u64 + 1).read_to_end(&mut start).map_err(unreadable)?;
     hasher.update(&start);
     if start.len() <= keep {

@@ -202,8 +202,10 @@ impl KeyOptions {
 
     fn scheme(&self, parties: usize) -> Result<(Protocol, Scheme)> {
         let refuse = |message: String| Err(Error::input(message));
-        let (quorum, most) = (self.committee(parties)?.quorum, parties.div_ceil(2));
-        let (threshold, Method { protocol, security, test }) = (quorum - 1, self.method);
+        let quorum = self.committee(parties)?.quorum;
+        let most = parties.div_ceil(2);
+        let threshold = quorum - 1;
+        let Method { protocol, security, test } = self.method;
         let protocol = match protocol {
             Protocol::Auto if quorum > most && parties > MAX_OT_PARTIES => Protocol::Lattice,
             Protocol::Auto if quorum > most => Protocol::Ot,

@@ -132,7 +132,8 @@ impl Request {
     /// This holder's answer. Show the holder [`Self::describe`] first.
     pub fn approve(&self, share: &Share) -> Result<Partial> {
         self.check(share)?;
-        let (record, key) = (share.record(), share.record().key());
+        let record = share.record();
+        let key = share.record().key();
         share.check(record).map_err(|error| error.about(share.name()))?;
         let x = self.input(record)?;
         let mut rng = crate::secret_rng()?;
@@ -142,7 +143,9 @@ impl Request {
         let mut answer = power.value.to_be_bytes(key.ring().modulus().bits().div_ceil(8));
         answer.extend(key.prove(share.secret(), &x, &power, self.id().as_bytes(), &mut rng));
         let answer = Hex(self.reply_protection()?.sealer()?.seal(answer));
-        let (request, key, epoch) = (self.id(), self.fields.key.clone(), self.fields.epoch);
+        let request = self.id();
+        let key = self.fields.key.clone();
+        let epoch = self.fields.epoch;
         Ok(Partial {
             fields: PartialFields { request, key, epoch, party: share.party(), answer },
             name: "a partial".into(),
@@ -158,7 +161,8 @@ impl Request {
         keyring: &Keyring,
         mut on_rejected: impl FnMut(&Error),
     ) -> Result<Outcome> {
-        let (key, x) = (record.key(), self.input(record)?);
+        let key = record.key();
+        let x = self.input(record)?;
         let (mut good, mut liars): (Vec<biprime_threshold::Partial>, Vec<usize>) =
             Default::default();
         for partial in partials {
@@ -206,8 +210,8 @@ impl Request {
         partial: &Partial,
         keyring: &Keyring,
     ) -> Result<biprime_threshold::Partial> {
-        let (key, PartialFields { request, epoch, party, answer, .. }) =
-            (record.key(), &partial.fields);
+        let key = record.key();
+        let PartialFields { request, epoch, party, answer, .. } = &partial.fields;
         if partial.fields.key != self.fields.key {
             return Err(Error::input("this was made with another key"));
         } else if *epoch != self.fields.epoch {

@@ -45,7 +45,8 @@ impl PublicKey {
         let encode = || {
             let [modulus, exponent] =
                 [&self.0.modulus, &self.0.exponent].map(Nat::to_be_bytes_vartime);
-            let (modulus, public_exponent) = (UintRef::new(&modulus)?, UintRef::new(&exponent)?);
+            let modulus = UintRef::new(&modulus)?;
+            let public_exponent = UintRef::new(&exponent)?;
             let key = RsaPublicKeyRef { modulus, public_exponent }.to_der()?;
             let subject_public_key = BitStringRef::from_bytes(&key)?;
             SubjectPublicKeyInfoRef { algorithm: pkcs1::ALGORITHM_ID, subject_public_key }.to_der()
@@ -88,7 +89,9 @@ impl PublicKey {
     ) -> Result<()> {
         let scheme = scheme.into();
         scheme.check()?;
-        let (hash, padding, length) = (scheme.hash, scheme.padding, self.0.byte_length());
+        let hash = scheme.hash;
+        let padding = scheme.padding;
+        let length = self.0.byte_length();
         let (digest, _) = digest(hash, message, 0)?;
         let reject =
             |why: String| Err(Error::new(ErrorKind::Rejected, format!("bad signature: {why}")));
@@ -122,7 +125,8 @@ impl PublicKey {
                 "the exponent must be odd and have 2 to {MAX_EXPONENT_BITS} bits"
             )));
         }
-        let (modulus, exponent) = (modulus.trimmed_vartime(), exponent.trimmed_vartime());
+        let modulus = modulus.trimmed_vartime();
+        let exponent = exponent.trimmed_vartime();
         Ok(Self(biprime_threshold::PublicKey { modulus, exponent }))
     }
 

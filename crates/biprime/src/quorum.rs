@@ -49,7 +49,8 @@ impl Quorum {
                 return conflict(twin, &format!("are both the share of party {}", share.party()));
             }
         }
-        let (needed, given) = (first.record().quorum(), shares.len());
+        let needed = first.record().quorum();
+        let given = shares.len();
         if given < needed {
             let names: Vec<&str> = shares.iter().map(Share::name).collect();
             let names = names.join(", ");
@@ -77,7 +78,8 @@ impl Quorum {
 
     /// Does what `request` asks.
     pub fn perform(&self, request: &Request) -> Result<Outcome> {
-        let (record, key) = (self.record(), self.record().key());
+        let record = self.record();
+        let key = self.record().key();
         let x = request.input(record)?;
         request.expect_visible(record)?;
         let blinders = match &self.0 {

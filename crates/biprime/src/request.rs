@@ -115,7 +115,8 @@ impl Request {
 
     /// To decrypt `ciphertext`. Every fault in it gives the same error, here or later.
     pub fn decrypt(record: &KeyRecord, oaep: &Oaep, ciphertext: &[u8]) -> Result<Self> {
-        let (ciphertext, label) = (Hex::bytes(ciphertext), Hex::bytes(&oaep.label));
+        let ciphertext = Hex::bytes(ciphertext);
+        let label = Hex::bytes(&oaep.label);
         Self::new(
             record,
             Job::Decrypt { ciphertext, hash: oaep.hash, mgf_hash: oaep.mgf_hash, label },
@@ -194,8 +195,8 @@ impl Request {
     }
 
     pub(crate) fn new(record: &KeyRecord, job: Job) -> Result<Self> {
-        let (key, nonce) =
-            (record.public_key().fingerprint(), Hex::bytes(&crate::random_bytes(16)?));
+        let key = record.public_key().fingerprint();
+        let nonce = Hex::bytes(&crate::random_bytes(16)?);
         let fields = RequestFields {
             key,
             epoch: record.epoch(),
@@ -215,7 +216,8 @@ impl Request {
             return Err(Error::input("the request is for another key"));
         }
         if fields.sharing != record.sharing() || fields.epoch != record.epoch() {
-            let (theirs, ours) = (fields.epoch, record.epoch());
+            let theirs = fields.epoch;
+            let ours = record.epoch();
             return Err(Error::input(format!(
                 "the request is for another sharing of the key: epoch {theirs}, and this is epoch {ours}"
             )));

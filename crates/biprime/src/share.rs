@@ -72,7 +72,8 @@ impl Share {
     /// Reads the plain contents of a share's file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let fields = ShareFields::from_json(bytes)?;
-        let (record, value) = (KeyRecord::from_fields(fields.key)?, fields.secret.number());
+        let record = KeyRecord::from_fields(fields.key)?;
+        let value = fields.secret.number();
         let bits = record.key().share_bits();
         if !(1..=record.parties()).contains(&fields.party) || value.bits() > bits {
             return Err(Error::input(

@@ -49,7 +49,8 @@ impl Bits {
 
     /// [`Self::open`] for equally long vectors.
     pub async fn open_all(vectors: &[Self]) -> Result<Vec<Vec<bool>>> {
-        let (len, width) = (vectors[0].len, vectors[0].words.len());
+        let len = vectors[0].len;
+        let width = vectors[0].words.len();
         let without_junk = |part: &[Packed]| {
             Wiped::from_fn(part.len(), |at| {
                 let junk = (64 * (at % width + 1)).saturating_sub(len);

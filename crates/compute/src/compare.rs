@@ -61,7 +61,8 @@ impl<W: Integer> Shared<W> {
         let mut best = [self.clone(), self.trio().constant(&indices)];
         while best[0].len() > 1 {
             // An odd one out meets itself.
-            let (last, len) = (best[0].len() - 1, best[0].len().div_ceil(2));
+            let last = best[0].len() - 1;
+            let len = best[0].len().div_ceil(2);
             let [left, right] = [0, 1].map(|side| {
                 best.each_ref().map(|all| all.gather(len, |at| last.min(2 * at + side)))
             });
@@ -84,9 +85,11 @@ pub async fn least<W: Integer>(
     mut vectors: Vec<Shared<W>>,
     order: Order,
 ) -> Result<(Shared<W>, Vec<Bits>)> {
-    let (trio, len) = (vectors[0].trio().clone(), vectors[0].len());
+    let trio = vectors[0].trio().clone();
+    let len = vectors[0].len();
     let zeros = trio.constant(&vec![Default::default(); len.div_ceil(64)]);
-    let (mut is_first, mut level) = (vec![!&Bits { words: zeros, len }; vectors.len()], 0);
+    let mut is_first = vec![!&Bits { words: zeros, len }; vectors.len()];
+    let mut level = 0;
     while vectors.len() > 1 {
         let (pairs, unpaired) = vectors.as_chunks::<2>();
         let [left, right] = [0, 1].map(|side| {
@@ -106,7 +109,8 @@ pub async fn least<W: Integer>(
         let still = Bits::and_all(&played.collect::<Vec<_>>()).await?;
         is_first.splice(..still.len(), still);
         winners.extend_from_slice(unpaired);
-        (vectors, level) = (winners, level + 1);
+        vectors = winners;
+        level += 1;
     }
     Ok((vectors.remove(0), is_first))
 }

@@ -109,7 +109,8 @@ impl<W: Integer> Shared<W> {
         if places == 0 || places >= W::BITS {
             return Ok(self * W::of((places == 0).into()));
         }
-        let (trio, half) = (self.trio(), self.half());
+        let trio = self.trio();
+        let half = self.half();
         let [first, second] =
             trio.share_halves(&Wiped::map(&half, |x| W::of(x.into() >> places))).await?;
         let [left, right] = trio.integer_planes(&half).await?;
@@ -123,7 +124,8 @@ impl<W: Integer> Shared<W> {
     /// The unsigned secrets in a longer type, by Algorithm 11.
     pub async fn widen<V: Integer>(&self) -> Result<Shared<V>> {
         assert!(V::BITS > W::BITS, "the type is not longer");
-        let (trio, half) = (self.trio(), self.half());
+        let trio = self.trio();
+        let half = self.half();
         let [first, second] = trio.share_halves(&Wiped::map(&half, |x| V::of(x.into()))).await?;
         let [left, right] = trio.integer_planes(&half).await?;
         let overflow =
@@ -133,7 +135,8 @@ impl<W: Integer> Shared<W> {
 
     /// Equally long vectors as one, each filled up to a multiple of 64 as [`Bits::stack`] does.
     pub(crate) fn stack(vectors: &[Self]) -> Self {
-        let (trio, len) = (vectors[0].trio(), vectors[0].len());
+        let trio = vectors[0].trio();
+        let len = vectors[0].len();
         let filler = trio.constant(&vec![W::default(); len.next_multiple_of(64) - len]);
         Self::concat(trio, vectors.iter().flat_map(|vector| [vector, &filler]))
     }
@@ -151,8 +154,10 @@ impl Bits {
     /// For halves a and b the bit is b + a(1 - 2b). The first party splits a between the others, who
     /// both know b. They then make a sharing of their two terms.
     pub async fn convert<W: Integer>(&self) -> Result<Shared<W>> {
-        let (trio, len) = (self.words.trio(), self.len);
-        let (half, [split, join]) = (self.words.half(), [(); 2].map(|()| trio.step()));
+        let trio = self.words.trio();
+        let len = self.len;
+        let half = self.words.half();
+        let [split, join] = [(); 2].map(|()| trio.step());
         let me = trio.me().index();
         if me == 0 {
             let mut masked = trio.draw::<W>(1, len);
@@ -162,7 +167,8 @@ impl Bits {
         }
         let mut term: Wiped<W> =
             if me == 1 { trio.draw(0, len) } else { trio.receive(&split, 1, len).await? };
-        let (fresh, weight) = (trio.draw::<W>(me - 1, len), W::of(me as u128 - 1));
+        let fresh = trio.draw::<W>(me - 1, len);
+        let weight = W::of(me as u128 - 1);
         mix_in(&mut term, &half, |a, b| a.minus(a.times(b.plus(b))).plus(b.times(weight)));
         term.iter_mut().zip(&*fresh).for_each(|(term, &fresh)| *term = term.minus(fresh));
         trio.send(&join, me, &term);
@@ -181,7 +187,8 @@ impl Bits {
         chosen: &Shared<W>,
         otherwise: &Shared<W>,
     ) -> Result<Shared<W>> {
-        let (bits, change) = (self.convert().await?, chosen - otherwise);
+        let bits = self.convert().await?;
+        let change = chosen - otherwise;
         Ok(&(&bits * &change).await? + otherwise)
     }
 }
@@ -217,7 +224,8 @@ fn transposed<I: Iterator<Item = u64>>(
     bits: usize,
     limbs: impl Fn(Range<usize>, usize) -> I,
 ) -> Wiped<Packed> {
-    let (width, mut square) = (len.div_ceil(64), [0; 64]);
+    let width = len.div_ceil(64);
+    let mut square = [0; 64];
     let mut planes = Wiped::zeros(bits * width);
     // Short numbers lie side by side, so that one square serves several words of each plane.
     let lane = bits.next_power_of_two().min(64);

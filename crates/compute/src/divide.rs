@@ -18,9 +18,12 @@ impl<W: Integer> Shared<W> {
             W::BITS <= 64 && divisors.len() == self.len(),
             "the type is too long, or the lengths differ"
         );
-        let (trio, half, len) = (self.trio(), self.half(), self.len());
+        let trio = self.trio();
+        let half = self.half();
+        let len = self.len();
         let stride = len.next_multiple_of(64);
-        let (mut quotients, mut addends) = (Wiped::zeros(2 * len), Wiped::zeros(3 * stride));
+        let mut quotients = Wiped::zeros(2 * len);
+        let mut addends = Wiped::zeros(3 * stride);
         let mut divisor = Divisor::new(1, W::BITS);
         for (at, (&x, &d)) in half.iter().zip(divisors).enumerate() {
             match d.into() as u64 {
@@ -66,7 +69,8 @@ impl<W: Integer> Shared<W> {
         let reaches = planes::prefix_or(&divisor).await?;
 
         // The complement of the remainder: adding the divisor to it carries if that does not fit.
-        let (mut rest, mut quotient) = (Vec::new(), Vec::new());
+        let mut rest = Vec::new();
+        let mut quotient = Vec::new();
         for bit in dividend.iter().rev() {
             rest.insert(0, !bit);
             let width = rest.len();
@@ -93,7 +97,8 @@ struct Divisor {
 
 impl Divisor {
     fn new(value: u64, bits: usize) -> Self {
-        let (size, wide) = (1u128 << bits, u128::from(value));
+        let size = 1u128 << bits;
+        let wide = u128::from(value);
         Self {
             value,
             reciprocal: u64::MAX / value,

@@ -61,7 +61,9 @@ pub struct Clusters {
 impl KMeans {
     /// Clusters `points`, which stand one after another, with signed coordinates.
     pub async fn run(&self, points: &Shared<u64>) -> Result<Clusters> {
-        let (trio, k, count) = (points.trio(), self.clusters, points.len() / self.dimensions);
+        let trio = points.trio();
+        let k = self.clusters;
+        let count = points.len() / self.dimensions;
         let mut labels = Vec::new();
         let mut centres = match &self.start {
             Start::Spread => self.spread(points).await?,
@@ -73,7 +75,9 @@ impl KMeans {
                 self.public_means(points, &labels, &points.slice(0..k * self.dimensions)).await?
             }
         };
-        let (mut iterations, mut is_stable, mut sizes) = (0, false, trio.constant(&vec![0; k]));
+        let mut iterations = 0;
+        let mut is_stable = false;
+        let mut sizes = trio.constant(&vec![0; k]);
         while iterations < self.iterations && !is_stable {
             iterations += 1;
             if self.hides_assignments {
@@ -81,7 +85,8 @@ impl KMeans {
                 continue;
             }
             let new = self.open_pass(points, &centres).await?;
-            (is_stable, labels) = (new == labels, new);
+            is_stable = new == labels;
+            labels = new;
             if !is_stable {
                 centres = self.public_means(points, &labels, &centres).await?;
             }
@@ -116,7 +121,9 @@ impl KMeans {
         points: &Shared<u64>,
         centres: &Shared<u64>,
     ) -> Result<(Shared<u64>, Shared<u64>)> {
-        let (trio, k, d) = (points.trio(), self.clusters, self.dimensions);
+        let trio = points.trio();
+        let k = self.clusters;
+        let d = self.dimensions;
         let mut terms = Wiped::<u64>::zeros(k * (d + 1));
         let work = |trio: Trio, rows: Rows| async move {
             let is_in =
@@ -157,15 +164,15 @@ impl KMeans {
     /// This party's terms of |c|² - 2 c·x, for each centre and each of `rows`.
     fn score_terms(&self, points: &Shared<u64>, rows: Rows, centres: &Shared<u64>) -> Wiped<u64> {
         let d = self.dimensions;
-        let (both, norms) =
-            (Wiped::zip(&centres.parts[0], &centres.parts[1], u64::plus), self.norm_terms(centres));
+        let both = Wiped::zip(&centres.parts[0], &centres.parts[1], u64::plus);
+        let norms = self.norm_terms(centres);
         let mut terms = Wiped::zeros(norms.len() * rows.len());
         Kernel::chosen().vectorised(
             #[inline(always)]
             || {
                 for (place, row) in rows.clone().enumerate() {
-                    let [own, next] =
-                        [&points.parts[0][row * d..][..d], &points.parts[1][row * d..][..d]];
+                    let own = &points.parts[0][row * d..][..d];
+                    let next = &points.parts[1][row * d..][..d];
                     for (centre, (both, first)) in
                         both.chunks_exact(d).zip(centres.parts[0].chunks_exact(d)).enumerate()
                     {
@@ -197,7 +204,9 @@ impl KMeans {
         labels: &[usize],
         old: &Shared<u64>,
     ) -> Result<Shared<u64>> {
-        let (d, len, sizes) = (self.dimensions, old.len(), self.sizes(labels));
+        let d = self.dimensions;
+        let len = old.len();
+        let sizes = self.sizes(labels);
         let sums = points.linear(|part| {
             let mut sums = Wiped::<u64>::zeros(len);
             for (point, label) in part.chunks_exact(d).zip(labels) {
@@ -222,12 +231,15 @@ impl KMeans {
 
     /// Each centre is a point, drawn by its squared distance from the nearest so far.
     async fn spread(&self, points: &Shared<u64>) -> Result<Shared<u64>> {
-        let (trio, norms) = (points.trio(), self.norm_terms(points));
+        let trio = points.trio();
+        let norms = self.norm_terms(points);
         let mut centres =
             vec![self.draw(points, &trio.constant(&vec![1; norms.len()]), points).await?];
         let mut nearest = trio.constant(&vec![1 << 62; norms.len()]);
         while let Some(last) = centres.last().filter(|_| centres.len() < self.clusters) {
-            let (mut parts, nearest_so_far, norms) = (Vec::new(), &nearest, &norms);
+            let mut parts = Vec::new();
+            let nearest_so_far = &nearest;
+            let norms = &norms;
             let work = |trio: Trio, rows: Rows| async move {
                 let terms = Wiped::zip(
                     &self.score_terms(points, rows.clone(), last),
@@ -256,7 +268,9 @@ impl KMeans {
         weights: &Shared<u64>,
         fallback: &Shared<u64>,
     ) -> Result<Shared<u64>> {
-        let (trio, count, mut parts) = (points.trio(), weights.len(), Vec::new());
+        let trio = points.trio();
+        let count = weights.len();
+        let mut parts = Vec::new();
         let widen =
             |trio: Trio, rows| async move { weights.part(&trio, rows).widen::<u128>().await };
         trio.pipeline(count, Trio::BATCH, widen, |part| parts.push(part)).await?;
@@ -272,7 +286,8 @@ impl KMeans {
         let threshold = (&fraction * &running.slice(count - 1..count)).await?;
         let gaps = &(&threshold.gather(count, |_| 0) - &(&running * (1 << FRACTION_BITS)));
 
-        let (mut steps, zero) = (Vec::new(), trio.constant(&[0]));
+        let mut steps = Vec::new();
+        let zero = trio.constant(&[0]);
         let compare = |trio: Trio, rows| async move {
             gaps.part(&trio, rows).is_negative().await?.convert::<u64>().await
         };

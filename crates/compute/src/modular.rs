@@ -21,10 +21,12 @@ pub struct Modular {
 impl Modular {
     /// As [`Trio::input`], for reduced `values`.
     pub async fn input(trio: &Trio, ring: &Ring, owner: Party, values: &Vector) -> Result<Self> {
-        let (step, len) = (trio.step(), values.len());
+        let step = trio.step();
+        let len = values.len();
         let parts = match trio.distance_from(owner) {
             0 => {
-                let (mut masked, mask) = (values.clone(), ring.random(&mut trio.stream(1), len));
+                let mut masked = values.clone();
+                let mask = ring.random(&mut trio.stream(1), len);
                 ring.sub(&mut masked, &mask);
                 step.send(trio.after(2), &masked);
                 [masked, mask]
@@ -46,7 +48,8 @@ impl Modular {
 
     /// Fresh shares of the sum of each party's `terms`, in one round.
     pub async fn sum_of(trio: &Trio, ring: &Ring, mut terms: Vector) -> Result<Self> {
-        let (step, mut sum) = (trio.step(), Self::random(trio, ring, terms.len()));
+        let step = trio.step();
+        let mut sum = Self::random(trio, ring, terms.len());
         ring.add(&mut terms, &sum.parts[0]);
         ring.sub(&mut terms, &sum.parts[1]);
         step.send(trio.after(2), &terms);
@@ -95,8 +98,11 @@ impl Modular {
     /// Bit decomposition: the planes of each secret's least residue.
     pub async fn bits(&self) -> Result<Vec<Bits>> {
         // The sum of the halves, and that sum less the modulus, side by side.
-        let (half, len, bits) = (self.half(), self.len(), self.ring.modulus().bits());
-        let (lowered, stride) = (self.lowered(&half), len.next_multiple_of(64));
+        let half = self.half();
+        let len = self.len();
+        let bits = self.ring.modulus().bits();
+        let lowered = self.lowered(&half);
+        let stride = len.next_multiple_of(64);
         let limb = |at: usize, limb: usize| {
             if at % stride < len {
                 [&half, &lowered][at / stride].row(at % stride)[limb]
@@ -118,7 +124,8 @@ impl Modular {
 
     /// Bit injection: for equally long `vectors`, each bit as 0 or 1 in `ring`, in two rounds.
     pub async fn inject(ring: &Ring, vectors: &[Bits]) -> Result<Vec<Self>> {
-        let (trio, len) = (vectors[0].words.trio(), vectors[0].len());
+        let trio = vectors[0].words.trio();
+        let len = vectors[0].len();
         let mut half = ring.zeros(vectors.len() * len);
         let words: Vec<_> = vectors.iter().map(|vector| vector.words.half()).collect();
         half.rows_mut().enumerate().for_each(|(at, row)| row[0] = bit(&words[at / len], at % len));
@@ -135,7 +142,8 @@ impl Modular {
 
     /// Whether the halves add up to the modulus or more.
     pub(crate) async fn overflow(&self) -> Result<Bits> {
-        let (lowered, bits) = (self.lowered(&self.half()), self.ring.modulus().bits());
+        let lowered = self.lowered(&self.half());
+        let bits = self.ring.modulus().bits();
         let lowered = &lowered;
         let limbs = |range: Range<usize>, limb: usize| range.map(move |at| lowered.row(at)[limb]);
         let [left, right] = self.trio.planes_of(self.len(), bits, limbs).await?;
@@ -167,7 +175,8 @@ impl Modular {
 
     /// Halves whose sum carries out of the modulus's length where that of the true ones reaches it.
     fn lowered(&self, half: &Vector) -> Vector {
-        let (modulus, mut lowered) = (self.ring.modulus(), half.clone());
+        let modulus = self.ring.modulus();
+        let mut lowered = half.clone();
         if self.trio.has_first_half() {
             let gap = Nat::power_of_two(modulus.bits()).checked_sub(modulus).expect("it is longer");
             lowered.add_scaled(&Vector::repeat(&Nat::from(1), half.len()), &gap.trimmed_vartime());
@@ -209,7 +218,8 @@ impl<'a> Mul for &'a Modular {
     type Output = BoxFuture<'a, Result<Modular>>;
     fn mul(self, other: Self) -> Self::Output {
         assert!(self.ring == other.ring, "the rings differ");
-        let ([x0, x1], [y0, y1]) = (&self.parts, &other.parts);
+        let [x0, x1] = &self.parts;
+        let [y0, y1] = &other.parts;
         Modular::sum_of(
             &self.trio,
             &self.ring,

@@ -52,7 +52,8 @@ impl Base {
         prime: &Nat,
         order: &Nat,
     ) -> std::result::Result<Self, Refusal> {
-        let (powers, exponents) = (field(prime)?, field(order)?);
+        let powers = field(prime)?;
+        let exponents = field(order)?;
         if value >= prime || value.is_one() || !Kernel::chosen().power(value, order, prime).is_one()
         {
             return Err("the base does not generate a subgroup of that order");
@@ -84,7 +85,8 @@ impl Base {
     }
 
     fn raise_each(&self, exponents: &Vector) -> Vector {
-        let (ring, bits) = (&self.powers, self.exponents.modulus().bits());
+        let ring = &self.powers;
+        let bits = self.exponents.modulus().bits();
         let exponents: Vec<Nat> = exponents.iter().collect();
         Kernel::chosen().powers_of_base(ring, &self.value, &exponents, bits)
     }
@@ -92,7 +94,8 @@ impl Base {
 
 /// Section 4.1, the baseline: any `base` to each exponent's least residue, in its own ring.
 pub async fn square_and_multiply(base: &Nat, exponents: &Modular) -> Result<Modular> {
-    let (ring, mut square) = (exponents.ring(), base.clone());
+    let ring = exponents.ring();
+    let mut square = base.clone();
     let mut power = exponents.affine(&Nat::from(0), &Nat::from(1));
     for bit in Modular::inject(ring, &exponents.bits().await?).await? {
         power = (&power * &either(&bit, &square)).await?;

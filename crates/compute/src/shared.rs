@@ -126,7 +126,8 @@ impl<W: Word> Shared<W> {
 
 #[inline(always)]
 fn terms<W: Word>([x0, x1]: [&[W]; 2], [y0, y1]: [&[W]; 2]) -> impl Iterator<Item = W> {
-    let (left, right) = (x0.iter().zip(x1), y0.iter().zip(y1));
+    let left = x0.iter().zip(x1);
+    let right = y0.iter().zip(y1);
     left.zip(right).map(|((x0, x1), (&y0, &y1))| x0.times(y0.plus(y1)).plus(x1.times(y0)))
 }
 

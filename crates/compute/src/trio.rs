@@ -47,7 +47,8 @@ impl Trio {
     /// Unless the session has three parties.
     pub async fn start(session: &Session) -> Result<Self> {
         assert_eq!(session.size(), 3, "this takes three parties");
-        let (step, me) = (session.step("seeds"), session.me().index());
+        let step = session.step("seeds");
+        let me = session.me().index();
         let own = step.rng().seed();
         step.send(Party::at((me + 2) % 3), &own);
         Ok(Self::at(session.clone(), [own, step.receive(Party::at((me + 1) % 3), ()).await?]))
@@ -131,7 +132,8 @@ impl Trio {
 
     /// Algorithm 1: fresh shares of the sum of each party's `terms`, in one round.
     pub async fn sum_of<W: Word>(&self, mut terms: Wiped<W>) -> Result<Shared<W>> {
-        let (step, len) = (self.step(), terms.len());
+        let step = self.step();
+        let len = terms.len();
         self.mask(&mut terms);
         self.send(&step, 2, &terms);
         Ok(Shared::new(self, [terms, self.receive(&step, 1, len).await?]))
@@ -200,7 +202,8 @@ impl Trio {
         words: &mut [W],
     ) -> Result<()> {
         for (index, words) in words.chunks_mut(MESSAGE_BYTES / size_of::<W>()).enumerate() {
-            let (from, len) = (self.after(places), size_of_val(words));
+            let from = self.after(places);
+            let len = size_of_val(words);
             let message = step.step(index).receive_bytes(from, len).await?;
             for (word, bytes) in words.iter_mut().zip(message.chunks_exact(size_of::<W>())) {
                 *word = word.plus(pod_read_unaligned(bytes));

@@ -76,7 +76,8 @@ fn split(factor: &Nat, count: usize, rng: &mut Rng) -> Vec<Nat> {
 impl Input {
     /// These pieces of the layout `from`, as pieces of the layout `to` among `members` alone.
     pub(crate) fn among(&self, members: &[Party], from: &Layout, to: &Layout) -> Self {
-        let (one, width) = (Nat::from(1), self.modulus.width());
+        let one = Nat::from(1);
+        let width = self.modulus.width();
         // The first piece is 3 modulo 4, and it may not stay the first.
         let three = Vector::repeat(&Nat::from(3).resized(width), 2);
         let mut pieces: BTreeMap<usize, Vector> =

@@ -35,7 +35,8 @@ pub async fn private_exponent(
     // d = (1 + Zφ) / e, in a field large enough to hold the masks' sum.
     let mask_bound = Nat::power_of_two(Committee::mask_bits(biprime.modulus.bits()));
     let [field, _] = prime_rings_above(&(&mask_bound * engine.layout().fresh_pieces() as u64));
-    let (z, totient) = (zeta.larger_domain(&field), biprime.totient(&field));
+    let z = zeta.larger_domain(&field);
+    let totient = biprime.totient(&field);
     let product = engine.multiply(&session.step("multiply"), &z, &totient).await?;
     let e_inverse = field.invert_vartime(&field.repeat(&e, 1)).expect("the field is larger than e");
     let d = (&product + 1).scale_each(&e_inverse);

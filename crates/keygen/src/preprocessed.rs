@@ -41,8 +41,8 @@ impl Preprocessed {
         };
         let piece_bits = 2 * factor_bits + STATISTICAL_BITS;
         let mask_bits = engine.layout().fresh_pieces() * piece_bits + STATISTICAL_BITS;
-        let (r_factors, r_masks) =
-            (draw("r", piece_bits), SharedIntegers(draw("masks", mask_bits)));
+        let r_factors = draw("r", piece_bits);
+        let r_masks = SharedIntegers(draw("masks", mask_bits));
 
         // In this ring neither r nor the masks' sum wraps around.
         let ring = Ring::new(&Nat::power_of_two(mask_bits + 6));
@@ -56,7 +56,8 @@ impl Preprocessed {
         // Q must also hold P times the sum of the pieces of t.
         let p = Fields::new(engine.layout(), factor_bits).p;
         let [q, _] = prime_rings_above(&(p.modulus() << (MULTIPLE_BITS + 7)));
-        let (signs, multiples) = (draw("signs", 1), SharedIntegers(draw("t", MULTIPLE_BITS)));
+        let signs = draw("signs", 1);
+        let multiples = SharedIntegers(draw("t", MULTIPLE_BITS));
         Ok(Self { fields: Fields { p, q }, r_factors, r_masks, r_excess, signs, multiples })
     }
 

@@ -35,7 +35,8 @@ impl Reshare<'_> {
         session: &Session,
         share: Option<&KeyShare>,
     ) -> Result<(SharedKey, Option<KeyShare>)> {
-        let (old, me) = (self.old, session.me());
+        let old = self.old;
+        let me = session.me();
         let mut coins = Rng::new(Seed::from_bytes(session.step("base").hasher().finalize().into()));
         let dealing =
             Dealing::new(old.public.clone(), old.kind.clone(), self.committee, &mut coins);
@@ -44,7 +45,9 @@ impl Reshare<'_> {
         let [parts_step, values_step, commitments_step] =
             ["parts", "values", "commitments"].map(|name| session.step(name));
 
-        let (mut parts, mut values, mut commitments) = (ring.zeros(1), Vec::new(), Vec::new());
+        let mut parts = ring.zeros(1);
+        let mut values = Vec::new();
+        let mut commitments = Vec::new();
         prove_shares(&session.step("possession"), old, self.dealers, share).await?;
         if let Some(share) = share {
             let mut rng = session.step("draw").rng();
@@ -62,7 +65,8 @@ impl Reshare<'_> {
                 if party == me { values.push(value) } else { values_step.send(party, &value) }
             }
         }
-        let (is_holder, value_bound) = (me.index() < self.committee.parties, dealing.value_bound());
+        let is_holder = me.index() < self.committee.parties;
+        let value_bound = dealing.value_bound();
         for dealer in self.other_dealers(me) {
             ring.add(
                 &mut parts,
@@ -81,7 +85,8 @@ impl Reshare<'_> {
         session.step("confirm").confirm_broadcasts().await?;
 
         // The parts add up to Δ² times the excess of the masks over the secret exponent.
-        let (excess, key) = (parts.get(0).div_rem(&delta_squared).0, dealing.key(&commitments));
+        let excess = parts.get(0).div_rem(&delta_squared).0;
+        let key = dealing.key(&commitments);
         // A dealer could make a record that no holder's file would open with.
         if key.check_values.iter().any(|value| value.bits() < 2) || !key.is_consistent() {
             return Err(session.blame(self.other_dealers(me), "the new check values are unfit"));
@@ -109,8 +114,8 @@ impl Reshare<'_> {
             .position(|&member| member == share.party)
             .expect("a dealer brings its own share");
         let weight = self.old.committee.weights(&members).swap_remove(place);
-        let (mut part, term) =
-            (ring.repeat(scaled_mask, 1), ring.repeat(&(&share.value * &weight.magnitude), 1));
+        let mut part = ring.repeat(scaled_mask, 1);
+        let term = ring.repeat(&(&share.value * &weight.magnitude), 1);
         if weight.negative {
             ring.add(&mut part, &term)
         } else {

@@ -51,7 +51,9 @@ impl RobustTest {
         }
 
         // Two announcements hold an honest one. Three hold two, which will convince the last party.
-        let (mut own, mut announced, mut multiplications) = (None, [0; 2], 0);
+        let mut own = None;
+        let mut announced = [0; 2];
+        let mut multiplications = 0;
         while let Some(item) = news.next().await {
             let convincing = match item {
                 Ok(News::Finished(verdict, count)) => {

@@ -104,7 +104,9 @@ impl<'a> Search<'a> {
     }
 
     async fn open_batch(&mut self) -> Result<Batch> {
-        let (engine, count, start) = (self.engine, self.batch_size(), self.effort.candidates);
+        let engine = self.engine;
+        let count = self.batch_size();
+        let start = self.effort.candidates;
         let session = self.session.step(format!("batch {start}"));
         let factors = self
             .sampler

@@ -11,7 +11,8 @@ const WINDOW: usize = 1 << 13;
 
 /// Such numbers just below 2^[`BUCKET_BITS`]: about 500.
 static ROUGH: LazyLock<Vec<u128>> = LazyLock::new(|| {
-    let (top, mut is_rough) = (1u128 << BUCKET_BITS, [true; WINDOW]);
+    let top = 1u128 << BUCKET_BITS;
+    let mut is_rough = [true; WINDOW];
     for factor in 2..WINDOW {
         let first = (top % factor as u128) as usize;
         is_rough.iter_mut().skip(first).step_by(factor).for_each(|rough| *rough = false);

@@ -74,7 +74,8 @@ pub async fn coordinate_triples(
     hub.collect("product", polynomial, &|_, message| product.add(message)).await?;
     hub.announce(product.to_bytes())?;
 
-    let (decryption, open) = (Sum::new(lattice, 1), Runs(runs.0[..opened].to_vec()));
+    let decryption = Sum::new(lattice, 1);
+    let open = Runs(runs.0[..opened].to_vec());
     let shares = open.zeros();
     let add = |_, message: &[u8]| {
         decryption.add(&message[..polynomial])?;
@@ -82,7 +83,8 @@ pub async fn coordinate_triples(
     };
     hub.collect("decryption", polynomial + open.bytes(), &add).await?;
 
-    let (slots, mut start) = (decryption.decrypt(), 0);
+    let slots = decryption.decrypt();
+    let mut start = 0;
     let totals = |Run { ring, len }: &Run| {
         start += len;
         Totals { ring: ring.clone(), w: ring.reduce(&slots.slice(start - len..start)) }

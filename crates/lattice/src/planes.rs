@@ -76,7 +76,8 @@ impl Planes {
 
     /// The residues of the numbers.
     pub(crate) fn modulo(&self, field: Field) -> Wiped<u64> {
-        let (mut sum, mut weight) = (Wiped::zeros(self.digits[0].len()), 1);
+        let mut sum = Wiped::zeros(self.digits[0].len());
+        let mut weight = 1;
         for (digit, &radix) in self.digits.iter().zip(&self.radices) {
             field.add_scaled(&mut sum, digit, weight);
             weight = field.mul(weight, field.reduce(radix));
@@ -86,8 +87,10 @@ impl Planes {
 
     /// The numbers in words.
     pub fn to_vector(&self) -> Vector {
-        let (len, width) = (self.digits[0].len(), (Field::BITS * self.digits.len()).div_ceil(64));
-        let (mut sum, mut weight) = (Vector::zeros(width, len), Nat::from(1));
+        let len = self.digits[0].len();
+        let width = (Field::BITS * self.digits.len()).div_ceil(64);
+        let mut sum = Vector::zeros(width, len);
+        let mut weight = Nat::from(1);
         for (digit, &radix) in self.digits.iter().zip(&self.radices) {
             sum.add_scaled(&Vector::from_words(1, digit), &weight);
             weight = &weight * radix;

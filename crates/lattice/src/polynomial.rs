@@ -80,7 +80,8 @@ impl Sum {
     pub fn decrypt(&self) -> Vector {
         let transforms = self.lattice.transforms();
         let coefficients = transforms.iter().zip(&self.rows).map(|(ntt, row)| {
-            let (field, mut row) = (ntt.field(), Wiped::concat(&[&lock(row)]));
+            let field = ntt.field();
+            let mut row = Wiped::concat(&[&lock(row)]);
             ntt.inverse(&mut row);
             // Then the noise is positive, so that rounding down takes it away.
             let lift = field.pow_vartime(2, FLOOD_BITS as u64);

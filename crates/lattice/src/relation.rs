@@ -32,7 +32,8 @@ impl Claims {
         let slots = |part: fn(&Triples) -> &_, bits| {
             Planes::of(opened.iter().map(part), bits, lattice.degree())
         };
-        let [a, b] = [slots(|one| &one.a, BUCKET_BITS), slots(|one| &one.b, BUCKET_BITS)];
+        let a = slots(|one| &one.a, BUCKET_BITS);
+        let b = slots(|one| &one.b, BUCKET_BITS);
         Self { polynomials, slots: [a, b, slots(|one| &one.z, MASK_BITS)] }
     }
 }
@@ -40,15 +41,18 @@ impl Claims {
 impl Publics {
     /// Combines all constraints modulo the prime at `index`, by factors from `rng`.
     pub fn relation(&self, index: usize, rng: &mut Rng, claims: Option<&Claims>) -> Relation {
-        let (lattice, ntt) = (self.lattice, &self.lattice.transforms()[index]);
-        let (field, zeros) = (ntt.field(), vec![0; ntt.len()]);
+        let lattice = self.lattice;
+        let ntt = &self.lattice.transforms()[index];
+        let field = ntt.field();
+        let zeros = vec![0; ntt.len()];
         let mut draw = || {
             let mut factors = zeros.clone();
             field.fill_random(rng, &mut factors);
             factors
         };
         // The weights of each secret's values at the transform's points.
-        let (mut weights, mut total) = (BTreeMap::new(), 0);
+        let mut weights = BTreeMap::new();
+        let mut total = 0;
         for message in Message::ALL {
             let factors = draw();
             for &(public, secret) in message.terms() {

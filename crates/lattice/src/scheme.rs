@@ -183,7 +183,8 @@ impl Publics {
 }
 
 fn values(secret: Secret, planes: &Planes, ntt: &Ntt) -> Wiped<u64> {
-    let (field, mut values) = (ntt.field(), planes.modulo(ntt.field()));
+    let field = ntt.field();
+    let mut values = planes.modulo(ntt.field());
     if secret.offset() != 0 {
         field.sub_from(&mut values, &vec![secret.offset(); ntt.len()]);
     }

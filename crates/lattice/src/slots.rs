@@ -44,7 +44,8 @@ impl SlotSeeds {
 
     /// The triples, and the digest that commits to them all.
     pub fn expand(&self, runs: &Runs) -> (Vec<Triples>, [u8; 32]) {
-        let (mut seeds, mut commitment) = (self.seeds.iter().enumerate(), blake3::Hasher::new());
+        let mut seeds = self.seeds.iter().enumerate();
+        let mut commitment = blake3::Hasher::new();
         let triples = |Run { ring, len }: &Run| {
             let mut parts = WIDTHS.map(|width| Vector::zeros(width, *len));
             for (index, (slot, seed)) in seeds.by_ref().take(*len).enumerate() {

@@ -23,12 +23,16 @@ pub fn modulo_odd(number: &Nat, modulus: &Nat) -> Option<Nat> {
         let limb = |index| words::bit_field(number.words(), STEPS * index, STEPS) as i64;
         Limbs::from_fn(bits / STEPS + 2, limb)
     };
-    let (limbs, one) = (split(modulus), split(&Nat::from(1)));
+    let limbs = split(modulus);
+    let one = split(&Nat::from(1));
     let negated_inverse = words::inverse(modulus.words()[0]).wrapping_neg() as i64;
 
     // Throughout, f and g are d and e times the number.
-    let (mut f, mut g, mut delta) = (limbs.clone(), split(number), 1);
-    let (mut d, mut e) = (Limbs::zeros(one.len()), one.clone());
+    let mut f = limbs.clone();
+    let mut g = split(number);
+    let mut delta = 1;
+    let mut d = Limbs::zeros(one.len());
+    let mut e = one.clone();
     for _ in 0..batches {
         let matrix = steps(&mut delta, f[0], g[0]);
         apply(matrix, [&mut f, &mut g], [0; 2], &limbs);
@@ -59,14 +63,18 @@ fn steps(delta: &mut i64, mut f: i64, mut g: i64) -> Matrix {
         step(&mut f, &mut g);
         step(&mut u, &mut q);
         step(&mut v, &mut r);
-        (*delta, g, u, v) = ((*delta ^ swaps) - swaps + 1, g >> 1, u << 1, v << 1);
+        *delta = (*delta ^ swaps) - swaps + 1;
+        g >>= 1;
+        u <<= 1;
+        v <<= 1;
     }
     [[u, v], [q, r]]
 }
 
 /// Multiplies the pair by `matrix`, adds `multiples` of `modulus`, and drops the lowest limb, a zero.
 fn apply(matrix: Matrix, [x, y]: [&mut [i64]; 2], multiples: [i64; 2], modulus: &[i64]) {
-    let (mut sums, top) = ([0; 2], modulus.len() - 1);
+    let mut sums = [0; 2];
+    let top = modulus.len() - 1;
     for index in 0..=top {
         for ((sum, [u, v]), multiple) in sums.iter_mut().zip(matrix).zip(multiples) {
             *sum = (*sum >> STEPS)
@@ -83,10 +91,12 @@ fn apply(matrix: Matrix, [x, y]: [&mut [i64]; 2], multiples: [i64; 2], modulus: 
 
 /// `sign` times `number`, plus a `multiple` of `modulus` that leaves it positive.
 fn join(number: &[i64], sign: i64, modulus: &[i64], multiple: i64) -> Nat {
-    let (mut result, mut sum) = (Wiped::<u64>::zeros(number.len() + 1), 0);
+    let mut result = Wiped::<u64>::zeros(number.len() + 1);
+    let mut sum = 0;
     for (index, (&limb, &modulus)) in number.iter().zip(modulus).enumerate() {
         sum = (sum >> STEPS) + wide(sign, limb) + wide(multiple, modulus);
-        let (word, shift) = (STEPS * index / 64, STEPS * index % 64);
+        let word = STEPS * index / 64;
+        let shift = STEPS * index % 64;
         let shifted = ((sum as i64 & LOW) as u128) << shift;
         result[word] |= shifted as u64;
         result[word + 1] |= (shifted >> 64) as u64;

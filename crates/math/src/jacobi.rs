@@ -48,7 +48,8 @@ struct State {
 impl State {
     /// Runs `STEPS` halvings on the lowest words, and returns the matrix that does the same.
     fn run(&mut self, mut bottom: u64, mut top: u64) -> [[u64; 2]; 2] {
-        let (mut bottom_row, mut top_row) = ([1u64, 0], [0u64, 1]);
+        let mut bottom_row = [1u64, 0];
+        let mut top_row = [0u64, 1];
         let mut left = STEPS;
         loop {
             let zeros = top.trailing_zeros().min(left);

@@ -12,7 +12,8 @@ pub enum Reduction {
 
 impl Reduction {
     pub fn new(modulus: &Nat) -> Self {
-        let (low, high) = (modulus.words()[0], &modulus.words()[1..]);
+        let low = modulus.words()[0];
+        let high = &modulus.words()[1..];
         if high.len() >= 2 && high.iter().all(|&word| word == u64::MAX) && !low < 1 << 32 {
             return Self::Fold { offset: low.wrapping_neg() };
         }
@@ -28,7 +29,8 @@ impl Reduction {
     /// Leaves `value mod modulus` in the low words of `value`, which is at least as wide as the
     /// modulus. The words above are left undefined.
     pub fn reduce(&self, value: &mut [u64], modulus: &Nat, scratch: &mut Vector) {
-        let (modulus, scratch) = (modulus.words(), scratch.words_mut());
+        let modulus = modulus.words();
+        let scratch = scratch.words_mut();
         let mut end = value.len();
         loop {
             let start = end.saturating_sub(2 * modulus.len() + 1);

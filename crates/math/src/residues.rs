@@ -103,7 +103,8 @@ impl Residues {
             return self.split(&self.ring.reduce(numbers));
         }
         let count = self.primes.len();
-        let (mut all, mut sums) = (Wiped::zeros(numbers.len() * count), Wiped::<u64>::zeros(count));
+        let mut all = Wiped::zeros(numbers.len() * count);
+        let mut sums = Wiped::<u64>::zeros(count);
         for (residues, number) in all.chunks_exact_mut(count).zip(numbers.rows()) {
             combine(&mut sums, halves(number), &self.weights);
             for ((residue, &sum), prime) in residues.iter_mut().zip(&*sums).zip(&self.primes) {
@@ -115,7 +116,8 @@ impl Residues {
 
     /// The inverse of [`Self::split`].
     pub fn join(&self, residues: &[u16]) -> Vector {
-        let (count, width) = (self.primes.len(), self.ring.width());
+        let count = self.primes.len();
+        let width = self.ring.width();
         let number = |index: usize, number: &mut [u64], sums: &mut Wiped<u64>| {
             combine(
                 sums,
@@ -125,7 +127,8 @@ impl Residues {
             let mut carry = 0;
             for (word, &[low, high]) in number.iter_mut().zip(sums.as_chunks().0) {
                 carry += u128::from(low) + (u128::from(high) << 32);
-                (*word, carry) = (carry as u64, carry >> 64);
+                *word = carry as u64;
+                carry >>= 64;
             }
             number[width] = carry as u64;
         };

@@ -51,7 +51,8 @@ pub fn transpose_square(square: &mut [u64; 64]) {
             let (upper, lower) = group.split_at_mut(SIDE);
             for (upper, lower) in upper.iter_mut().zip(lower) {
                 let difference = (*upper >> SIDE ^ *lower) & low_bits(SIDE);
-                (*upper, *lower) = (*upper ^ difference << SIDE, *lower ^ difference);
+                *upper ^= difference << SIDE;
+                *lower ^= difference;
             }
         }
     }
@@ -80,12 +81,18 @@ mod vector {
         ($rows:expr, $unit:literal) => {{
             let [a, b, c, d, e, f, g, h] = $rows;
             let side = 4 * $unit;
-            let [(a, e), (b, f)] = [swap(a, e, side), swap(b, f, side)];
-            let [(c, g), (d, h)] = [swap(c, g, side), swap(d, h, side)];
-            let [(a, c), (b, d)] = [swap(a, c, side / 2), swap(b, d, side / 2)];
-            let [(e, g), (f, h)] = [swap(e, g, side / 2), swap(f, h, side / 2)];
-            let [(a, b), (c, d)] = [swap(a, b, side / 4), swap(c, d, side / 4)];
-            let [(e, f), (g, h)] = [swap(e, f, side / 4), swap(g, h, side / 4)];
+            let (a, e) = swap(a, e, side);
+            let (b, f) = swap(b, f, side);
+            let (c, g) = swap(c, g, side);
+            let (d, h) = swap(d, h, side);
+            let (a, c) = swap(a, c, side / 2);
+            let (b, d) = swap(b, d, side / 2);
+            let (e, g) = swap(e, g, side / 2);
+            let (f, h) = swap(f, h, side / 2);
+            let (a, b) = swap(a, b, side / 4);
+            let (c, d) = swap(c, d, side / 4);
+            let (e, f) = swap(e, f, side / 4);
+            let (g, h) = swap(g, h, side / 4);
             [a, b, c, d, e, f, g, h]
         }};
     }
@@ -112,8 +119,8 @@ mod vector {
             }
         }
         for high in 0..8 {
-            let (left, right) =
-                (three_steps!(squares[0][high], 1), three_steps!(squares[1][high], 1));
+            let left = three_steps!(squares[0][high], 1);
+            let right = three_steps!(squares[1][high], 1);
             for low in 0..8 {
                 for (part, &order) in orders.iter().enumerate() {
                     let words = _mm512_permutex2var_epi64(left[low], order, right[low]);
@@ -129,7 +136,8 @@ mod vector {
     fn swap(upper: Lanes, lower: Lanes, side: usize) -> (Lanes, Lanes) {
         /// The truth table that takes the second operand where the first is set, and else the third.
         const SELECT: i32 = 0xca;
-        let (shift, mask) = (pack([side as u64; 8]), pack([low_bits(side); 8]));
+        let shift = pack([side as u64; 8]);
+        let mask = pack([low_bits(side); 8]);
         (
             _mm512_ternarylogic_epi64::<SELECT>(mask, upper, _mm512_sllv_epi64(lower, shift)),
             _mm512_ternarylogic_epi64::<SELECT>(mask, _mm512_srlv_epi64(upper, shift), lower),

@@ -53,7 +53,9 @@ impl WidePrime {
     /// The residue of the sum of the products of any numbers.
     #[inline]
     pub fn dot(self, terms: impl IntoIterator<Item = (u128, u128)>) -> u128 {
-        let (mut low, mut high, mut top) = (0, 0u128, 0);
+        let mut low = 0;
+        let mut high = 0u128;
+        let mut top = 0;
         for (left, right) in terms {
             let (carry, overflow);
             (low, carry) = left.carrying_mul(right, low);

@@ -62,7 +62,8 @@ impl Divisors {
         let z = self.difference(session, engine, delta).await?;
 
         // Step 11. The number that is tested is never zero.
-        let (p, q) = (self.inverse_mod_p.ring(), self.inverse_mod_q.ring());
+        let p = self.inverse_mod_p.ring();
+        let q = self.inverse_mod_q.ring();
         let p_inverse =
             q.invert_vartime(&q.repeat(p.modulus(), 1)).expect("P and Q are distinct primes");
         let set: Vec<u64> = (1..=engine.layout().pieces() as u64).collect();
@@ -84,7 +85,8 @@ impl Divisors {
         engine: &Engine,
         delta: &Shared,
     ) -> Result<Shared> {
-        let (p, q) = (self.inverse_mod_p.ring(), self.inverse_mod_q.ring());
+        let p = self.inverse_mod_p.ring();
+        let q = self.inverse_mod_q.ring();
         let turns: Vec<usize> = (0..delta.len()).map(|i| i % self.inverse_mod_p.len()).collect();
 
         // Steps 1, 2, 7 and 8. If f divides delta, a and b are both the integer quotient.

@@ -262,7 +262,9 @@ impl Engine {
     /// Each surplus piece is added to a fresh one. A coalition still misses some fresh piece of
     /// the product, and that is uniform.
     pub async fn compact(&self, session: &Session, product: Shared) -> Result<Shared> {
-        let (ring, len, fresh) = (product.ring(), product.len(), self.layout.fresh_pieces());
+        let ring = product.ring();
+        let len = product.len();
+        let fresh = self.layout.fresh_pieces();
         if fresh == self.layout.pieces() {
             return Ok(&product + &Shared::new(ring, self.input(len, |_| ring.zeros(len))));
         }

@@ -77,7 +77,8 @@ impl Engine {
         part: impl Fn(&Vector, Party) -> Vector + Send + Sync,
     ) -> Result<Vec<Vector>> {
         assert!(x.history().claims().is_empty(), "these pieces are not verified");
-        let (layout, me) = (self.layout(), session.me());
+        let layout = self.layout();
+        let me = session.me();
         for (piece, own) in x.held() {
             let step = session.step(format!("piece {piece}"));
             for party in session.parties().filter(|party| !layout.holders(piece).contains(party)) {

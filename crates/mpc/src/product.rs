@@ -68,12 +68,14 @@ pub(crate) async fn running_products(
     engine: &Engine,
     factors: &[Shared],
 ) -> Result<Option<Vec<Shared>>> {
-    let (ring, len) = (factors[0].ring(), factors[0].len());
+    let ring = factors[0].ring();
+    let len = factors[0].len();
     let total = factors.len() * len;
     let [r, s] = ["r", "s"].map(|name| engine.random(&session.step(name), ring, total));
 
     // u_i = r_i s_i, and r_i s_(i-1). The opened u_i makes s_i the inverse of r_i.
-    let (later_r, earlier_s) = (r.slice(len..total), s.slice(0..total - len));
+    let later_r = r.slice(len..total);
+    let earlier_s = s.slice(0..total - len);
     let (u, links) = try_join(
         engine.multiply(&session.step("u"), &r, &s),
         engine.multiply(&session.step("links"), &later_r, &earlier_s),

@@ -35,14 +35,16 @@ impl Engine {
         let pieces = self.distribute(&session.step("open"), x.pieces(), shape(len), slice).await?;
         let opened = sum(x.ring(), len, &pieces);
 
-        let (verdicts_step, values_step) = (session.step("verdicts"), session.step("values"));
+        let verdicts_step = session.step("verdicts");
+        let values_step = session.step("values");
         let factors = Kernel::chosen().small_factors_vartime(&opened, bound);
         let own_verdicts: Vec<bool> = factors.iter().map(Option::is_none).collect();
         let own_values = opened.select(&passed(&own_verdicts));
         verdicts_step.broadcast(&own_verdicts);
         values_step.broadcast(&own_values);
 
-        let (mut verdicts, mut values) = (Vec::new(), Vec::new());
+        let mut verdicts = Vec::new();
+        let mut values = Vec::new();
         for party in session.parties() {
             if party == session.me() {
                 verdicts.extend(&own_verdicts);
@@ -71,7 +73,8 @@ impl Engine {
         self.settle(&session.step("settle"), x.pieces().history()).await?;
         let opened = self.reveal_unverified(&session.step("open"), x).await?;
 
-        let (step, bound_number) = (session.step("factors"), Nat::from(bound));
+        let step = session.step("factors");
+        let bound_number = Nat::from(bound);
         let found = Kernel::chosen()
             .small_factors_vartime(&opened.slice(part(session, x, session.me())), bound);
         let own: Vec<Nat> = found.into_iter().map(|factor| factor.unwrap_or(0).into()).collect();

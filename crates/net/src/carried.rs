@@ -68,7 +68,8 @@ impl Carried {
     pub fn start(mut peers: Peers, carrier: Arc<dyn Carrier>) -> Arc<Peers> {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         let (ends, has_left, sorter) = Default::default();
-        let (next, sending) = (AtomicU64::new(now.as_nanos() as u64), watch::Sender::new(()));
+        let next = AtomicU64::new(now.as_nanos() as u64);
+        let sending = watch::Sender::new(());
         let this = Arc::new(Self { carrier, ends, next, sending, has_left, sorter });
         peers.carried = Some(this.clone());
         let peers = Arc::new(peers);
@@ -92,10 +93,12 @@ impl Carried {
 
     fn open(&self, party: Party, is_dialler: bool, number: [u8; 8]) -> Box<dyn Pipe> {
         let (ours, theirs) = duplex(MAX_CARRIED);
-        let ((mut reader, writer), carrier) = (split(ours), self.carrier.clone());
+        let (mut reader, writer) = split(ours);
+        let carrier = self.carrier.clone();
         let watch = is_dialler.then(|| self.sending.subscribe());
         let _sender = Task::spawn(async move {
-            let (_watch, mut parcel) = (watch, vec![0; MAX_CARRIED]);
+            let _watch = watch;
+            let mut parcel = vec![0; MAX_CARRIED];
             parcel[0] = if is_dialler { FROM_DIALLER } else { TO_DIALLER };
             parcel[1..HEAD].copy_from_slice(&number);
             loop {

@@ -50,7 +50,8 @@ pub async fn listen_at(address: &str, is_published: bool) -> Result<Vec<TcpListe
     }
     addresses.sort();
     addresses.dedup();
-    let (mut listeners, mut cause) = (Vec::new(), io::ErrorKind::AddrNotAvailable.into());
+    let mut listeners = Vec::new();
+    let mut cause = io::ErrorKind::AddrNotAvailable.into();
     for address in addresses {
         match TcpListener::bind(address).await {
             Ok(listener) => listeners.push(listener),

@@ -72,7 +72,8 @@ impl Mesh {
             }
             peers
         };
-        let (mut queues, mut senders) = (vec![None; peers.config.members.len()], Vec::new());
+        let mut queues = vec![None; peers.config.members.len()];
+        let mut senders = Vec::new();
         for party in peers.config.others() {
             let (queue, orders) = unbounded_channel();
             queues[party.index()] = Some(queue);
@@ -83,7 +84,8 @@ impl Mesh {
 
     /// Waits for everyone. It does so even after a difference shows, so that all hear of it.
     async fn gather(&self, on_waiting: impl Fn(Waiting)) -> Result<()> {
-        let (config, start) = (&self.peers.config, Instant::now());
+        let config = &self.peers.config;
+        let start = Instant::now();
         loop {
             config.interrupt.check()?;
             let (missing, missing_lines): (Vec<Party>, Vec<String>) =

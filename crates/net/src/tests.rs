@@ -90,7 +90,8 @@ fn sixty_four_parties_meet() {
 #[test]
 fn large_messages_cross_without_deadlock() {
     let swap = async |session: Session, _| {
-        let (len, bound) = (6 << 20, Nat::from(9));
+        let len = 6 << 20;
+        let bound = Nat::from(9);
         let mine = Vector::repeat(&Nat::from(session.me().index() as u64), len);
         let all = session.exchange(mine, Numbers { len, below: &bound }).await?;
         Ok(all.iter().map(|vector| vector.row(len - 1)[0]).collect::<Vec<_>>())

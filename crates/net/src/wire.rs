@@ -90,7 +90,8 @@ pub async fn read(
     parties: usize,
     heard: impl Fn(),
 ) -> io::Result<Option<Record>> {
-    let (kind, length) = (stream.read_u8().await?, stream.read_u32().await? as usize);
+    let kind = stream.read_u8().await?;
+    let length = stream.read_u32().await? as usize;
     heard();
     if kind == FRAME && (FRAME_HEADER..=FRAME_HEADER + MAX_PAYLOAD).contains(&length) {
         let mut tag = Tag::default();
@@ -119,7 +120,8 @@ pub async fn read(
 
 /// The terms in a connection's first record, if it is a hello.
 pub async fn read_hello(stream: &mut (impl AsyncRead + Unpin)) -> Option<Terms> {
-    let (kind, length) = (stream.read_u8().await.ok()?, stream.read_u32().await.ok()? as usize);
+    let kind = stream.read_u8().await.ok()?;
+    let length = stream.read_u32().await.ok()? as usize;
     let mut body = (kind == HELLO && length <= MAX_CONTROL).then(|| vec![0; length])?;
     stream.read_exact(&mut body).await.ok()?;
     serde_json::from_slice(&body).ok()

@@ -40,7 +40,8 @@ pub async fn receive(session: &Session, peer: Party, choices: &[bool]) -> Result
     let hide = |(index, (seed, &choice)): (usize, (Seed, &bool))| {
         // Only for the chosen side does the receiver know the logarithm of the sender's sum.
         let mut rng = Rng::new(seed);
-        let (own, choice) = (scalar(&mut rng), Choice::from(u8::from(choice)));
+        let own = scalar(&mut rng);
+        let choice = Choice::from(u8::from(choice));
         let other = RistrettoPoint::mul_base(&scalar(&mut rng)).compress().to_bytes();
         let chosen =
             RistrettoPoint::mul_base(&own) - hash(session, index, choice.unwrap_u8(), &other);

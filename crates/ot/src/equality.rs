@@ -16,7 +16,8 @@ pub async fn any_equal(
     sizes: &[u32],
     values: &[u32],
 ) -> Result<Vec<bool>> {
-    let (peer, rows) = (link.peer(), values.len() / sizes.len());
+    let peer = link.peer();
+    let rows = values.len() / sizes.len();
     let [transfer, tags, verdicts] =
         ["transfer", "tags", "verdicts"].map(|name| session.step(name));
     if session.me() > peer {

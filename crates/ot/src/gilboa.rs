@@ -28,12 +28,12 @@ pub async fn multiply(
         residues.chunks(most).zip(shares.chunks_mut(most)).enumerate()
     {
         let middle = residues.len() / primes.len() / 2 * primes.len();
-        let ((first, second), (first_shares, second_shares)) =
-            (residues.split_at(middle), shares.split_at_mut(middle));
+        let (first, second) = residues.split_at(middle);
+        let (first_shares, second_shares) = shares.split_at_mut(middle);
         let mut halves = [(first, first_shares), (second, second_shares)];
         halves.rotate_left(usize::from(session.me() > link.peer()));
-        let ([received, sent], [receiving, sending]) =
-            (halves, link.directions(&session.step(index)));
+        let [received, sent] = halves;
+        let [receiving, sending] = link.directions(&session.step(index));
         try_join(
             rows.receive(&receiving, link, received.0, received.1),
             rows.send(&sending, link, sent.0, sent.1),
@@ -63,7 +63,8 @@ impl<'a> Rows<'a> {
         x: &[u16],
         shares: &mut [u16],
     ) -> Result<()> {
-        let (width, ots) = (self.primes.len(), self.moduli.len());
+        let width = self.primes.len();
+        let ots = self.moduli.len();
         if x.is_empty() {
             return Ok(());
         }
@@ -113,7 +114,8 @@ impl<'a> Rows<'a> {
         y: &[u16],
         shares: &mut [u16],
     ) -> Result<()> {
-        let (width, ots) = (self.primes.len(), self.moduli.len());
+        let width = self.primes.len();
+        let ots = self.moduli.len();
         if y.is_empty() {
             return Ok(());
         }
@@ -151,12 +153,14 @@ impl<'a> Rows<'a> {
     /// Fills `kept` from each OT's place in it and its prime. The first is OT `start` of all.
     #[inline(always)]
     fn each_ot<T>(&self, start: usize, kept: &mut [T], keep: impl Fn(usize, u16) -> T) {
-        let (mut done, mut moduli) = (0, &self.moduli[start % self.moduli.len()..]);
+        let mut done = 0;
+        let mut moduli = &self.moduli[start % self.moduli.len()..];
         while done < kept.len() {
             for (at, (kept, &modulus)) in (done..).zip(kept[done..].iter_mut().zip(moduli)) {
                 *kept = keep(at, modulus);
             }
-            (done, moduli) = (done + moduli.len(), &self.moduli);
+            done += moduli.len();
+            moduli = &self.moduli;
         }
     }
 
@@ -207,7 +211,8 @@ pub async fn multiply_full_width(
     x: &Vector,
     y: &Vector,
 ) -> Result<Vector> {
-    let (count, [receiving, sending]) = (x.len() * bits, link.directions(session));
+    let count = x.len() * bits;
+    let [receiving, sending] = link.directions(session);
     let stretch = |pad: &Block| {
         let mut seed = [0; 32];
         seed[..16].copy_from_slice(&pad.to_le_bytes());

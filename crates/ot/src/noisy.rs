@@ -31,7 +31,8 @@ pub async fn open_products(
 ) -> Result<Vector> {
     link.expect_checked();
     let primes = WidePrime::covering(bits);
-    let (count, prime) = (x.len() * primes.len(), |at: usize| primes[at % primes.len()]);
+    let count = x.len() * primes.len();
+    let prime = |at: usize| primes[at % primes.len()];
     let [x, y, z] = [x, y, z].map(|numbers| {
         Wiped::from_fn(count, |at| prime(at).residue(numbers.row(at / primes.len())))
     });
@@ -75,11 +76,13 @@ async fn receive(
     // Step 3. Only now may the sender know the h_i: its errors must not depend on them.
     let seed = rng.seed();
     let h = weights(seed.clone());
-    let (mut g, mut shares) = (vec![[0; 16]; x.len()], Wiped::zeros(x.len()));
+    let mut g = vec![[0; 16]; x.len()];
+    let mut shares = Wiped::zeros(x.len());
     g.par_iter_mut().zip(&mut *shares).enumerate().with_min_len(64).for_each(|(at, (g, share))| {
-        let (prime, terms) = (primes[at % primes.len()], at * TERMS..(at + 1) * TERMS);
-        let (choices, corrections) =
-            (&choices[terms.clone()], &corrections.as_chunks().0[terms.clone()]);
+        let prime = primes[at % primes.len()];
+        let terms = at * TERMS..(at + 1) * TERMS;
+        let choices = &choices[terms.clone()];
+        let corrections = &corrections.as_chunks().0[terms.clone()];
         let chosen = Wiped::from_fn(TERMS, |i| only_if(choices[i] == 1, h[i]));
         *g = prime.sub(x[at], prime.dot(chosen.iter().map(|&h| (h, 1)))).to_le_bytes();
 

@@ -71,7 +71,8 @@ impl Table {
 
     fn bits(&self, index: usize) -> std::ops::Range<usize> {
         let columns = self.starts.len() - 1;
-        let (row, column) = (index / columns * self.starts[columns], index % columns);
+        let row = index / columns * self.starts[columns];
+        let column = index % columns;
         row + self.starts[column]..row + self.starts[column + 1]
     }
 

@@ -102,7 +102,7 @@ impl Mechanism {
 }
 
 fn hashes(hash: CK_MECHANISM_TYPE, mask: CK_RSA_PKCS_MGF_TYPE) -> Result<(Hash, Hash)> {
-    let (hash, mask) =
-        (HASHES.iter().find(|row| row.1 == hash), HASHES.iter().find(|row| row.2 == mask));
+    let hash = HASHES.iter().find(|row| row.1 == hash);
+    let mask = HASHES.iter().find(|row| row.2 == mask);
     hash.zip(mask).map(|(hash, mask)| (hash.0, mask.0)).ok_or(CKR_MECHANISM_PARAM_INVALID)
 }

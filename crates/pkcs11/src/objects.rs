@@ -50,7 +50,8 @@ impl Object {
 
 /// The keys and the first certificate have one identifier: the start of the key's fingerprint.
 pub fn objects(config: &ClientConfig, needs_pin: bool) -> Vec<Object> {
-    let (record, public) = (config.record(), config.record().public_key());
+    let record = config.record();
+    let public = config.record().public_key();
     let id = base16ct::lower::decode_vec(&public.fingerprint()[..40]).unwrap_or_default();
     let stored = |class, label: &str, id: &[u8]| {
         Object::default()
@@ -63,7 +64,8 @@ pub fn objects(config: &ClientConfig, needs_pin: bool) -> Vec<Object> {
             .flags(needs_pin && class == CKO_PRIVATE_KEY, &[CKA_PRIVATE])
             .flags(false, &[CKA_MODIFIABLE, CKA_COPYABLE, CKA_DESTROYABLE])
     };
-    let (signs, was_never_whole) = (record.usage() == Usage::Sign, record.method().is_some());
+    let signs = record.usage() == Usage::Sign;
+    let was_never_whole = record.method().is_some();
     let allowed: Vec<u8> = mechanisms(record.usage()).flat_map(CK_ULONG::to_ne_bytes).collect();
     let key = |class| {
         stored(class, config.label(), &id)

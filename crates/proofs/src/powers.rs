@@ -32,7 +32,8 @@ impl Powers {
         seed: Option<Seed>,
     ) -> Self {
         let longest = terms.iter().map(Number::bits).max().unwrap_or(0);
-        let (bits, mut rng) = (longest + terms.len() + HIDING_BITS, seed.map(Rng::new));
+        let bits = longest + terms.len() + HIDING_BITS;
+        let mut rng = seed.map(Rng::new);
         let bound = Nat::power_of_two(bits);
         let mask = |_| system.number(bits, rng.as_mut().map(|rng| rng.below(&bound)));
         Self { masks: (0..REPETITIONS).map(mask).collect(), ring, bases, terms }
@@ -100,7 +101,9 @@ impl Powers {
 
     /// For each repetition, the product of a random subset of `numbers`.
     fn subsets(&self, numbers: &Vector, challenge: Seed) -> Vector {
-        let (ring, one, mut rng) = (&self.ring, Nat::from(1), Rng::new(challenge));
+        let ring = &self.ring;
+        let one = Nat::from(1);
+        let mut rng = Rng::new(challenge);
         let mut products = ring.repeat(&one, REPETITIONS);
         for some in numbers.iter().collect::<Vec<_>>().chunks(8) {
             let double = |all: Vector, one| Vector::concat(&[&all, &ring.scale(&all, one)]);
@@ -112,7 +115,8 @@ impl Powers {
     }
 
     fn raise(&self, bases: &Vector, exponents: &[Nat]) -> Vector {
-        let (bases, modulus) = (bases.iter().collect::<Vec<_>>(), self.ring.modulus());
+        let bases = bases.iter().collect::<Vec<_>>();
+        let modulus = self.ring.modulus();
         let power = |(base, exponent)| Power { base, exponent, modulus };
         let powers: Vec<_> = bases.iter().zip(exponents).map(power).collect();
         Vector::from_nats(
@@ -124,7 +128,8 @@ impl Powers {
     /// Each response is its mask, plus the exponent if the challenge is 1.
     fn equations(&self, challenges: &[bool], responses: &[Nat]) -> Vec<Equation> {
         let equation = |((mask, &challenge), response)| {
-            let (one, challenge) = (Nat::from(1), Nat::from(u64::from(challenge)));
+            let one = Nat::from(1);
+            let challenge = Nat::from(u64::from(challenge));
             let terms = self.terms.iter().map(|term| (&challenge, term));
             Equation::new(&terms.chain([(&one, mask)]).collect::<Vec<_>>(), Some(response))
         };

@@ -131,8 +131,8 @@ impl Member {
     ) -> PyResult<NewKey> {
         let (options, protection) =
             Keywords::read(options, |given| Ok((given.key()?, given.protection(true)?)))?;
-        let (options, member) =
-            (quorum.into_iter().fold(options.bits(bits), KeyOptions::quorum), self.inner()?);
+        let options = quorum.into_iter().fold(options.bits(bits), KeyOptions::quorum);
+        let member = self.inner()?;
         let key = Work::new(progress).run(py, move |interrupt, tell| {
             let folder = KeyFolder::prepare(out)?.protection(protection);
             member.interrupt(interrupt).generate(&options, folder, tell)
@@ -164,7 +164,8 @@ impl Member {
                 .take::<PathBuf>("new_group")?
                 .map_or(Ok(self.group.clone()), Group::load)
                 .or_raise()?;
-            let (quorum, absent) = (given.take("quorum")?, given.take::<Vec<String>>("absent")?);
+            let quorum = given.take("quorum")?;
+            let absent = given.take::<Vec<String>>("absent")?;
             let handover =
                 Handover::new(record, &self.group, &absent.unwrap_or_default(), new, quorum);
             let expected = given.take::<String>("expect")?;
@@ -192,8 +193,8 @@ impl Member {
         progress: Option<Py<PyAny>>,
         options: Option<&Bound<PyDict>>,
     ) -> PyResult<NewModulus> {
-        let (options, member) =
-            (Keywords::read(options, |given| given.modulus(bits))?, self.inner()?);
+        let options = Keywords::read(options, |given| given.modulus(bits))?;
+        let member = self.inner()?;
         NewModulus::make(py, out, options, progress, move |options, interrupt, tell| {
             member.interrupt(interrupt).modulus(options, tell)
         })

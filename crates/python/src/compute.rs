@@ -70,8 +70,9 @@ impl Computation {
     }
 
     fn apply(&self, py: Python, operation: &str, x: &Secrets, y: &Secrets) -> PyResult<Secrets> {
-        let (operation, x, y) =
-            (operation.parse::<Operation>().or_raise()?, x.0.clone(), y.0.clone());
+        let operation = operation.parse::<Operation>().or_raise()?;
+        let x = x.0.clone();
+        let y = y.0.clone();
         self.run(py, move |inner| inner.apply(operation, &x, &y)).map(Secrets)
     }
 

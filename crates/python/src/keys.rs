@@ -95,8 +95,10 @@ impl KeyRecord {
         signature: Cow<[u8]>,
         options: Option<&Bound<PyDict>>,
     ) -> PyResult<()> {
-        let (scheme, key) = (Keywords::read(options, Keywords::scheme)?, self.0.public_key());
-        let (message, signature) = (message.into_owned(), signature.into_owned());
+        let scheme = Keywords::read(options, Keywords::scheme)?;
+        let key = self.0.public_key();
+        let message = message.into_owned();
+        let signature = signature.into_owned();
         briefly(py, move || key.verify(scheme, &message[..], &signature))
     }
 

@@ -72,8 +72,8 @@ impl Coordinator {
         progress: Option<Py<PyAny>>,
         options: Option<&Bound<PyDict>>,
     ) -> PyResult<NewModulus> {
-        let (options, inner) =
-            (Keywords::read(options, |given| given.modulus(bits))?, self.0.clone());
+        let options = Keywords::read(options, |given| given.modulus(bits))?;
+        let inner = self.0.clone();
         NewModulus::make(py, out, options, progress, move |options, interrupt, tell| {
             inner.interrupt(interrupt).modulus(options, tell)
         })

@@ -37,7 +37,8 @@ fn digits(number: &Bound<PyAny>) -> PyResult<String> {
 }
 
 pub fn number<'py>(digits: &Bound<'py, PyBytes>) -> PyResult<Bound<'py, PyAny>> {
-    let (py, text) = (digits.py(), PyString::from_encoded_object(digits, None, None)?);
+    let py = digits.py();
+    let text = PyString::from_encoded_object(digits, None, None)?;
     match digits.as_bytes().contains(&b'.') {
         true => py.import("decimal")?.call_method1("Decimal", (text,)),
         false => py.get_type::<PyInt>().call1((text,)),
@@ -65,7 +66,8 @@ impl PaillierKey {
 
     /// Encrypts a number with up to 20 places after the point.
     fn encrypt(&self, number: &Bound<PyAny>) -> PyResult<Ciphertext> {
-        let (key, digits) = (self.0.clone(), digits(number)?);
+        let key = self.0.clone();
+        let digits = digits(number)?;
         briefly(number.py(), move || Ok(Ciphertext { inner: key.encrypt(&digits)?, key }))
     }
 
@@ -104,7 +106,8 @@ impl Ciphertext {
     }
 
     fn __add__(&self, other: &Bound<PyAny>) -> PyResult<Self> {
-        let (key, left) = (self.key.clone(), self.inner.clone());
+        let key = self.key.clone();
+        let left = self.inner.clone();
         let right = match other.cast::<Self>().map(Bound::get) {
             Ok(other) if other.key.modulus() != key.modulus() => {
                 return Err(refused("the two are under different keys"));
@@ -122,7 +125,9 @@ impl Ciphertext {
     }
 
     fn __mul__(&self, factor: &Bound<PyAny>) -> PyResult<Self> {
-        let (key, left, digits) = (self.key.clone(), self.inner.clone(), digits(factor)?);
+        let key = self.key.clone();
+        let left = self.inner.clone();
+        let digits = digits(factor)?;
         briefly(factor.py(), move || Ok(Self { inner: key.scale(&left, &digits)?, key }))
     }
 

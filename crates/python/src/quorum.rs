@@ -70,7 +70,8 @@ impl Quorum {
 
     /// Does what `request` asks, and returns the signature, token or plaintext.
     fn perform<'py>(&self, py: Python<'py>, request: &Request) -> PyResult<Bound<'py, PyBytes>> {
-        let (quorum, request) = (self.0.clone(), request.0.clone());
+        let quorum = self.0.clone();
+        let request = request.0.clone();
         briefly(py, move || quorum.perform(&request)).map(|done| PyBytes::new(py, &done.bytes))
     }
 

@@ -118,7 +118,8 @@ impl Request {
             let why = "this request signs over SHA-1, which can be forged; if you must, allow_sha1";
             return Err(Error::new(ErrorKind::Input, why)).or_raise();
         }
-        let (request, share) = (self.0.clone(), share.0.clone());
+        let request = self.0.clone();
+        let share = share.0.clone();
         briefly(py, move || request.approve(&share)).map(Partial)
     }
 
@@ -129,7 +130,8 @@ impl Request {
         record: &KeyRecord,
         partials: Vec<Given>,
     ) -> PyResult<Bound<'py, PyBytes>> {
-        let (request, record) = (self.0.clone(), record.0.clone());
+        let request = self.0.clone();
+        let record = record.0.clone();
         let reply_key = self.1.as_deref().filter(|_| request.is_decryption());
         let reply_key = reply_key.map(biprime::Request::reply_key_path);
         let (outcome, rejected) = briefly(py, move || {

@@ -93,7 +93,8 @@ impl Work {
         // Without a handler, a panic would end the interpreter.
         let pool = pool.panic_handler(drop).build();
         let pool = pool.map_err(|cause| refused(format!("cannot start threads: {cause}")))?;
-        let ((tell, mut news), interrupt) = (channel(), self.interrupt.clone());
+        let (tell, mut news) = channel();
+        let interrupt = self.interrupt.clone();
         pool.spawn(move || {
             let result = work(&interrupt, &|step| drop(tell.send(News::Step(step))));
             drop(tell.send(News::Done(result)));

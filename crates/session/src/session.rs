@@ -83,8 +83,9 @@ impl Session {
     pub(crate) fn with_cheat(setup: Setup, cheat: Option<Cheat>) -> Self {
         let Setup { id, me, names, seed, latency, transport, inbox } = setup;
         let key = blake3::derive_key("biprime session, version 1", &id);
-        let (members, seed, ledger) =
-            (Party::first(names.len()).collect(), seed.into(), Mutex::default());
+        let members = Party::first(names.len()).collect();
+        let seed = seed.into();
+        let ledger = Mutex::default();
         let common = Common { me, names, transport, inbox, seed, latency, cheat, ledger };
         Self { common: Arc::new(common), members, me, path: "".into(), key }
     }

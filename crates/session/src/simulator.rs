@@ -136,7 +136,8 @@ impl<'a> Simulator<'a> {
         let mut outputs: Vec<Option<T>> = self.seeds.iter().map(|_| None).collect();
         let mut slots = outputs.iter_mut();
         let Run { results, traffic, busiest, first_failure } = self.run_tasks(&mut |session| {
-            let (future, slot) = (Box::pin(protocol(session)), slots.next());
+            let future = Box::pin(protocol(session));
+            let slot = slots.next();
             let slot = slot.expect("each party has one");
             Box::pin(async move { future.await.map(|output| *slot = Some(output)) })
         });
@@ -268,7 +269,8 @@ impl Runner<'_> {
 
 /// The error of parties that never finish: who waits for whom.
 fn deadlock(runners: &[Runner]) -> Error {
-    let (mut awaited, mut waits) = (Vec::new(), Vec::new());
+    let mut awaited = Vec::new();
+    let mut waits = Vec::new();
     for runner in runners.iter().filter(|runner| runner.result.is_none()) {
         for (party, step) in runner.inbox.awaited() {
             waits.push(format!("{} waits for {party} at step '{step}'", runner.session.me()));

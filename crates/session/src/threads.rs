@@ -15,7 +15,8 @@ pub fn on_threads<T: Sync, R: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    let (queue, results) = (Mutex::new(items.iter().enumerate()), Mutex::new(Vec::new()));
+    let queue = Mutex::new(items.iter().enumerate());
+    let results = Mutex::new(Vec::new());
     let next = || lock(&queue).next();
     let run = || {
         while let Some((index, item)) = next() {

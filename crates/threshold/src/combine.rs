@@ -10,7 +10,8 @@ impl SharedKey {
     ///
     /// An e-th root is checked. A Paillier plaintext cannot be: only the partials' proofs vouch for it.
     pub fn combine(&self, x: &Nat, partials: &[Partial]) -> Option<Nat> {
-        let (ring, e) = (self.ring(), &self.public.exponent);
+        let ring = self.ring();
+        let e = &self.public.exponent;
 
         // The square w of what the partials interpolate to is x^(4Δ²d).
         let delta = self.committee.delta();
@@ -19,7 +20,8 @@ impl SharedKey {
             let half = self.interpolate(partials)?;
             let w = ring.product(&half, &half);
             // That is 1 + 4Δ²θmN.
-            let (n, plain) = (&self.public.modulus, self.public.ring());
+            let n = &self.public.modulus;
+            let plain = self.public.ring();
             let (scaled, rest) = w.div_rem_vartime(n);
             return rest.is_one().then_some(plain.product(&scaled, &(&factor * theta).invert(n)?));
         }
@@ -27,7 +29,8 @@ impl SharedKey {
         // With 4Δ²a - eb = 1, the root is w^a / x^b. One inversion serves both divisions.
         let a = factor.invert(e)?;
         let b = (&factor * &a).div_rem_vartime(e).0;
-        let ([above, below], x_to_b) = (self.fraction(&ring, partials), ring.pow_vartime(x, &b));
+        let [above, below] = self.fraction(&ring, partials);
+        let x_to_b = ring.pow_vartime(x, &b);
         let inverse = ring.product(&below, &x_to_b).invert(ring.modulus())?;
         let half = ring.product(&above, &ring.product(&inverse, &x_to_b));
         let root =
@@ -45,7 +48,8 @@ impl SharedKey {
     /// The powers with positive weights, and those with negative ones.
     fn fraction(&self, ring: &Ring, points: &[Partial]) -> [Nat; 2] {
         let members: Vec<Party> = points.iter().map(|point| point.party).collect();
-        let (mut above, mut below) = (Nat::from(1), Nat::from(1));
+        let mut above = Nat::from(1);
+        let mut below = Nat::from(1);
         for (point, weight) in points.iter().zip(self.committee.weights(&members)) {
             let side = if weight.negative { &mut below } else { &mut above };
             *side = ring.product(side, &ring.pow_vartime(&point.value, &weight.magnitude));

@@ -70,8 +70,9 @@ impl Committee {
     /// The weight of each member's share in Δ times the constant term. Members are distinct.
     pub fn weights(self, members: &[Party]) -> Vec<Weight> {
         let weight = |&member: &Party| {
-            let (mut numerator, mut denominator, mut negative) =
-                (self.delta(), Nat::from(1), false);
+            let mut numerator = self.delta();
+            let mut denominator = Nat::from(1);
+            let mut negative = false;
             for &other in members.iter().filter(|&&other| other != member) {
                 numerator = &numerator * other.number() as u64;
                 denominator = &denominator * other.number().abs_diff(member.number()) as u64;

@@ -17,7 +17,9 @@ pub struct Dealing {
 impl Dealing {
     /// Draws the check base v from `coins`, which are public and which no party chose.
     pub fn new(public: PublicKey, kind: Kind, committee: Committee, coins: &mut Rng) -> Self {
-        let (ring, delta, n) = (kind.ring(&public), committee.delta(), &public.modulus);
+        let ring = kind.ring(&public);
+        let delta = committee.delta();
+        let n = &public.modulus;
         let u = public.random_unit(coins);
         let u_squared = ring.product(&u, &u);
         let (check_base, constant_power) = match &kind {

@@ -82,7 +82,8 @@ impl PublicKey {
     /// A Paillier encryption of `message`.
     pub fn paillier_encrypt(&self, message: &Nat, rng: &mut Rng) -> Nat {
         // All but a negligible part of these are units, and testing one would take a secret's time.
-        let (ring, random) = (self.paillier_ring(), rng.below(&self.modulus));
+        let ring = self.paillier_ring();
+        let random = rng.below(&self.modulus);
         ring.product(
             &self.paillier_power(message),
             &Kernel::chosen().power(&random, &self.modulus, ring.modulus()),

@@ -25,9 +25,11 @@ pub fn unpad(
 
     let (label_hash, rest) = block.split_at(hash.length());
     let mut is_valid = padded[0].ct_eq(&0) & label_hash.ct_eq(&hash.digest(&[label])[..]);
-    let (mut is_filler, mut start) = (Choice::TRUE, 0u32);
+    let mut is_filler = Choice::TRUE;
+    let mut start = 0u32;
     for (byte, next) in rest.iter().zip(1..) {
-        let (is_zero, is_one) = (byte.ct_eq(&0), byte.ct_eq(&1));
+        let is_zero = byte.ct_eq(&0);
+        let is_one = byte.ct_eq(&1);
         is_valid &= !is_filler | is_zero | is_one;
         start = start.ct_select(&next, is_filler & is_one);
         is_filler &= is_zero;

@@ -52,8 +52,8 @@ impl SharedKey {
     pub fn check_proof(&self, x: &Nat, partial: &Partial, context: &[u8], proof: &[u8]) -> bool {
         let check = || {
             let statement = self.statement(x, partial, context)?;
-            let ((challenge, responses), length) =
-                (proof.split_first_chunk()?, statement.bits.div_ceil(8));
+            let (challenge, responses) = proof.split_first_chunk()?;
+            let length = statement.bits.div_ceil(8);
             let responses: Vec<Nat> = (responses.len() == CHALLENGES * length)
                 .then(|| responses.chunks(length).map(Nat::from_be_bytes).collect())?;
             responses.iter().all(|response| response.bits() <= statement.bits).then_some(())?;

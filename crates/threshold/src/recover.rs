@@ -38,7 +38,8 @@ impl SharedKey {
         let second = self.public.modulus.div_rem(&first).0;
         let (p, q) = if first > second { (first, second) } else { (second, first) };
 
-        let (p_order, q_order) = (p.checked_sub(&one)?, q.checked_sub(&one)?);
+        let p_order = p.checked_sub(&one)?;
+        let q_order = q.checked_sub(&one)?;
         // An imported key may have more than two primes.
         let is_prime =
             |(n, order): (&Nat, &Nat)| Kernel::chosen().power(&Nat::from(2), order, n).is_one();
@@ -56,7 +57,8 @@ impl SharedKey {
 
     fn private_exponent(&self, shares: &[&KeyShare]) -> Option<Nat> {
         let members: Vec<Party> = shares.iter().map(|share| share.party).collect();
-        let (mut added, mut subtracted) = (Nat::from(0), Nat::from(0));
+        let mut added = Nat::from(0);
+        let mut subtracted = Nat::from(0);
         for (share, weight) in shares.iter().zip(self.committee.weights(&members)) {
             let side = if weight.negative { &mut subtracted } else { &mut added };
             *side = &*side + &(&share.value * &weight.magnitude);
@@ -72,7 +74,8 @@ impl SharedKey {
 /// For primes that are 3 modulo 4 the first power is such a root, and whether it is a trivial one
 /// follows from the base's public Jacobi symbol. So the loops' lengths tell nothing.
 fn factor(public: &PublicKey, order_multiple: &Nat) -> Option<Nat> {
-    let (ring, modulus) = (public.ring(), &public.modulus);
+    let ring = public.ring();
+    let modulus = &public.modulus;
     let (odd, twos) = order_multiple.odd_part();
     for base in (2..BASES).map(Nat::from) {
         let mut root = Kernel::chosen().power(&base, &odd, modulus);
@@ -83,7 +86,8 @@ fn factor(public: &PublicKey, order_multiple: &Nat) -> Option<Nat> {
                 // This is no multiple of the base's order: the shares are wrong.
                 return None;
             }
-            (root, squarings) = (square, squarings + 1);
+            root = square;
+            squarings += 1;
             square = ring.product(&root, &root);
         }
         let divisor = (&root + 1).gcd(modulus);

@@ -137,7 +137,8 @@ pub fn octets(address: IpAddr) -> Vec<u8> {
 /// An address and then its mask.
 fn network(text: &str) -> Option<Vec<u8>> {
     let (address, prefix) = text.split_once('/')?;
-    let (address, prefix) = (octets(address.parse().ok()?), prefix.parse::<usize>().ok()?);
+    let address = octets(address.parse().ok()?);
+    let prefix = prefix.parse::<usize>().ok()?;
     let mask: Vec<u8> = (0..address.len())
         .map(|index| (0xff00u16 >> prefix.saturating_sub(8 * index).min(8)) as u8)
         .collect();
@@ -157,9 +158,10 @@ pub struct Certificate<'a> {
 
 impl Certificate<'_> {
     pub fn to_be_signed(&self) -> Der {
-        let (version, extensions) =
-            (element(0xa0, &integer(2)), element(0xa3, &sequence(&self.extensions)));
-        let (issuer, validity) = (self.issuer.to_vec(), sequence(&self.validity.map(time)));
+        let version = element(0xa0, &integer(2));
+        let extensions = element(0xa3, &sequence(&self.extensions));
+        let issuer = self.issuer.to_vec();
+        let validity = sequence(&self.validity.map(time));
         sequence(&[
             version,
             integer(self.serial),

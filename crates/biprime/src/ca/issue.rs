@@ -45,7 +45,8 @@ pub fn read_request(der: &[u8]) -> Result<X509CertificationRequest<'_>> {
 /// What the parser's own check lacks: PSS with any salt, P-521, and SHA-512 on any curve. A good
 /// signature under any of them shows that the requester holds the key.
 fn is_signed_less_commonly(request: &X509CertificationRequest) -> bool {
-    let (info, signature) = (&request.certification_request_info, &*request.signature_value.data);
+    let info = &request.certification_request_info;
+    let signature = &*request.signature_value.data;
     if let Ok(key) = crate::PublicKey::from_bytes(info.subject_pki.raw) {
         let signs = |hash| {
             key.verify(SignatureScheme::new(Padding::Pss, hash), info.raw, signature).is_ok()

@@ -73,8 +73,8 @@ impl Authority {
             .flatten()
             .try_for_each(|url| encoding::url(url).map(drop))?;
         record.expect_usage(crate::Usage::Sign)?;
-        let (key, mut extensions) =
-            (record.public_key().to_der(), encoding::authority_extensions(founding.path_length));
+        let key = record.public_key().to_der();
+        let mut extensions = encoding::authority_extensions(founding.path_length);
         let to_be_signed = match founding.days.map(validity).transpose()? {
             None => encoding::request_to_be_signed(&subject, &key, &extensions),
             Some(validity) => {
@@ -98,7 +98,8 @@ impl Authority {
                 folder.as_ref().display()
             )));
         }
-        let (crl_url, issuer_url) = (founding.crl_url.clone(), founding.issuer_url.clone());
+        let crl_url = founding.crl_url.clone();
+        let issuer_url = founding.issuer_url.clone();
         authority.ledger.add(Entry::Founded {
             public_key: Hex::bytes(&key),
             crl_url,
@@ -139,9 +140,10 @@ impl Authority {
         csr: impl AsRef<Path>,
         issuance: &Issuance,
     ) -> Result<Request> {
-        let (own, mut notices) = (self.own_certificate()?, Vec::new());
-        let ([start, wanted_end], own_end) =
-            (validity(issuance.days)?, seconds(own.validity().not_after));
+        let own = self.own_certificate()?;
+        let mut notices = Vec::new();
+        let [start, wanted_end] = validity(issuance.days)?;
+        let own_end = seconds(own.validity().not_after);
         if own_end <= now() {
             return Err(Error::input(format!(
                 "this authority's certificate ended at {}",
@@ -167,14 +169,16 @@ impl Authority {
         let to_be_signed = files::parse(csr.as_ref(), |bytes| {
             let der = text::der(bytes, signed::REQUEST)?;
             let request = issue::read_request(&der)?.certification_request_info;
-            let (subject, key) = (request.subject.as_raw(), request.subject_pki.raw);
+            let subject = request.subject.as_raw();
+            let key = request.subject_pki.raw;
             let extensions = [
                 issuance.extensions(&request, &own, &mut notices)?,
                 vec![subject_key(key)],
                 pointers,
             ]
             .concat();
-            let (issuer, validity) = (own.subject().as_raw(), [start, wanted_end.min(own_end)]);
+            let issuer = own.subject().as_raw();
+            let validity = [start, wanted_end.min(own_end)];
             Ok(Certificate { serial: serial()?, issuer, validity, subject, key, extensions }
                 .to_be_signed())
         })?;
@@ -209,7 +213,8 @@ impl Authority {
             Entry::CrlNumber(number) | Entry::Crl { number, .. } => Some(*number),
             _ => None,
         });
-        let (number, own) = (asked.max().unwrap_or(0).saturating_add(1), self.own_certificate()?);
+        let number = asked.max().unwrap_or(0).saturating_add(1);
+        let own = self.own_certificate()?;
         let revoked: Vec<Der> = self
             .revocations()
             .map(|(serial, time, reason)| encoding::revocation(serial, time, reason))
@@ -229,7 +234,8 @@ impl Authority {
     pub fn enter(&mut self, outcome: &Outcome) -> Result<()> {
         let block = pem::parse(&*outcome.bytes)
             .map_err(|_| Error::input("this outcome is not an authority's"))?;
-        let (der, key) = (block.contents(), self.founding()?.0.to_vec());
+        let der = block.contents();
+        let key = self.founding()?.0.to_vec();
         let foreign =
             || Error::input(format!("{} is the authority of another key", self.folder.display()));
         let (_, key) = SubjectPublicKeyInfo::from_der(&key).map_err(|_| foreign())?;
@@ -250,8 +256,8 @@ impl Authority {
                     "this is CRL {number}, but CRL {latest} is out already; make a new one"
                 )));
             }
-            let (next_update, revoked) =
-                (list.next_update().map_or(0, seconds), list.iter_revoked_certificates().count());
+            let next_update = list.next_update().map_or(0, seconds);
+            let revoked = list.iter_revoked_certificates().count();
             if revoked < self.revocations().count() {
                 self.notices.push(
                     "more has been revoked since this CRL was asked for; make another".into(),

@@ -32,18 +32,17 @@ pub struct AuthorityStatus {
 impl Authority {
     /// Where this authority stands.
     pub fn status(&self) -> Result<AuthorityStatus> {
-        let (own, revoked, crl) =
-            (self.own_certificate()?, self.revocations().count(), self.latest_crl());
+        let own = self.own_certificate()?;
+        let revoked = self.revocations().count();
+        let crl = self.latest_crl();
         let ending = |what: &str, end: u64, notice_days: u64| match end.checked_sub(now()) {
             None => Some(format!("{what} expired at {}", date(end))),
             Some(left) => {
                 (left < notice_days * DAY).then(|| format!("{what} expires at {}", date(end)))
             }
         };
-        let (end, unlisted) = (
-            seconds(own.validity().not_after),
-            revoked.saturating_sub(crl.map_or(0, |(_, _, listed)| listed)),
-        );
+        let end = seconds(own.validity().not_after);
+        let unlisted = revoked.saturating_sub(crl.map_or(0, |(_, _, listed)| listed));
         let warnings = [
             ending("the authority's certificate", end, CERTIFICATE_NOTICE_DAYS),
             crl.map_or(Some("there is no CRL yet".into()), |(_, end, _)| {

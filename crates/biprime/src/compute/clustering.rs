@@ -91,7 +91,8 @@ pub struct Assigned {
 impl Points {
     /// Reads a table of at most 2^24 numbers.
     pub fn read(path: impl AsRef<Path>, options: &TableOptions) -> Result<Self> {
-        let (mut lines, mut values) = (Vec::new(), Vec::new());
+        let mut lines = Vec::new();
+        let mut values = Vec::new();
         let shape = table::read(path.as_ref(), options, |line, numbers| {
             lines.push(line);
             for (place, value) in numbers.iter().map(|number| number.approximately()).enumerate() {
@@ -197,10 +198,8 @@ impl KMeans {
         own: &Points,
     ) -> biprime_session::Result<Clustering> {
         let columns = columns::agree(&session.step("columns"), &own.shape.columns).await?;
-        let (dimensions, counts) = (
-            columns.names.len(),
-            self.row_counts(&session.step("rows"), own, columns.names.len()).await?,
-        );
+        let dimensions = columns.names.len();
+        let counts = self.row_counts(&session.step("rows"), own, columns.names.len()).await?;
         let given = match &self.start {
             Start::Centres(given) => given
                 .as_centres(&columns.names)
@@ -218,9 +217,8 @@ impl KMeans {
         let finest = (-MAX_EXPONENT..=MAX_EXPONENT).rfind(fits).unwrap_or(-MAX_EXPONENT);
         let exponent = joint_minima(&trio, &[finest.into()]).await?[0]
             .clamp((-MAX_EXPONENT).into(), finest.into()) as i32;
-        let (scale, in_units) = (power_of_ten(exponent), |x: &i64| {
-            format!("{x}e{}", -exponent).parse().unwrap_or(f64::NAN)
-        });
+        let scale = power_of_ten(exponent);
+        let in_units = |x: &i64| format!("{x}e{}", -exponent).parse().unwrap_or(f64::NAN);
         let fixed = |value: f64| (value * scale).round() as i64;
 
         let values: Wiped<u64> =
@@ -235,7 +233,8 @@ impl KMeans {
             Start::RoundRobin => kmeans::Start::RoundRobin,
             Start::Centres(_) => kmeans::Start::Given(given.into_iter().map(fixed).collect()),
         };
-        let (&Self { clusters, hides_assignments, .. }, began) = (self, Instant::now());
+        let &Self { clusters, hides_assignments, .. } = self;
+        let began = Instant::now();
         let found = kmeans::KMeans {
             clusters,
             dimensions,

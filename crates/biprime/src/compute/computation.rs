@@ -72,7 +72,8 @@ impl Member {
     /// Meets the two others, and stays connected until the computation is dropped.
     pub fn computation(&self) -> Result<Computation> {
         expect_three(self.group().cards().len(), 0)?;
-        let (member, (jobs, queue)) = (self.clone(), channel::<Option<Job>>());
+        let member = self.clone();
+        let (jobs, queue) = channel::<Option<Job>>();
         let serve = move || {
             member.run(
                 member.command("compute", crate::member::FIRST_VERSION),
@@ -205,8 +206,8 @@ impl Computation {
         operands.iter().for_each(|one| calls.update(one.name));
         calls.update(call);
         let name: [u8; 32] = calls.clone().finalize().into();
-        let (operands, part) =
-            (operands.iter().map(|&one| one.clone()).collect::<Vec<_>>(), Arc::new(part));
+        let operands = operands.iter().map(|&one| one.clone()).collect::<Vec<_>>();
+        let part = Arc::new(part);
         let run = move |session: Session, place: usize| {
             let own: Vec<_> = operands.iter().map(|one| one.parts[place].clone()).collect();
             let part = part.clone();

@@ -16,7 +16,8 @@ impl Decimal {
 
     pub(super) fn new(mut digits: BigInt, mut exponent: i32) -> Self {
         while digits != BigInt::ZERO && &digits % 10u8 == BigInt::ZERO {
-            (digits, exponent) = (digits / 10u8, exponent + 1);
+            digits /= 10u8;
+            exponent += 1;
         }
         Self { exponent: if digits == BigInt::ZERO { 0 } else { exponent }, digits }
     }
@@ -24,7 +25,8 @@ impl Decimal {
     /// The quotient by a positive `divisor`, to 15 digits, with a half rounded away from zero.
     pub(super) fn over(&self, divisor: &BigInt) -> Self {
         let length = |number: &BigInt| number.magnitude().to_string().len() as u32;
-        let (ten, extra) = (BigInt::from(10), length(divisor) + Self::DIGITS + 1);
+        let ten = BigInt::from(10);
+        let extra = length(divisor) + Self::DIGITS + 1;
         let quotient = &self.digits * ten.pow(extra) / divisor;
         let dropped = length(&quotient).saturating_sub(Self::DIGITS);
         let half = BigInt::from_biguint(quotient.sign(), ten.pow(dropped).magnitude() / 2u8);
@@ -43,7 +45,8 @@ impl Decimal {
 
 impl fmt::Display for Decimal {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (zeros, places) = (self.exponent.max(0) as usize, (-self.exponent).max(0) as usize);
+        let zeros = self.exponent.max(0) as usize;
+        let places = (-self.exponent).max(0) as usize;
         let digits = format!(
             "{:0>1$}{2}",
             self.digits.magnitude().to_string(),
@@ -51,10 +54,8 @@ impl fmt::Display for Decimal {
             "0".repeat(zeros)
         );
         let (whole, fraction) = digits.split_at(digits.len() - places);
-        let (sign, point) = (
-            if self.digits.sign() == Sign::Minus { "-" } else { "" },
-            if places > 0 { "." } else { "" },
-        );
+        let sign = if self.digits.sign() == Sign::Minus { "-" } else { "" };
+        let point = if places > 0 { "." } else { "" };
         formatter.pad(&format!("{sign}{whole}{point}{fraction}"))
     }
 }

@@ -11,7 +11,8 @@ impl Operation {
     pub(super) async fn apply(self, trio: &Trio, x: &Part, y: &Part) -> Result<Part> {
         let mut parts = Vec::new();
         let batch = |trio: Trio, range: std::ops::Range<usize>| {
-            let (x, y) = (x.part(&trio, range.clone()), y.part(&trio, range));
+            let x = x.part(&trio, range.clone());
+            let y = y.part(&trio, range);
             async move {
                 match self {
                     Self::Add => Ok(&x + &y),
@@ -31,7 +32,8 @@ impl Operation {
 /// Divides the magnitudes. A negative quotient with a remainder is one less.
 async fn divide(x: &Part, y: &Part) -> Result<Part> {
     let signs = [x.is_negative().await?, y.is_negative().await?];
-    let (x, y) = (signs[0].select(&-x, x).await?, signs[1].select(&-y, y).await?);
+    let x = signs[0].select(&-x, x).await?;
+    let y = signs[1].select(&-y, y).await?;
     let (quotient, by_zero) = x.divide(&y).await?;
     let is_exact = x.equal(&(&quotient * &y).await?).await?;
     let rounded_up = &quotient + &(!&(&is_exact | &by_zero).await?).convert().await?;

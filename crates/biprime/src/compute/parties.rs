@@ -93,7 +93,8 @@ impl Member {
         expect_three(self.group().cards().len(), 1)?;
         self.run(terms, progress, async |session, _| {
             progress(Progress::Computing);
-            let (start, found) = (Instant::now(), part(&session).await?);
+            let start = Instant::now();
+            let found = part(&session).await?;
             Ok((found, take_stock(&session.step("stock"), start).await?.0))
         })
     }

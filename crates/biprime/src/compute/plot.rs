@@ -42,7 +42,8 @@ impl Clustering {
         });
         let on_page = |place: [f64; 2]| {
             [0, 1].map(|axis| {
-                let ([least, most], [start, end]) = (ranges[axis], FRAME[axis]);
+                let [least, most] = ranges[axis];
+                let [start, end] = FRAME[axis];
                 let share = if most > least { (place[axis] - least) / (most - least) } else { 0.5 };
                 start + (end - start) * (0.04 + 0.92 * share)
             })
@@ -65,7 +66,8 @@ impl Clustering {
         _ = writeln!(svg, "<text x='435' y='585'>{}</text>", names[0]);
         _ = writeln!(svg, "<text transform='translate(20 290) rotate(-90)'>{}</text>", names[1]);
         for corner in [0, 1].map(|end| [ranges[0][end], ranges[1][end]]) {
-            let ([x, y], [across, up]) = (on_page(corner), corner.map(|value| value as f32));
+            let [x, y] = on_page(corner);
+            let [across, up] = corner.map(|value| value as f32);
             _ = writeln!(
                 svg,
                 "<text x='{x:.1}' y='558'>{across:?}</text><text x='85' y='{y:.1}' text-anchor='end'>{up:?}</text>"

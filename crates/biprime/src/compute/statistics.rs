@@ -73,7 +73,8 @@ impl Totals {
 impl Summary {
     /// Reads a table of any length. A value has at most 15 digits before the point and 23 after it.
     pub fn read(path: impl AsRef<Path>, options: &TableOptions) -> Result<Self> {
-        let (mut rows, mut totals) = (0, Vec::new());
+        let mut rows = 0;
+        let mut totals = Vec::new();
         let shape = table::read(path.as_ref(), options, |_, numbers| {
             totals.resize(numbers.len(), Totals::NONE);
             rows += 1;
@@ -86,7 +87,8 @@ impl Summary {
                 let value = fixed(number).ok_or_else(|| (place, beyond()))?;
                 totals.sum += value;
                 totals.squares += BigInt::from(value) * value;
-                (totals.least, totals.most) = (totals.least.min(value), totals.most.max(value));
+                totals.least = totals.least.min(value);
+                totals.most = totals.most.max(value);
             }
             Ok(())
         })?;

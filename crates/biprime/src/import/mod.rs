@@ -27,12 +27,14 @@ pub fn import(
     parties: usize,
     options: &KeyOptions,
 ) -> Result<NewKey> {
-    let (path, committee) = (path.as_ref(), options.committee(parties)?);
+    let path = path.as_ref();
+    let committee = options.committee(parties)?;
     keyring.parse(path, |bytes| {
         let WholeKey { public, kind, secret, purpose } =
             forms::read(bytes, keyring, &files::name(path))?;
         let options = options.clone().usage(purpose.decide(options.chosen_usage())?);
-        let (bits, is_paillier) = (public.bits(), kind != Kind::Rsa);
+        let bits = public.bits();
+        let is_paillier = kind != Kind::Rsa;
         if bits < 2048 && !options.insecure_size {
             return Err(Error::input(format!(
                 "a key of {bits} bits is too short to be safe; for a trial, add --insecure-size"

@@ -186,7 +186,8 @@ impl Member {
 
 /// What to do when our files are saved, but not everyone is known to have saved theirs.
 fn advice(key: &NewKey, first_file: &Path) -> String {
-    let (file, record) = (first_file.display(), &key.record);
+    let file = first_file.display();
+    let record = &key.record;
     if record.epoch() == 1 {
         return format!(
             "Our share is saved as {file} and is kept, but not every party has said the same of its own. \

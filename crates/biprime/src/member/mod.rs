@@ -44,7 +44,8 @@ impl Member {
 
     /// The party of `group` that `identity` belongs to.
     pub fn new(group: Group, identity: Identity) -> Result<Self> {
-        let (me, timeout) = (Party::at(group.place_of(&identity)?), Self::DEFAULT_TIMEOUT);
+        let me = Party::at(group.place_of(&identity)?);
+        let timeout = Self::DEFAULT_TIMEOUT;
         Ok(Self {
             group,
             identity,
@@ -185,7 +186,8 @@ pub(crate) fn limited(timeout: Duration) -> Duration {
 
 /// What the protocol cost the busiest party, and each party's time of day.
 pub(crate) async fn take_stock(session: &Session, start: Instant) -> Step<(Cost, Vec<String>)> {
-    let (time, traffic) = (start.elapsed(), session.traffic());
+    let time = start.elapsed();
+    let traffic = session.traffic();
     let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs());
     let own = [now, traffic.rounds.into(), traffic.bytes_sent]
         .map(|figure| Nat::from(figure.min(END_OF_TIME - 1)));

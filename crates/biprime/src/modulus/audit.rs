@@ -49,8 +49,8 @@ impl Transcript {
         progress: impl Fn(Progress) + Sync,
     ) -> Result<AuditShard> {
         check_numbers(shard, shards)?;
-        let (part, tell) =
-            (Shard { index: shard - 1, count: shards }, |step| progress(Progress::new(step)));
+        let part = Shard { index: shard - 1, count: shards };
+        let tell = |step| progress(Progress::new(step));
         let outcome = self.terms.ceremony().audit(&self.inner, part, tell);
         let (modulus, failure) = match outcome.map_err(|error| self.error(error)) {
             Ok(modulus) => (modulus.as_ref().map(Hex::public), None),
@@ -58,7 +58,8 @@ impl Transcript {
             Err(error) => return Err(error),
         };
         let suspects = failure.iter().flat_map(Error::suspects).copied().collect();
-        let (transcript, failure) = (self.fingerprint(), failure.map(|error| error.to_string()));
+        let transcript = self.fingerprint();
+        let failure = failure.map(|error| error.to_string());
         Ok(AuditShard(ShardFields { transcript, shard, shards, modulus, failure, suspects }))
     }
 

@@ -84,7 +84,8 @@ impl Coordinator {
                 "a coordinator leads the lattice protocol only; for the others, start it with --relay",
             ));
         };
-        let (terms, recording) = (terms.fresh()?, Recording::new(terms, options)?);
+        let recording = Recording::new(terms, options)?;
+        let terms = terms.fresh()?;
         let config = self.config(terms.greeting(&self.group), terms.least)?;
         let charter = terms.charter_of(self.identity.card(), &self.group);
         let on_status = |status| progress(self.describe(status));

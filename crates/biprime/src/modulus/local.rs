@@ -55,7 +55,8 @@ impl Local {
         let charter = terms.charter(seat("local".into(), &own_key), seats);
 
         let tell = |step| progress(Progress::new(step));
-        let (start, mut secrets) = (Instant::now(), secrets.iter().cloned());
+        let start = Instant::now();
+        let mut secrets = secrets.iter().cloned();
         let parties = LocalStar::new(self.parties, |me, line| {
             let (key, seed) = secrets.next().expect("each party has its own");
             let mut guest = Guest::new(line, charter.clone(), me, key);

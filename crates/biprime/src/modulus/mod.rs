@@ -124,7 +124,8 @@ impl std::fmt::Debug for RsaModulus {
 
 impl Dropped {
     fn new(roster: &Roster, Dismissal { party, fault, cause }: &Dismissal) -> Self {
-        let (name, cheated) = (roster.charter().name(*party).to_owned(), *fault == Fault::Cheated);
+        let name = roster.charter().name(*party).to_owned();
+        let cheated = *fault == Fault::Cheated;
         Self { party: party.number(), name, cheated, cause: cause.clone() }
     }
 

@@ -100,8 +100,8 @@ impl ModulusOptions {
     }
 
     pub(super) fn way(&self, parties: usize) -> Result<Way> {
-        let (options, Method { protocol, security, test }) =
-            (self.key_options(self.bits), self.method);
+        let options = self.key_options(self.bits);
+        let Method { protocol, security, test } = self.method;
         if !matches!(protocol, Protocol::Auto | Protocol::Lattice) {
             let quorum = self.quorum.or((protocol == Protocol::Ot).then_some(parties));
             return quorum
@@ -110,8 +110,9 @@ impl ModulusOptions {
                 .plan(parties)
                 .map(Way::Key);
         }
-        let (bits, least, most) =
-            (options.checked_bits()?, self.least.unwrap_or(2), Charter::MAX_PARTIES);
+        let bits = options.checked_bits()?;
+        let least = self.least.unwrap_or(2);
+        let most = Charter::MAX_PARTIES;
         Err(Error::input(if !(2..=most).contains(&parties) {
             format!("a modulus takes 2 to {most} parties, not {parties}")
         } else if !(2..=parties).contains(&least) {

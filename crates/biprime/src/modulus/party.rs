@@ -54,7 +54,8 @@ impl Member {
         };
         let mut receipt = None;
         let take_part = async |line, terms: Terms| {
-            let (start, charter) = (Instant::now(), terms.charter_of(coordinator, self.group()));
+            let start = Instant::now();
+            let charter = terms.charter_of(coordinator, self.group());
             let mut guest = Guest::new(line, charter, self.me, self.identity.key.clone());
             let tell = |step| progress(Progress::new(step));
             let made = terms.ceremony().take_part(&mut guest, seed, tell).await;
@@ -81,7 +82,8 @@ impl Member {
             .and("--bits", plan.ceremony.bits);
         self.counting_attempts(plan, |allowance| {
             self.run(terms, progress, async |session, _| {
-                let (start, tell) = (Instant::now(), |step| progress(Progress::new(step)));
+                let start = Instant::now();
+                let tell = |step| progress(Progress::new(step));
                 let outcome = plan.run(&session, allowance, &tell).await?;
                 drop(outcome.share);
                 let (cost, _) = take_stock(&session.step("stock"), start).await?;

@@ -55,7 +55,8 @@ impl ModulusReceipt {
     pub fn to_bytes(&self) -> Vec<u8> {
         let Receipt { party, run, rounds, history, signature } = &self.0;
         let [run, history, signature] = [&run[..], history, signature].map(Hex::bytes);
-        let (party, rounds) = (party.number(), *rounds as u32);
+        let party = party.number();
+        let rounds = *rounds as u32;
         ReceiptFields { party, run, rounds, history, signature }.to_json().to_vec()
     }
 

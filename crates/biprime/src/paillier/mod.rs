@@ -82,7 +82,8 @@ impl PaillierKey {
 
     /// The sum. Anyone who adds the same ciphertexts gets the same one, and so can check a tally.
     pub fn add(&self, left: &Ciphertext, right: &Ciphertext) -> Result<Ciphertext> {
-        let (ring, exponent) = (self.0.0.paillier_ring(), left.exponent.min(right.exponent));
+        let ring = self.0.0.paillier_ring();
+        let exponent = left.exponent.min(right.exponent);
         let align = |term: &Ciphertext| {
             let factor = Nat::power_of_two(4 * term.exponent.abs_diff(exponent) as usize);
             // Half the bits are left for the whole part, however many terms are added.
@@ -99,7 +100,8 @@ impl PaillierKey {
 
     /// The product with a decimal `factor`, freshly randomised so that it does not show the factor.
     pub fn scale(&self, ciphertext: &Ciphertext, factor: &str) -> Result<Ciphertext> {
-        let (public, ring) = (&self.0.0, self.0.0.paillier_ring());
+        let public = &self.0.0;
+        let ring = self.0.0.paillier_ring();
         let factor = number::encode(factor, &public.modulus)?;
         let exponent = ciphertext.exponent + factor.exponent;
         if 4 * exponent.unsigned_abs() as usize >= public.modulus.bits() - 2 {
@@ -171,14 +173,16 @@ pub(crate) fn public_json(key: &PublicKey) -> Value {
 }
 
 pub(crate) fn private_json(public: &PublicKey, key: &PrivateKey) -> Zeroizing<String> {
-    let (p, q) = (jose::encode_number(&key.p), jose::encode_number(&key.q));
+    let p = jose::encode_number(&key.p);
+    let q = jose::encode_number(&key.q);
     let json = json!({ "kty": "DAJ", "key_ops": ["decrypt"], "p": p, "q": q, "pub": public_json(public), "kid": public.fingerprint() });
     format!("{json:#}\n").into()
 }
 
 /// The public key, θ, and the secret exponent βφ for a random β.
 pub(crate) fn read_private(key: &Value) -> Result<(PublicKey, Kind, Nat)> {
-    let (p, q) = (jose::number(key, "p")?, jose::number(key, "q")?);
+    let p = jose::number(key, "p")?;
+    let q = jose::number(key, "q")?;
     let public = with_modulus(&(&p * &q))?;
     let n = &public.0.modulus;
     let totient = (n + 1).checked_sub(&(&p + &q)).unwrap_or(Nat::from(0));

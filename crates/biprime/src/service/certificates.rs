@@ -52,7 +52,8 @@ fn read(der: Vec<u8>, key: &PublicKey) -> Result<(bool, Certificate)> {
         .filter(|&length| length < 128)
         .ok_or_else(damaged)?;
     let serial = [&[2, length], parsed.raw_serial()].concat();
-    let (subject, issuer) = (parsed.subject().as_raw().to_vec(), parsed.issuer().as_raw().to_vec());
+    let subject = parsed.subject().as_raw().to_vec();
+    let issuer = parsed.issuer().as_raw().to_vec();
     let is_own = PublicKey::from_bytes(parsed.public_key().raw).is_ok_and(|found| found == *key);
     Ok((is_own, Certificate { der, subject, issuer, serial }))
 }

@@ -67,7 +67,8 @@ impl Client {
         if self.record().usage() == Usage::Paillier || trusted.len() < self.record().quorum() {
             return errand.with_proofs(&[], true);
         }
-        let (mut round, quorum) = (errand.ask(&trusted, false), self.record().quorum());
+        let mut round = errand.ask(&trusted, false);
+        let quorum = self.record().quorum();
         let (root, given) = errand.without_proofs(&mut round);
         match root {
             Some(root) => {
@@ -140,7 +141,8 @@ impl Line {
 impl Errand<'_> {
     /// The root from the first quorum that gives it, and the partials so far.
     fn without_proofs(&self, round: &mut Round) -> (Option<Nat>, Vec<Given>) {
-        let (quorum, mut all) = (self.config.record().quorum(), Vec::<Given>::new());
+        let quorum = self.config.record().quorum();
+        let mut all = Vec::<Given>::new();
         while let Some(new) = round.next() {
             let choices = subsets(all.len(), quorum - 1);
             let root = choices
@@ -156,11 +158,12 @@ impl Errand<'_> {
 
     /// Also finds the liars among `suspects`. Former liars are forgiven only if `is_last_resort`.
     fn with_proofs(&self, suspects: &[Given], is_last_resort: bool) -> Result<Nat> {
-        let (record, health) = (self.config.record(), &self.line.health);
+        let record = self.config.record();
+        let health = &self.line.health;
         // The global pool has no threads in a forked child.
         let pool = rayon::ThreadPoolBuilder::new().build().map_err(Error::input)?;
-        let (mut round, mut proven) =
-            (self.ask(&(0..self.servers()).collect::<Vec<_>>(), true), Vec::<Given>::new());
+        let mut round = self.ask(&(0..self.servers()).collect::<Vec<_>>(), true);
+        let mut proven = Vec::<Given>::new();
         while let Some(given) = round.next() {
             let Given { server, partial, proof } = &given;
             if !pool

@@ -54,7 +54,8 @@ impl ClientConfig {
     /// For the key of `record`, whose shares the parties of `group` serve, to the client whose
     /// secret identity is in the file `identity`.
     pub fn new(group: Group, record: KeyRecord, identity: impl AsRef<Path>) -> Result<Self> {
-        let (servers, quorum) = (group.cards().len(), record.quorum());
+        let servers = group.cards().len();
+        let quorum = record.quorum();
         if !(quorum..=MAX_SERVERS).contains(&servers) {
             return Err(Error::input(format!(
                 "this key takes {quorum} to {MAX_SERVERS} servers, and the group has {servers}"
@@ -64,7 +65,8 @@ impl ClientConfig {
         let identity = identity.as_ref();
         let identity = std::path::absolute(identity)
             .map_err(|cause| Error::input(cause).about(identity.display()))?;
-        let (label, timeout) = ("biprime".into(), Duration::from_secs(10));
+        let label = "biprime".into();
+        let timeout = Duration::from_secs(10);
         Ok(Self { label, identity, timeout, group, record, certificates: Vec::new() })
     }
 

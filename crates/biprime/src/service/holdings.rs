@@ -36,7 +36,8 @@ impl Holdings {
         for share in shares {
             let record = share.record();
             share.check(record).map_err(|error| error.about(share.name()))?;
-            let (fingerprint, sharing) = (record.public_key().fingerprint(), record.sharing());
+            let fingerprint = record.public_key().fingerprint();
+            let sharing = record.sharing();
             if let Some(other) = held.iter().find(|other| other.sharing == sharing) {
                 let both = format!("{} and {}", other.share.name(), share.name());
                 return Err(Error::input(format!(

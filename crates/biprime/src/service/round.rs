@@ -54,10 +54,8 @@ impl<'a> Round<'a> {
         mut servers: Vec<usize>,
     ) -> Self {
         static QUESTIONS: AtomicUsize = AtomicUsize::new(0);
-        let (quorum, body) = (
-            config.record().quorum(),
-            serde_json::to_vec(question).expect("the fields are plain data").into(),
-        );
+        let quorum = config.record().quorum();
+        let body = serde_json::to_vec(question).expect("the fields are plain data").into();
         let spare = servers.len() as isize - quorum as isize;
         let is_busy = line.health.rank(&mut servers) >= BUSY
             && !QUESTIONS.fetch_add(1, Ordering::Relaxed).is_multiple_of(PROBE);
@@ -113,8 +111,9 @@ impl<'a> Round<'a> {
     fn ask(&mut self, servers: Vec<usize>) {
         self.unanswered += servers.len();
         for server in servers {
-            let (health, sender, record) =
-                (self.line.health.clone(), self.channel.0.clone(), self.config.record().clone());
+            let health = self.line.health.clone();
+            let sender = self.channel.0.clone();
+            let record = self.config.record().clone();
             health.asked(server);
             self.line.https.post(
                 server,

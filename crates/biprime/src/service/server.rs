@@ -94,7 +94,8 @@ struct Desk {
 impl Server {
     /// Checks `shares`, and starts to serve them. They may be of different keys and epochs.
     pub fn start(options: &ServerOptions, shares: Vec<Share>, policy: Policy) -> Result<Self> {
-        let (holdings, metrics) = (Holdings::new(shares, policy)?, Arc::new(Metrics::default()));
+        let holdings = Holdings::new(shares, policy)?;
+        let metrics = Arc::new(Metrics::default());
         let open = |path| {
             let hook = options.on_log_notice.clone();
             AuditLog::open(path, &options.identity.key, loaded("start", &holdings), hook)
@@ -103,7 +104,8 @@ impl Server {
         let counter = metrics.clone();
         let lanes =
             Lanes::start(move || counter.add(metrics::BATCHES, &[], 1.0)).map_err(Error::input)?;
-        let (holdings, prover) = (Mutex::new(holdings.into()), Semaphore::new(1).into());
+        let holdings = Mutex::new(holdings.into());
+        let prover = Semaphore::new(1).into();
         let desk = Arc::new(Desk {
             holdings,
             buckets: Mutex::default(),
@@ -279,10 +281,11 @@ impl Desk {
             .or_insert_with(|| Semaphore::new(1).into())
             .clone();
         let _own = own.acquire().await.ok()?;
-        let (turn, mut rng) =
-            (self.prover.clone().acquire_owned().await.ok()?, crate::secret_rng().ok()?);
+        let turn = self.prover.clone().acquire_owned().await.ok()?;
+        let mut rng = crate::secret_rng().ok()?;
         let prove = move || {
-            let (_turn, share) = (turn, &held.share);
+            let _turn = turn;
+            let share = &held.share;
             Hex(share
                 .record()
                 .key()
@@ -321,7 +324,8 @@ fn event(rule: &Rule, held: &Held, job: &Job, refusal: Option<&Error>) -> Value 
             let digest = content.digest(*hash);
             event["digest"] =
                 base16ct::lower::encode_string(&digest[..digest.len().min(64)]).into();
-            (event["hash"], event["padding"]) = (json!(hash), json!(padding));
+            event["hash"] = json!(hash);
+            event["padding"] = json!(padding);
             event["bare"] = matches!(content, Content::Digest { .. }).into();
         }
         Job::Decrypt { ciphertext, .. } | Job::Paillier { ciphertext, .. } => {

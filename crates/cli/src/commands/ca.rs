@@ -102,24 +102,31 @@ pub fn run(Arguments { dir, command }: Arguments, console: &Console) -> Result<A
     match command {
         Command::Init { subject, days, csr, details, holders } => {
             let mut founding = Founding::default();
-            (founding.subject, founding.days, founding.path_length) =
-                (subject, (!csr).then_some(days), details.path_length);
-            (founding.crl_url, founding.issuer_url) = (details.crl_url, details.issuer_url);
+            founding.subject = subject;
+            founding.days = (!csr).then_some(days);
+            founding.path_length = details.path_length;
+            founding.crl_url = details.crl_url;
+            founding.issuer_url = details.issuer_url;
             let reach = holders.reach(console)?;
             let (authority, request) = Authority::found(dir, reach.record(), &founding)?;
             reach.submit(request, Some(authority))
         }
         Command::Issue { csr, profile, days, permit, exclude, details, holders } => {
             let mut issuance = Issuance::default();
-            (issuance.profile, issuance.days, issuance.permitted, issuance.excluded) =
-                (profile, days, permit, exclude);
-            (issuance.path_length, issuance.crl_url, issuance.issuer_url) =
-                (details.path_length, details.crl_url, details.issuer_url);
-            let (reach, mut authority) = (holders.reach(console)?, Authority::open(dir)?);
+            issuance.profile = profile;
+            issuance.days = days;
+            issuance.permitted = permit;
+            issuance.excluded = exclude;
+            issuance.path_length = details.path_length;
+            issuance.crl_url = details.crl_url;
+            issuance.issuer_url = details.issuer_url;
+            let reach = holders.reach(console)?;
+            let mut authority = Authority::open(dir)?;
             reach.submit(authority.issue(reach.record(), &csr, &issuance)?, Some(authority))
         }
         Command::Crl { days, holders } => {
-            let (reach, mut authority) = (holders.reach(console)?, Authority::open(dir)?);
+            let reach = holders.reach(console)?;
+            let mut authority = Authority::open(dir)?;
             reach.submit(authority.crl(reach.record(), days)?, Some(authority))
         }
         Command::Adopt { cert } => status(dir, |authority| authority.adopt(cert)),

@@ -37,7 +37,8 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
     console.reserve(&arguments.out)?;
     Output::public(&arguments.out)?;
-    let (request, record) = (Request::load(&arguments.request)?, KeyRecord::load(&arguments.key)?);
+    let request = Request::load(&arguments.request)?;
+    let record = KeyRecord::load(&arguments.key)?;
     let mut keyring = Keyring::default();
     if request.is_decryption() {
         keyring = keyring.age_identities(

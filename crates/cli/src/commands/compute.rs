@@ -155,11 +155,9 @@ fn stats(tables: &Tables) -> Result<Answer> {
         _ => {}
     }
 
-    let (mut answer, mut columns) = (
-        Answer::default()
-            .line(format!("{} rows from {} of the parties", found.rows, found.contributors)),
-        Map::new(),
-    );
+    let mut answer = Answer::default()
+        .line(format!("{} rows from {} of the parties", found.rows, found.contributors));
+    let mut columns = Map::new();
     for column in &found.columns {
         let figures = [
             ("sum", Some(&column.sum)),

@@ -75,7 +75,8 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     };
     let options = arguments.wanted.options();
     options.method(coordinator.group().cards().len())?;
-    let (folder, status) = (ModulusFolder::prepare(out)?, Status::new());
+    let folder = ModulusFolder::prepare(out)?;
+    let status = Status::new();
     let options = options.transcript(folder.transcript());
     let made = coordinator.modulus(&options, |progress| status.show(progress))?;
     drop(status);

@@ -25,14 +25,17 @@ impl Answer {
 
     /// `group` is the holders' fingerprint, which an older record does not have itself.
     pub fn record_held_by(self, record: &KeyRecord, group: Option<&str>) -> Self {
-        let (parties, quorum, usage, epoch) =
-            (record.parties(), record.quorum(), record.usage(), record.epoch());
+        let parties = record.parties();
+        let quorum = record.quorum();
+        let usage = record.usage();
+        let epoch = record.epoch();
         let job = if usage == Usage::Paillier {
             "decrypt Paillier numbers".into()
         } else {
             usage.to_string()
         };
-        let (method, refuses) = (record.method(), record.refuses_digests());
+        let method = record.method();
+        let refuses = record.refuses_digests();
         let answer = self
             .public_key(&record.public_key())
             .row(
@@ -76,14 +79,16 @@ impl Answer {
     }
 
     pub fn modulus(self, modulus: &RsaModulus) -> Self {
-        let (bits, fingerprint) = (modulus.bits(), modulus.fingerprint());
+        let bits = modulus.bits();
+        let fingerprint = modulus.fingerprint();
         self.row("modulus", format!("{bits} bits")).row("fingerprint", &fingerprint).fields(
             json!({ "modulus": modulus.to_string(), "bits": bits, "fingerprint": fingerprint }),
         )
     }
 
     pub fn transcript(self, transcript: &Transcript, is_audited: bool) -> Self {
-        let (coordinator, fingerprint) = (transcript.coordinator(), transcript.fingerprint());
+        let coordinator = transcript.coordinator();
+        let fingerprint = transcript.fingerprint();
         let shown = |card: &Card| format!("{}, with the key {}", card.name(), card.public_key());
         let fields = |card: &Card| json!({ "name": card.name(), "public_key": card.public_key() });
         let mut answer =
@@ -171,7 +176,9 @@ impl Answer {
     }
 
     pub fn cost(self, cost: Cost) -> Self {
-        let (seconds, rounds, bytes) = (cost.time.as_secs_f64(), cost.rounds, cost.bytes_sent);
+        let seconds = cost.time.as_secs_f64();
+        let rounds = cost.rounds;
+        let bytes = cost.bytes_sent;
         let sent = DecimalBytes(bytes);
         self.row(
             "cost",

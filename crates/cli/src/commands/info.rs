@@ -27,7 +27,8 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     let record = arguments.key.as_ref().map(KeyRecord::load).transpose()?;
     let group = arguments.group.as_ref().map(Group::load).transpose()?;
     let mut trusted = Trusted::default();
-    (trusted.record, trusted.group) = (record.as_ref(), group.as_ref());
+    trusted.record = record.as_ref();
+    trusted.group = group.as_ref();
     let heading = |kind: &str, what: &str| {
         Answer::default()
             .line(format!("{}: {what}", arguments.file.display()))

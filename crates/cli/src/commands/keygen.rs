@@ -81,7 +81,8 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     if arguments.bits < 2048 {
         warn(format!("a key of {} bits is too short to be safe", arguments.bits));
     }
-    let (candidates, tested) = (key.report.candidates, key.report.tested);
+    let candidates = key.report.candidates;
+    let tested = key.report.tested;
     Ok(answer
         .record(&key.record)
         .row(

@@ -104,7 +104,8 @@ pub fn save(made: &NewModulus, folder: ModulusFolder, path: &std::path::Path) ->
     if made.modulus.bits() < 2048 {
         warn(format!("a modulus of {} bits is too short to be safe", made.modulus.bits()));
     }
-    let (candidates, tested) = (report.candidates, report.tested);
+    let candidates = report.candidates;
+    let tested = report.tested;
     let answer = Answer::default()
         .line(format!("Made a modulus in {}", path.display()))
         .modulus(&made.modulus)

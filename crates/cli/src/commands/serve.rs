@@ -81,7 +81,8 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     let (shares, policy) = arguments.load(&keyring)?;
 
     let reloads = reloads().map_err(|cause| usage(format!("cannot catch signals: {cause}")))?;
-    let (count, server) = (shares.len(), Server::start(&options, shares, policy)?);
+    let count = shares.len();
+    let server = Server::start(&options, shares, policy)?;
     tell("serving", format!("{count} of our shares at {}", server.address()));
     // Nobody is there to be asked for a passphrase.
     let keyring = keyring.prompt(|_| None);

@@ -50,8 +50,9 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
             member.test_biprime(&test, |progress| status.show(progress))?
         }
     };
-    let (biprime, iterations, multiplications) =
-        (report.biprime, report.iterations, report.multiplications);
+    let biprime = report.biprime;
+    let iterations = report.iterations;
+    let multiplications = report.multiplications;
     let verdict = match (biprime, report.form) {
         (true, _) => "biprime",
         (false, Form::Preprocessed) => {
@@ -67,7 +68,8 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
         .cost(report.cost)
         .fields(json!({ "form": report.form }));
     if let Some(online) = report.online {
-        let (rounds, multiplications) = (online.rounds, online.multiplications);
+        let rounds = online.rounds;
+        let multiplications = online.multiplications;
         answer = answer
             .row("online", format!("{rounds} rounds, {multiplications} multiplications"))
             .fields(json!({ "online": { "rounds": rounds, "multiplications": multiplications } }));

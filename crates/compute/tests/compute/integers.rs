@@ -7,7 +7,8 @@ use super::*;
 
 /// Every operation on each pair, with the right answer from `u128`.
 fn check<W: Integer>(seed: u64, pairs: &[(u128, u128)]) {
-    let (n, top) = (W::BITS, W::of(u128::MAX).into());
+    let n = W::BITS;
+    let top = W::of(u128::MAX).into();
     let signed = |x: u128| (x << (128 - n)).cast_signed();
     let [left, right]: &[Vec<W>; 2] =
         &[0, 1].map(|side| pairs.iter().map(|&(x, y)| W::of([x, y][side])).collect());
@@ -15,8 +16,10 @@ fn check<W: Integer>(seed: u64, pairs: &[(u128, u128)]) {
     let found = agreed(world(seed), |trio| async move {
         let x = trio.input(Party::at(seed as usize % 3), left.len(), left).await?.reshare().await?;
         let y = trio.input(Party::at(2), right.len(), right).await?;
-        let (bits, is_less) = (x.bits().await?, x.less(&y, Order::Unsigned).await?);
-        let (is_equal, (quotient, is_zero)) = (x.equal(&y).await?, x.divide(&y).await?);
+        let bits = x.bits().await?;
+        let is_less = x.less(&y, Order::Unsigned).await?;
+        let is_equal = x.equal(&y).await?;
+        let (quotient, is_zero) = x.divide(&y).await?;
         let mut all = vec![
             &x + &y,
             &x - &y,
@@ -29,7 +32,8 @@ fn check<W: Integer>(seed: u64, pairs: &[(u128, u128)]) {
         for planes in [planes::prefix_or(&bits).await?, planes::leading_one(&bits).await?, bits] {
             all.push(Shared::from_bits(&planes).await?);
         }
-        let (is_signed_less, odd) = (x.less(&y, Order::Signed).await?, &is_less ^ &!&is_zero);
+        let is_signed_less = x.less(&y, Order::Signed).await?;
+        let odd = &is_less ^ &!&is_zero;
         for flags in [
             (&is_less | &is_equal).await?,
             (&odd & &is_signed_less).await?,
@@ -104,7 +108,8 @@ fn every_pair_of_bytes() {
 }
 
 fn edges_and_random(seed: u64, bits: usize) -> Vec<(u128, u128)> {
-    let (mut rng, top) = (rng(seed), u128::MAX >> (128 - bits));
+    let mut rng = rng(seed);
+    let top = u128::MAX >> (128 - bits);
     let edges = [
         0,
         1,
@@ -124,7 +129,8 @@ fn edges_and_random(seed: u64, bits: usize) -> Vec<(u128, u128)> {
     let mut pairs: Vec<_> = edges.iter().flat_map(|&x| edges.map(|y| (x, y))).collect();
     let mut any = || (rng.block() & top) >> rng.word_up_to(bits as u64 - 1);
     for _ in 0..500 {
-        let (x, y) = (any(), any());
+        let x = any();
+        let y = any();
         // A multiple and the number below it, where a rounded reciprocal goes wrong.
         let multiple = x - x % y.max(1);
         pairs.extend([(x, y), (multiple, y), (multiple.saturating_sub(1), y)]);
@@ -182,7 +188,8 @@ fn minima_take_the_first_of_equals_and_dot_products_add_up() {
 #[test]
 fn a_pipeline_keeps_its_order_and_overlaps_its_rounds() {
     let (squares, rounds) = agreed(world(6), |trio| async move {
-        let (x, mut all) = (&trio.constant(&(0..1000).collect::<Vec<u64>>()), Vec::new());
+        let x = &trio.constant(&(0..1000).collect::<Vec<u64>>());
+        let mut all = Vec::new();
         let work = |trio: Trio, range| async move {
             let part = x.part(&trio, range);
             (&part * &part).await?.open().await

@@ -13,8 +13,8 @@ fn secretly(seed: u64, options: &KMeans, points: &[i64]) -> Clusters {
 
 /// The same algorithm in the clear.
 fn openly(options: &KMeans, points: &[i64]) -> Clusters {
-    let (k, points): (usize, Vec<&[i64]>) =
-        (options.clusters, points.chunks(options.dimensions).collect());
+    let k: usize = options.clusters;
+    let points: Vec<&[i64]> = points.chunks(options.dimensions).collect();
     let members = |labels: &[usize], cluster| {
         points
             .iter()
@@ -25,21 +25,24 @@ fn openly(options: &KMeans, points: &[i64]) -> Clusters {
     };
     let recentre = |labels: &[usize], centres: &mut [i64]| {
         for (cluster, centre) in centres.chunks_mut(options.dimensions).enumerate() {
-            let (members, size) = (members(labels, cluster), members(labels, cluster).len() as i64);
+            let members = members(labels, cluster);
+            let size = members.len() as i64;
             for (at, x) in centre.iter_mut().enumerate().filter(|_| size > 0) {
                 *x = (2 * members.iter().map(|point| point[at]).sum::<i64>() + size)
                     .div_euclid(2 * size);
             }
         }
     };
-    let (mut labels, mut centres) = (Vec::new(), vec![0; k * options.dimensions]);
+    let mut labels = Vec::new();
+    let mut centres = vec![0; k * options.dimensions];
     if let Start::Given(given) = &options.start {
         centres.clone_from(given);
     } else {
         labels = (0..points.len()).map(|at| at % k).collect();
         recentre(&labels, &mut centres);
     }
-    let (mut iterations, mut is_stable) = (0, false);
+    let mut iterations = 0;
+    let mut is_stable = false;
     while iterations < options.iterations && (options.hides_assignments || !is_stable) {
         let distance = |point: &[i64], cluster: usize| {
             point
@@ -52,7 +55,9 @@ fn openly(options: &KMeans, points: &[i64]) -> Clusters {
             .iter()
             .map(|point| (0..k).min_by_key(|&cluster| distance(point, cluster)).unwrap())
             .collect();
-        (is_stable, labels, iterations) = (new == labels, new, iterations + 1);
+        is_stable = new == labels;
+        labels = new;
+        iterations += 1;
         recentre(&labels, &mut centres);
     }
     let sizes = (0..k).map(|cluster| members(&labels, cluster).len() as u64).collect();
@@ -116,14 +121,16 @@ fn the_three_uci_sets_cluster_as_in_the_clear() {
 #[test]
 fn ties_empty_clusters_and_the_largest_coordinates_are_as_in_the_clear() {
     for seed in 0..24 {
-        let (mut rng, dimensions) = (rng(seed), 1 + seed as usize % 3);
+        let mut rng = rng(seed);
+        let dimensions = 1 + seed as usize % 3;
         let bound = coordinate_bound(dimensions) as i64;
         let mut draw = |count: usize| {
             (0..count * dimensions)
                 .map(|_| [-bound, -1, 0, 1, bound][rng.word_up_to(4) as usize])
                 .collect::<Vec<_>>()
         };
-        let (k, points) = (1 + seed as usize % 7, draw(9));
+        let k = 1 + seed as usize % 7;
+        let points = draw(9);
         let options = KMeans {
             hides_assignments: seed % 2 == 1,
             iterations: 4,
@@ -136,7 +143,8 @@ fn ties_empty_clusters_and_the_largest_coordinates_are_as_in_the_clear() {
 /// After 0 the next centre is 1 or 3 as 1 to 9, after 1 it is 0 or 3 as 1 to 4, and after 3 as 9 to 4.
 #[test]
 fn first_centres_are_drawn_by_their_squared_distance() {
-    let (unit, mut counts) = (coordinate_bound(1) as i64 / 3, [[0.0; 4]; 4]);
+    let unit = coordinate_bound(1) as i64 / 3;
+    let mut counts = [[0.0; 4]; 4];
     let only_start = KMeans { iterations: 0, ..options(2, 1, Start::Spread) };
     for seed in 0..450 {
         let centres = secretly(seed, &only_start, &[0, unit, 3 * unit]).centres;

@@ -29,8 +29,10 @@ fn check(base: &Base, value: &Nat, modulus: &Nat) -> u32 {
     ]);
     let run = world(2).run(|session| async move {
         let trio = Trio::start(&session).await?;
-        let (x, before) = (share(&trio, ring, exponents).await?, session.traffic().rounds);
-        let (power, rounds) = (base.raise(&x).await?, session.traffic().rounds - before);
+        let x = share(&trio, ring, exponents).await?;
+        let before = session.traffic().rounds;
+        let power = base.raise(&x).await?;
+        let rounds = session.traffic().rounds - before;
         let baseline = if ring.modulus() == modulus {
             square_and_multiply(value, &x).await?
         } else {

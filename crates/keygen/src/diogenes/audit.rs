@@ -30,12 +30,14 @@ impl Diogenes {
         shard: Shard,
         progress: impl Fn(Progress) + Sync,
     ) -> Result<Option<Nat>> {
-        let (mut tasks, mut modulus) = (0.., None);
+        let mut tasks = 0..;
+        let mut modulus = None;
         let mut is_ours = || tasks.next().is_some_and(|task| task % shard.count == shard.index);
         let mut batches = transcript.episodes(COMMIT).into_iter().peekable();
         while let Some(rounds) = batches.next() {
             let excerpt = Excerpt::new(transcript, rounds)?;
-            let (roster, has_verdict) = (excerpt.roster(), excerpt.heard(VERDICT).is_some());
+            let roster = excerpt.roster();
+            let has_verdict = excerpt.heard(VERDICT).is_some();
             let plan = Plan::new(self.lattice, self.bits, roster.present().len());
             if is_ours() {
                 modulus = add_up(&excerpt, &plan)?;
@@ -83,7 +85,8 @@ fn add_up(excerpt: &Excerpt, plan: &Plan) -> Result<Option<Nat>> {
 
 /// Whether the verdict on `party` fits its `fault`.
 fn judge(excerpt: &Excerpt, party: Party, fault: Option<&&str>) -> Result<()> {
-    let (roster, name) = (excerpt.roster(), excerpt.roster().charter().name(party));
+    let roster = excerpt.roster();
+    let name = excerpt.roster().charter().name(party);
     match (fault, excerpt.dismissal(party).map(|one| one.fault)) {
         (None, Some(Fault::Cheated)) => {
             Err(roster.blame_coordinator(format!("it dropped {name} without cause")))

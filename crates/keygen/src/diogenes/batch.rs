@@ -98,7 +98,8 @@ pub fn check(
 ) -> Result<Faults> {
     let malformed = || excerpt.roster().blame_coordinator("it asked for proofs of no biprime");
     let view = |_| View::new(plan, |step| excerpt.heard(step)).ok_or_else(malformed);
-    let (view, checked) = (excerpt.heard(PROOF).map(view).transpose()?, AtomicUsize::new(0));
+    let view = excerpt.heard(PROOF).map(view).transpose()?;
+    let checked = AtomicUsize::new(0);
     let faults = on_threads(parties, |&party| {
         let done = checked.fetch_add(1, Ordering::Relaxed);
         progress(Progress::Checking { done, total: parties.len() });

@@ -32,7 +32,8 @@ pub async fn test(
     own: &Own,
     seed: &Seed,
 ) -> Result<bool> {
-    let (modulus, sum) = (&winner.modulus, own.sum(winner));
+    let modulus = &winner.modulus;
+    let sum = own.sum(winner);
     let bases = bases(spoke.coins(), modulus);
     let powers =
         Kernel::chosen().powers_of(&Ring::new(modulus), &bases, &(&sum >> 2), plan.bits / 2);
@@ -62,7 +63,8 @@ pub async fn coordinate(
     totals: &[Totals],
 ) -> Result<bool> {
     // Is gamma^((N + 1 - p - q) / 4) always 1 or -1?
-    let (ring, bases) = (Ring::new(modulus), bases(hub.coins(), modulus));
+    let ring = Ring::new(modulus);
+    let bases = bases(hub.coins(), modulus);
     let short =
         multiply_all(hub, "jacobi", &Runs::each(std::slice::from_ref(&ring), ITERATIONS)).await?;
     let exponent = &plan.long_exponent(modulus) >> 2;

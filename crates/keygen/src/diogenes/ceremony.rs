@@ -50,16 +50,19 @@ pub struct Tally {
 impl Tally {
     /// Counts a new batch, unless an honest search would long have ended.
     pub(super) fn begin(&mut self, plan: &Plan, progress: &impl Fn(Progress)) -> Result<()> {
-        let (candidates, expected) = (self.effort.candidates, plan.expected);
+        let candidates = self.effort.candidates;
+        let expected = plan.expected;
         if self.batches > self.restarts + (CAP_IN_MEANS * expected).div_ceil(plan.capacity as u64) {
             let what =
                 format!("{candidates} candidates gave no modulus, where {expected} are usual");
             return Err(Error::new(ErrorKind::Cheated, [], format!("somebody cheats: {what}")));
         }
         if self.left_in_attempt == 0 {
-            (self.attempts, self.left_in_attempt) = (self.attempts + 1, plan.batches_in_attempt());
+            self.attempts += 1;
+            self.left_in_attempt = plan.batches_in_attempt();
         }
-        (self.batches, self.left_in_attempt) = (self.batches + 1, self.left_in_attempt - 1);
+        self.batches += 1;
+        self.left_in_attempt -= 1;
         self.effort.expected = expected;
         progress(Progress::Searching { candidates, expected });
         Ok(())
@@ -74,7 +77,8 @@ impl Tally {
     }
 
     fn restart(&mut self) {
-        (self.left_in_attempt, self.restarts) = (0, self.restarts + 1);
+        self.left_in_attempt = 0;
+        self.restarts += 1;
     }
 }
 
@@ -86,7 +90,8 @@ impl Diogenes {
         seed: Seed,
         progress: impl Fn(Progress),
     ) -> Result<Modulus> {
-        let (mut rng, mut tally) = (Rng::new(seed), Tally::default());
+        let mut rng = Rng::new(seed);
+        let mut tally = Tally::default();
         guest.join(*rng.seed().as_bytes()).await?;
         loop {
             let plan = Plan::new(self.lattice, self.bits, guest.size());

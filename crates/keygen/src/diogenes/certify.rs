@@ -56,7 +56,8 @@ pub fn prove(view: &View, own: &Own, seed: &Seed, party: Party, coins: &Seed) ->
 
 /// Checks the message of `party`. The outer error is not its fault.
 pub fn check(view: &View, excerpt: &Excerpt, party: Party) -> Result<Verdict> {
-    let (messages, message) = (messages(excerpt, party)?, excerpt.sent(PROOF, party)?);
+    let messages = messages(excerpt, party)?;
+    let message = excerpt.sent(PROOF, party)?;
     let (coins, _) = excerpt.heard(PROOF).expect("the party has sent in that round");
     let mut proof = Reader::new(&context(party, &coins), &message);
     let sent =
@@ -75,7 +76,9 @@ pub fn messages(excerpt: &Excerpt, party: Party) -> Result<Messages> {
 pub fn replay(view: &View, messages: Messages, seeds: &[u8]) -> Verdict<Sent> {
     let [commit, keys, product, mut decryption, factors, moduli, filter, jacobi, gcd_factors, gcd] =
         messages;
-    let (plan, lattice, candidates) = (view.plan, view.plan.lattice, view.selection.len());
+    let plan = view.plan;
+    let lattice = view.plan.lattice;
+    let candidates = view.selection.len();
     let (triples, digest) = SlotSeeds::opened(seeds, &view.hidden()).expand(&plan.runs);
     if commit.get(32..) != Some(&digest) {
         return Err("it opened other seeds than it committed to");
@@ -86,7 +89,8 @@ pub fn replay(view: &View, messages: Messages, seeds: &[u8]) -> Verdict<Sent> {
     let claims = Claims::new(lattice, polynomials, &triples);
     let own = Own::new(plan, triples, &view.selection);
 
-    let (of_sieve, of_rest) = (&own.triples[plan.sieve_runs()], &own.triples[plan.rest_runs()]);
+    let of_sieve = &own.triples[plan.sieve_runs()];
+    let of_rest = &own.triples[plan.rest_runs()];
     let sieve = Runs(plan.runs.0[plan.sieve_runs()].to_vec()).decode(&sieve)?;
     compare(of_sieve.iter().map(Triples::product), &sieve, |run| vec![view.slots[run]])?;
     let factors = plan.moduli(candidates).masked().decode(&factors)?;
@@ -122,7 +126,8 @@ fn compare(
     hidden: impl Fn(usize) -> Vec<usize>,
 ) -> Verdict {
     let agrees = |(run, (expected, sent)): (usize, (Vector, &Vector))| {
-        let (hidden, mut rows) = (hidden(run), expected.rows().zip(sent.rows()).enumerate());
+        let hidden = hidden(run);
+        let mut rows = expected.rows().zip(sent.rows()).enumerate();
         rows.all(|(place, (expected, sent))| expected == sent || hidden.contains(&place))
     };
     let agree = expected.into_iter().zip(sent).enumerate().all(agrees);

@@ -40,7 +40,8 @@ pub async fn find(spoke: &mut impl Spoke, plan: &Plan, seed: &Seed) -> Result<(F
         plan.select(&reply).ok_or_else(|| spoke.malformed("it is no list of verdicts"))?;
     let own = Own::new(plan, triples, &selection);
 
-    let (candidates, triples) = (selection.len(), &own.triples[plan.rest_runs()]);
+    let candidates = selection.len();
+    let triples = &own.triples[plan.rest_runs()];
     let reply =
         plan.moduli(candidates).take_part(spoke, triples, own.factors.each_ref(), None).await?;
     let survivors = plan.survivors(&reply, candidates);
@@ -61,7 +62,8 @@ pub async fn coordinate(hub: &mut impl Hub, plan: &Plan) -> Result<(Found, Vec<T
     hub.announce(verdicts)?;
 
     // The sieve has opened N modulo its own buckets, and N is 1 modulo 4.
-    let (candidates, of_gcd) = (selection.len(), totals.split_off(plan.rest.rings().len()));
+    let candidates = selection.len();
+    let of_gcd = totals.split_off(plan.rest.rings().len());
     let mut residues = selection.of(&products);
     residues.push(Vector::repeat(&Nat::from(1), candidates));
     residues.extend(plan.moduli(candidates).coordinate(hub, &totals, [&plan.offset; 2]).await?);

@@ -61,7 +61,8 @@ impl<'a> LatticeSearch<'a> {
         session: &Session,
         coordinator: Party,
     ) -> Result<(Found, Option<Vector>)> {
-        let (plan, seed) = (&self.plan, session.rng().seed());
+        let plan = &self.plan;
+        let seed = session.rng().seed();
         let (mut spoke, mut hub) = within(session, coordinator);
         let hub = OptionFuture::from(hub.as_mut().map(|hub| find::coordinate(hub, plan)));
         let ((found, own), _) =

@@ -47,8 +47,9 @@ impl Plan {
         };
         let counts: Vec<usize> = (1..lattice.degree()).collect();
         let capacity = counts.partition_point(|&count| runs(count).count() <= lattice.degree());
-        let (runs, expected, steps) =
-            (runs(capacity), sampler.expected_pairs(), sampler.steps.words()[0]);
+        let runs = runs(capacity);
+        let expected = sampler.expected_pairs();
+        let steps = sampler.steps.words()[0];
         let offset = offset.trimmed_vartime();
         Self { lattice, bits, sieve, offset, steps, rest, gcd, runs, capacity, expected }
     }

@@ -73,7 +73,8 @@ impl Statement {
         prover: Option<(&Witness, Seed)>,
         sent: Option<&Sent>,
     ) -> Self {
-        let (mut system, (witness, seed)) = (System::new(plan.lattice.degree()), prover.unzip());
+        let mut system = System::new(plan.lattice.degree());
+        let (witness, seed) = prover.unzip();
         let ranged = |(at, secret): (usize, Secret)| {
             system.many(secret.bits(), witness.map(|own| &own.polynomials[at]))
         };

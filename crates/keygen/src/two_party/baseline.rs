@@ -26,7 +26,8 @@ impl TwoParty {
         let ring = &Ring::new(&Nat::power_of_two(bits));
         // Construct modulus, steps 1 to 5.
         let multiply = |session: Session, p: Vector, q: Vector| async move {
-            let (p, q) = (ring.reduce(&p), ring.reduce(&q));
+            let p = ring.reduce(&p);
+            let q = ring.reduce(&q);
             let mut share = multiply_full_width(&session, link, ring, bits / 2, &p, &q).await?;
             ring.add(&mut share, &ring.mul(&p, &q));
             add_up(&session.step("shares"), ring, share).await
@@ -35,10 +36,8 @@ impl TwoParty {
         let mut search = Search::new(session.step("search"), engine, link, None, bits, at_once);
         loop {
             let found = search.next(multiply, &|_| Ok(()), &|_| {}).await?;
-            let (step, test) = (
-                session.step(format!("candidate {}", search.effort().position)),
-                Test::BonehFranklin,
-            );
+            let step = session.step(format!("candidate {}", search.effort().position));
+            let test = Test::BonehFranklin;
             if test
                 .run(&step.step("test"), engine, &found.candidate, test.worst_case_iterations())
                 .await?
@@ -61,8 +60,10 @@ async fn private_exponent(
     engine: &Engine,
     found: &Found,
 ) -> Result<Option<MaskedExponent>> {
-    let (e, is_first) = (Nat::from(PUBLIC_EXPONENT), session.me().index() == 0);
-    let (field, part) = (Ring::new(&e), totient_part(session, found));
+    let e = Nat::from(PUBLIC_EXPONENT);
+    let is_first = session.me().index() == 0;
+    let field = Ring::new(&e);
+    let part = totient_part(session, found);
     let signed = field
         .scale(&field.repeat(&part, 1), &Nat::from(if is_first { PUBLIC_EXPONENT - 1 } else { 1 }));
     let Some(zeta) = field.invert_vartime(&add_up(&session.step("w"), &field, signed).await?)

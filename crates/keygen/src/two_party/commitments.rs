@@ -44,7 +44,8 @@ impl Committer {
         let mut coins = Rng::new(session.step("nonces").toss().await?);
         let mut nonces = [coins.block(), coins.block()];
         nonces.rotate_left(session.me().index());
-        let (key, blocks_used) = (Zeroizing::new(session.rng().block()), AtomicU64::new(0));
+        let key = Zeroizing::new(session.rng().block());
+        let blocks_used = AtomicU64::new(0);
         let unknown = Commitment { counter: 0, bits: 0, value: Nat::from(0) };
         let mut committer = Self { key, nonces, their_key: unknown, blocks_used };
         let zero = Vector::zeros(1, 1);
@@ -84,7 +85,8 @@ impl Committer {
         numbers: &Vector,
         bits: usize,
     ) -> Result<Vec<Commitment>> {
-        let (blocks, bound) = (bits.div_ceil(128), Nat::power_of_two(bits));
+        let blocks = bits.div_ceil(128);
+        let bound = Nat::power_of_two(bits);
         let first = self.blocks_used.fetch_add((numbers.len() * blocks) as u64, Ordering::Relaxed);
         let counter = |side: usize, index: usize| {
             self.nonces[side].wrapping_add(Block::from(first) + (index * blocks) as Block)
@@ -120,7 +122,8 @@ impl Commitment {
 
     /// Whether this is the commitment to the key of `keys`.
     pub fn is_of_key(&self, gates: &mut Gates, keys: &RoundKeys) -> Wire {
-        let (opened, yes) = (self.open(gates, keys), gates.flip(Wire::default(), true));
+        let opened = self.open(gates, keys);
+        let yes = gates.flip(Wire::default(), true);
         and_equals(gates, yes, &opened, &Nat::from(0))
     }
 }

@@ -24,8 +24,10 @@ pub async fn prove(
     found: &Found,
     paillier: bool,
 ) -> Result<MaskedExponent> {
-    let (modulus, peer) = (&found.candidate.modulus, link.peer());
-    let (ring, shape) = (Ring::new(modulus), Shape { factor_bits: modulus.bits() / 2 });
+    let modulus = &found.candidate.modulus;
+    let peer = link.peer();
+    let ring = Ring::new(modulus);
+    let shape = Shape { factor_bits: modulus.bits() / 2 };
     let gcd = GcdTest::run(&session.step("gcd"), link, committer, &ring, found).await?;
     if !found.candidate.passes_public_checks() || gcd.sigma.jacobi_vartime(modulus) == 0 {
         return Err(session.blame([peer], "the modulus passed the filter but is no biprime"));
@@ -87,9 +89,11 @@ impl GcdTest {
         ring: &Ring,
         found: &Found,
     ) -> Result<Self> {
-        let (modulus, mut rng) = (ring.modulus(), session.rng());
+        let modulus = ring.modulus();
+        let mut rng = session.rng();
         let z_bits = modulus.bits() / 2 + 2 + STATISTICAL_BITS;
-        let (r, z) = (ring.random(&mut rng, 1), rng.vector_below(&Nat::power_of_two(z_bits), 1));
+        let r = ring.random(&mut rng, 1);
+        let z = rng.vector_below(&Nat::power_of_two(z_bits), 1);
         let commitments = [
             committer.exchange(&session.step("r"), &r, modulus.bits()).await?.remove(0),
             committer.exchange(&session.step("z"), &z, z_bits).await?.remove(0),

@@ -75,7 +75,8 @@ impl TwoParty {
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Outcome> {
         let (engine, link) = start(session).await?;
-        let (engine, link) = (engine.with_checked_links(), &link.checked());
+        let engine = engine.with_checked_links();
+        let link = &link.checked();
         let committer = &Committer::new(&session.step("key"), link.peer()).await?;
 
         let multiply = |session: Session, p: Vector, q: Vector| async move {

@@ -28,7 +28,8 @@ pub async fn test(
     ring: &Ring,
     x: &Nat,
 ) -> Result<Vec<Claim>> {
-    let (modulus, kernel) = (ring.modulus(), Kernel::chosen());
+    let modulus = ring.modulus();
+    let kernel = Kernel::chosen();
     let bases =
         draw_bases(&mut Rng::new(session.step("bases").toss().await?), modulus, REPETITIONS, &[1]);
     let each = |numbers: &Vector| numbers.iter().collect::<Vec<_>>();
@@ -41,8 +42,8 @@ pub async fn test(
     let own = kernel.powers_of(ring, &bases, x, shape.share_bits() + 1);
     let theirs = swap("powers", own.clone(), modulus).await?;
     let whole = &(modulus + 1).checked_sub(&(&shape.least() * 2)).expect("N is longer") >> 2;
-    let (due, both) =
-        (kernel.powers_of(ring, &bases, &whole, modulus.bits()), ring.mul(&own, &theirs));
+    let due = kernel.powers_of(ring, &bases, &whole, modulus.bits());
+    let both = ring.mul(&own, &theirs);
     if !due.iter().zip(both.iter()).all(|(due, both)| due == both || &due + &both == *modulus) {
         return Err(session.blame([peer], "the modulus passed the filter but fails the test"));
     }
@@ -65,7 +66,8 @@ pub async fn test(
     let responses = swap("responses", responses, &bound).await?;
 
     // Step 9.
-    let (one, mut factors) = (Nat::from(1), Vec::new());
+    let one = Nat::from(1);
+    let mut factors = Vec::new();
     for power in theirs.iter() {
         factors.extend(
             challenges.iter().map(|bit| if bit.is_one() { power.clone() } else { one.clone() }),

@@ -60,8 +60,8 @@ impl<'a> Search<'a> {
         bits: usize,
         products_at_once: usize,
     ) -> Self {
-        let (shape, (commitments, pairs, filtered)) =
-            (Shape { factor_bits: bits / 2 }, Default::default());
+        let shape = Shape { factor_bits: bits / 2 };
+        let (commitments, pairs, filtered) = Default::default();
         let batch = Batch { number: 0, shares: Vector::zeros(1, 0), commitments, pairs, filtered };
         let sieve = Sieve::new(shape);
         let effort = Effort { expected: sieve.expected_pairs(), ..Effort::default() };
@@ -84,7 +84,8 @@ impl<'a> Search<'a> {
         loop {
             if let Some((position, modulus, pair)) = self.batch.filtered.pop_front() {
                 self.effort.position = position;
-                let (shares, pieces) = (self.batch.shares.select(&pair), self.pieces(&pair));
+                let shares = self.batch.shares.select(&pair);
+                let pieces = self.pieces(&pair);
                 let commitments =
                     pair.iter().filter_map(|&at| self.batch.commitments.get(at).cloned()).collect();
                 let factors = SharedIntegers(self.engine.input(2, |_| pieces.clone()));
@@ -125,8 +126,8 @@ impl<'a> Search<'a> {
 
     /// Candidate generation, for about `pairs` pairs.
     async fn draw(&self, number: u64, pairs: usize) -> Result<Batch> {
-        let (session, bits) =
-            (self.session.step(format!("batch {number}")), self.shape.share_bits());
+        let session = self.session.step(format!("batch {number}"));
+        let bits = self.shape.share_bits();
         let bound = Nat::power_of_two(bits);
         let mut shares = session.rng().vector_below(&bound, self.sieve.draws(2 * pairs));
         let commitments = match self.committer {
@@ -150,11 +151,14 @@ impl<'a> Search<'a> {
         pairs: &[[usize; 2]],
         moduli: &Vector,
     ) -> Result<()> {
-        let (bits, start) = (2 * self.shape.factor_bits, self.effort.candidates);
+        let bits = 2 * self.shape.factor_bits;
+        let start = self.effort.candidates;
         let all: Vec<Nat> = moduli.iter().map(|modulus| modulus.trimmed_vartime()).collect();
         expect_form(session, self.engine, bits, all.iter())?;
 
-        let (step, me, peer) = (session.step("trial"), session.me().index(), self.link.peer());
+        let step = session.step("trial");
+        let me = session.me().index();
+        let peer = self.link.peer();
         let halves = [0..all.len() / 2, all.len() / 2..all.len()];
         let factors = Kernel::chosen()
             .small_factors_vartime(&moduli.slice(halves[me].clone()), trial_bound(bits));

@@ -68,14 +68,16 @@ impl Sieve {
         link: &Link,
         pieces: &Vector,
     ) -> Result<Vec<usize>> {
-        let (primes, mut residues) = (self.residues.primes(), self.residues.split(pieces));
+        let primes = self.residues.primes();
+        let mut residues = self.residues.split(pieces);
         if session.me().index() == 1 {
             let negate = |(residue, prime): (&mut u16, &SmallPrime)| {
                 *residue = prime.reduce((prime.value() - *residue).into())
             };
             residues.iter_mut().zip(primes.iter().cycle()).for_each(negate);
         }
-        let (mut alive, mut start): (Vec<usize>, _) = ((0..pieces.len()).collect(), 0);
+        let mut alive: Vec<usize> = (0..pieces.len()).collect();
+        let mut start = 0;
         for bound in STAGES {
             let stage = primes[start..].iter().take_while(|prime| prime.value() < bound);
             let sizes: Vec<u32> = stage.map(|prime| prime.value().into()).collect();

@@ -86,14 +86,16 @@ impl Circuit for Statement<'_> {
         let [p, q, r, z] = theirs.map(|theirs| {
             add(gates, own.split_off(..theirs.len()).expect("it is as long"), &theirs)
         });
-        let (p, q) = (self.factor(gates, &p), self.factor(gates, &q));
+        let p = self.factor(gates, &p);
+        let q = self.factor(gates, &q);
         let product = multiply(gates, &p, &q).await?;
         holds = and_equals(gates, holds, &product, self.modulus);
 
-        let (one, sum) = (gates.constant(&Nat::from(1), 1), add(gates, &p, &q));
+        let one = gates.constant(&Nat::from(1), 1);
+        let sum = add(gates, &p, &q);
         let sum = subtract(gates, &sum, &one);
-        let (product, blind) =
-            (multiply(gates, &r, &sum).await?, scale(gates, &z, self.modulus).await?);
+        let product = multiply(gates, &r, &sum).await?;
+        let blind = scale(gates, &z, self.modulus).await?;
         let sigma = add(gates, &product, &blind);
         holds = and_equals(gates, holds, &sigma, self.sigma);
 
@@ -103,12 +105,12 @@ impl Circuit for Statement<'_> {
             subtract(gates, &whole, &product)
         } else {
             // d = (1 + ζφ) / e for ζ = -1/φ modulo e. If e divides φ, that leaves a remainder.
-            let (modulus, e) =
-                (gates.constant(self.modulus, self.modulus.bits()), Nat::from(PUBLIC_EXPONENT));
+            let modulus = gates.constant(self.modulus, self.modulus.bits());
+            let e = Nat::from(PUBLIC_EXPONENT);
             let totient = subtract(gates, &modulus, &sum);
             let residue = divide(gates, &totient, PUBLIC_EXPONENT).1;
-            let (e, inverse) =
-                (gates.constant(&e, e.bits()), invert(gates, &residue, PUBLIC_EXPONENT));
+            let e = gates.constant(&e, e.bits());
+            let inverse = invert(gates, &residue, PUBLIC_EXPONENT);
             let zeta = subtract(gates, &e, &inverse);
             let multiple = multiply(gates, &totient, &zeta).await?;
             let dividend = add(gates, &multiple, &one);

@@ -38,8 +38,10 @@ fn is_prime(number: &BigNum) -> bool {
 fn examine(p: &[Nat; 2], q: &[Nat; 2], modulus: &Nat) -> (bool, Result<Vec<MaskedExponent>>) {
     let divides = &std::sync::OnceLock::new();
     let run = Simulator::seeded(2, 1).run(|session| async move {
-        let ((engine, link), me) = (start(&session).await?, session.me().index());
-        let (link, shares) = (link.checked(), Vector::from_nats(4, [&p[me], &q[me]]));
+        let (engine, link) = start(&session).await?;
+        let me = session.me().index();
+        let link = link.checked();
+        let shares = Vector::from_nats(4, [&p[me], &q[me]]);
         let committer = Committer::new(&session.step("key"), link.peer()).await?;
         let commitments =
             committer.exchange(&session.step("shares"), &shares, SHAPE.share_bits()).await?;
@@ -62,7 +64,8 @@ fn the_circuit_gives_the_exponent_of_plain_arithmetic() {
     let d = &(&mask(0) + &mask(1)) - &big(&outputs[0].excess);
 
     let one = BigNum::from_u32(1).unwrap();
-    let (totient, mut expected) = (&(&big(&p) - &one) * &(&big(&q) - &one), BigNum::new().unwrap());
+    let totient = &(&big(&p) - &one) * &(&big(&q) - &one);
+    let mut expected = BigNum::new().unwrap();
     expected
         .mod_inverse(
             &big(&Nat::from(PUBLIC_EXPONENT)),
@@ -103,12 +106,14 @@ fn the_circuit_refuses_a_modulus_that_is_not_the_product() {
     let [(p_shares, p), (q_shares, q)] = &[1, 2].map(|seed| factor(seed, is_prime));
     let sum = (p + q).checked_sub(&Nat::from(1)).unwrap();
     for (error, wrong_key) in [(0, false), (4, false), (0, true)] {
-        let (modulus, sigma) = (&(&(p * q) + error).trimmed_vartime(), &(&sum * 2));
+        let modulus = &(&(p * q) + error).trimmed_vartime();
+        let sigma = &(&sum * 2);
         let run = Simulator::seeded(2, 1).run(|session| async move {
-            let ((_, link), me) = (start(&session).await?, session.me().index());
+            let (_, link) = start(&session).await?;
+            let me = session.me().index();
             let committer = Committer::new(&session.step("key"), link.peer()).await?;
-            let (own, mut theirs) =
-                ([&p_shares[me], &q_shares[me], &Nat::from(1), &Nat::from(0)], Vec::new());
+            let own = [&p_shares[me], &q_shares[me], &Nat::from(1), &Nat::from(0)];
+            let mut theirs = Vec::new();
             for (at, number) in own.into_iter().enumerate() {
                 theirs.extend(
                     committer

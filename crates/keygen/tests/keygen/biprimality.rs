@@ -34,8 +34,8 @@ impl Trial {
             &ChosenFactors::new(p, q).unwrap().deal(&self.scheme.layout(), self.parties, &mut rng);
         let run = Simulator::seeded(self.parties, seed).run(|session| async move {
             let engine = Engine::start(&session.step("seeds"), self.scheme).await?;
-            let (session, candidate) =
-                (session.step("test"), inputs[session.me().index()].candidate(&engine));
+            let candidate = inputs[session.me().index()].candidate(&engine);
+            let session = session.step("test");
             match self.public_checks {
                 true => self.test.run(&session, &engine, &candidate, self.iterations).await,
                 false => {
@@ -79,7 +79,8 @@ pub fn carmichael() -> Nat {
 
 #[test]
 fn deceptive_composites_are_rejected_by_the_distributed_test_itself() {
-    let (twin, prime) = (number(TWIN), prime_of(100));
+    let twin = number(TWIN);
+    let prime = prime_of(100);
     let composites = [
         ("a Carmichael number", number("8911")),
         ("a Carmichael number", number("1024651")),
@@ -169,7 +170,8 @@ fn each_iteration_has_a_base_of_its_own() {
 
 #[test]
 fn iterations_run_side_by_side() {
-    let (p, q) = (prime_of(1024), next_prime(&(&(&Nat::power_of_two(1022) * 3) + 3)));
+    let p = prime_of(1024);
+    let q = next_prime(&(&(&Nat::power_of_two(1022) * 3) + 3));
     for scheme in [Scheme::Replicated, shamir(1)] {
         for iterations in [1, 7, 64] {
             // One of the rounds agrees on seeds.
@@ -185,7 +187,8 @@ fn iterations_run_side_by_side() {
 fn the_iterations_meet_the_average_case_bound() {
     for (bits, iterations) in [(1024, 7), (1536, 5), (2048, 4)] {
         assert_eq!(Test::MillerRabin.average_case_iterations(bits), iterations);
-        let (k, t) = (bits as f64, iterations as f64);
+        let k = bits as f64;
+        let t = iterations as f64;
         let error_bits = 2.0 * ((t * k).sqrt() - 2.0) - 1.5 * k.log2() - t + 0.5 * t.log2();
         assert!(error_bits - 16.0 >= 128.0);
     }

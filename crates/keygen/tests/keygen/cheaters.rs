@@ -181,7 +181,8 @@ fn errors_in_losing_candidates_are_harmless() {
 fn a_message_that_is_held_back_holds_back_the_others_coins() {
     for (held, released) in [("verify/ring 0/sacrifice", "/toss"), ("/modulus", "screen/open")] {
         for cheater in Party::first(3) {
-            let (mut is_holding, mut has_leaked) = (false, false);
+            let mut is_holding = false;
+            let mut has_leaked = false;
             let simulator = Simulator::seeded(3, 1).intercept(|envelope| {
                 has_leaked |=
                     is_holding && envelope.from != cheater && envelope.step.contains(released);

@@ -72,8 +72,8 @@ fn preprocessed(parties: usize, scheme: Scheme, seed: u64, p: &Nat, q: &Nat) -> 
     let run = Simulator::seeded(parties, seed).run(|session| async move {
         let engine = Engine::start(&session.step("seeds"), scheme).await?;
         let material = Preprocessed::new(&session.step("offline"), &engine, p.bits()).await?;
-        let (before, candidate) =
-            (engine.multiplications(), inputs[session.me().index()].candidate(&engine));
+        let before = engine.multiplications();
+        let candidate = inputs[session.me().index()].candidate(&engine);
         let verdict = material.test(&session.step("online"), &engine, &candidate).await?;
         Ok((verdict, engine.multiplications() - before))
     });
@@ -164,7 +164,8 @@ fn four_parties_get_the_answer_whatever_one_does() {
 #[test]
 fn an_early_announcement_misleads_and_strands_nobody() {
     let [p, q, _] = numbers();
-    let (inputs, cheater) = (&deal(&p, &q, &RobustTest::layout(), 4), Party::at(3));
+    let inputs = &deal(&p, &q, &RobustTest::layout(), 4);
+    let cheater = Party::at(3);
     let test = RobustTest { test: Test::MillerRabin, iterations: 2, form: None };
     let mut has_announced = false;
     let simulator = Simulator::seeded(4, 1).intercept(|envelope| {

@@ -39,7 +39,8 @@ fn check_key(seed: u64, parties: usize, ceremony: Ceremony) -> (u64, [Nat; 2]) {
 }
 
 pub fn check_outcomes(outcomes: &[Outcome], bits: usize, quorum: usize) -> (u64, [Nat; 2]) {
-    let (key, effort) = (&outcomes[0].key, outcomes[0].effort);
+    let key = &outcomes[0].key;
+    let effort = outcomes[0].effort;
     assert!(outcomes.iter().all(|outcome| outcome.key == *key && outcome.effort == effort));
     assert!(effort.position <= effort.candidates && effort.tested < effort.candidates);
     assert_eq!((key.public.modulus.bits(), &key.public.exponent), (bits, &Nat::from(65537)));
@@ -70,7 +71,9 @@ pub fn check_outcomes(outcomes: &[Outcome], bits: usize, quorum: usize) -> (u64,
 fn many_small_keys_are_sound_and_take_the_expected_search() {
     let worlds =
         [(3, Scheme::Replicated), (3, verified(1)), (3, shamir(1)), (4, shamir(1)), (5, shamir(2))];
-    let (keys, mut positions, mut primes) = (quick_or_full(50, 400), 0, BTreeSet::new());
+    let keys = quick_or_full(50, 400);
+    let mut positions = 0;
+    let mut primes = BTreeSet::new();
     for seed in 0..keys {
         let (parties, scheme) = worlds[seed % worlds.len()];
         let (position, factors) = check_key(

@@ -71,7 +71,8 @@ fn commitments_that_would_make_an_unreadable_record_are_refused() {
         Simulator::seeded(3, 1),
         Ceremony { bits: 512, scheme: Scheme::Replicated, test: TESTS[0], paillier: false },
     );
-    let (cheater, mut confirmation) = (Party::at(2), None);
+    let cheater = Party::at(2);
+    let mut confirmation = None;
     let dealers = [Party::at(0), cheater].map(|party| (party, party));
     let reshare = &Reshare { old: &old[0].key, dealers: &dealers, committee: old[0].key.committee };
     let simulator = Simulator::seeded(3, 2).intercept(|envelope| {

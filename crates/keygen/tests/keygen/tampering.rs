@@ -87,8 +87,8 @@ fn tamper(
 
 #[test]
 fn three_parties_stop_or_end_with_one_good_key() {
-    let (miller_rabin, boneh_franklin) =
-        (kinds(3, 1, Test::MillerRabin, 1), kinds(3, 1, Test::BonehFranklin, 1));
+    let miller_rabin = kinds(3, 1, Test::MillerRabin, 1);
+    let boneh_franklin = kinds(3, 1, Test::BonehFranklin, 1);
     assert!(miller_rabin.len() > 50);
     let others = boneh_franklin.iter().filter(|(kind, _)| !miller_rabin.contains_key(*kind));
     let all = miller_rabin

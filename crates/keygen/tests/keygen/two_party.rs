@@ -55,7 +55,9 @@ fn keys_are_sound_at_any_length() {
 
 #[test]
 fn the_passive_baseline_makes_sound_keys_after_the_expected_search() {
-    let (keys, mut positions, mut expected) = (quick_or_full(5, 12), 0, 0);
+    let keys = quick_or_full(5, 12);
+    let mut positions = 0;
+    let mut expected = 0;
     for seed in 0..keys {
         let run = Simulator::seeded(2, seed)
             .run(|session| async move { TwoParty::baseline(&session, 512).await });
@@ -71,7 +73,8 @@ fn the_passive_baseline_makes_sound_keys_after_the_expected_search() {
 fn a_paillier_key_decrypts() {
     let outcomes =
         run(Simulator::seeded(2, 2), TwoParty { paillier: true, ..SMALL }).outputs().unwrap();
-    let (key, message) = (&outcomes[0].key, Nat::from(123_456_789));
+    let key = &outcomes[0].key;
+    let message = Nat::from(123_456_789);
     assert!(matches!(key.kind, Kind::Paillier { .. }));
     let ciphertext = key
         .public

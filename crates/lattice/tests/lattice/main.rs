@@ -67,7 +67,8 @@ fn the_worst_noise_is_drowned_and_still_decrypts() {
     let bytes = of_the_most_parties(|secret| loudest(secret, &BigUint::ZERO)).to_bytes();
     let modulus: BigUint = primes().into_iter().product();
     let last_coefficient = lattice.transforms().iter().enumerate().map(|(index, ntt)| {
-        let (mut row, prime) = (lattice.row(&bytes, index), BigUint::from(ntt.field().prime()));
+        let mut row = lattice.row(&bytes, index);
+        let prime = BigUint::from(ntt.field().prime());
         ntt.inverse(&mut row);
         let others = &modulus / &prime;
         others.modinv(&prime).unwrap() * others * row[lattice.degree() - 1]
@@ -83,7 +84,8 @@ fn the_worst_noise_is_drowned_and_still_decrypts() {
 
 #[test]
 fn the_largest_products_and_masks_fit_a_slot() {
-    let (factor, mask) = (ones(BUCKET_BITS), ones(MASK_BITS));
+    let factor = ones(BUCKET_BITS);
+    let mask = ones(MASK_BITS);
     let slots = of_the_most_parties(|secret| match secret {
         Secret::A => everywhere(&factor),
         Secret::B => Lattice::standard().interpolate(&everywhere(&factor)),
@@ -121,7 +123,8 @@ fn keys_are_ternary_and_errors_as_wide_as_the_standard_assumes() {
 fn a_value_that_is_not_reduced_is_refused() {
     let lattice = Lattice::for_tests(64);
     let mut bytes = vec![0; lattice.polynomial_bytes()];
-    let (last, prime) = (bytes.len() - 7, lattice.transforms().last().unwrap().field().prime());
+    let last = bytes.len() - 7;
+    let prime = lattice.transforms().last().unwrap().field().prime();
     for (value, fits) in [(prime - 1, true), (prime, false), (1 << 55, false)] {
         bytes[last..].copy_from_slice(&value.to_le_bytes()[..7]);
         assert_eq!(Sum::new(lattice, 1).add(&bytes).is_ok(), fits);

@@ -73,8 +73,10 @@ pub fn power_table<const IS_SECRET: bool>(
     let mut montgomery = moduli.montgomery(&mut columns);
 
     let one = moduli.to_montgomery([&Nat::from(1); 8]);
-    let (mut table, mut values) = (vec![one.clone(); 1 << WINDOW], vec![one; exponents.len()]);
-    let (mut weight, mut factor) = (moduli.to_montgomery(bases), Number::zero(moduli.blocks));
+    let mut table = vec![one.clone(); 1 << WINDOW];
+    let mut values = vec![one; exponents.len()];
+    let mut weight = moduli.to_montgomery(bases);
+    let mut factor = Number::zero(moduli.blocks);
     for start in (0..exponent_bits).step_by(WINDOW) {
         factor.0.copy_from_slice(&weight.0);
         for entry in &mut table[1..] {

@@ -68,7 +68,8 @@ pub fn powers(mut arithmetic: impl Arithmetic, powers: &[Power], exponent_bits: 
         table.push(entry);
     }
 
-    let (mut value, mut factor) = (table[0].clone(), table[0].clone());
+    let mut value = table[0].clone();
+    let mut factor = table[0].clone();
     let mut digits = Digits::default();
     for start in (0..exponent_bits).step_by(window).rev() {
         if start + window < exponent_bits {
@@ -94,8 +95,10 @@ pub fn power_table(
     width: usize,
 ) -> Vec<Vector> {
     let one = arithmetic.enter(&vec![&Nat::from(1); bases.len()]);
-    let (mut weight, mut factor) = (arithmetic.enter(bases), one.clone());
-    let (mut table, mut values) = (vec![one.clone(); 1 << WINDOW], vec![one; exponents.len()]);
+    let mut weight = arithmetic.enter(bases);
+    let mut factor = one.clone();
+    let mut table = vec![one.clone(); 1 << WINDOW];
+    let mut values = vec![one; exponents.len()];
     let mut digits = Digits::default();
     for start in (0..exponent_bits).step_by(WINDOW) {
         factor.copy_from_slice(&weight);

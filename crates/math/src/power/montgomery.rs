@@ -109,7 +109,8 @@ impl Montgomery<'_> {
 /// `columns += held * limbs`.
 #[target_feature(enable = "avx512f,avx512ifma")]
 fn add_strip(columns: &mut [Block], held: &Block, limbs: &[Block]) {
-    let (held, mut window) = (*held, columns[0]);
+    let held = *held;
+    let mut window = columns[0];
     for (index, block) in limbs.iter().enumerate() {
         slide!(window, held, |j| block[j], columns[index + 1], columns[index]);
     }
@@ -119,7 +120,8 @@ fn add_strip(columns: &mut [Block], held: &Block, limbs: &[Block]) {
 /// `columns += 2 * held * limbs`, where the top limb has a bit to spare.
 #[target_feature(enable = "avx512f,avx512ifma")]
 fn add_doubled_strip(columns: &mut [Block], held: &Block, limbs: &[Block]) {
-    let (held, mut window) = (*held, columns[0]);
+    let held = *held;
+    let mut window = columns[0];
     let mut carry = _mm512_setzero_si512();
     for (index, block) in limbs.iter().enumerate() {
         // The instructions ignore the bit that is shifted out.

@@ -112,8 +112,8 @@ impl Work<&Nat> for Table<'_> {
 /// Slower, but the modulus may be even.
 fn in_any_ring(ring: &Ring, base: &Nat, exponents: &[Nat], exponent_bits: usize) -> Vector {
     let one = ring.repeat(&Nat::from(1), 1);
-    let (mut weight, mut values) =
-        (ring.repeat(base, 1), Vector::repeat(&one.get(0), exponents.len()));
+    let mut weight = ring.repeat(base, 1);
+    let mut values = Vector::repeat(&one.get(0), exponents.len());
     for start in (0..exponent_bits).step_by(WINDOW) {
         let mut factors = ring.zeros(exponents.len());
         let mut entry = one.clone();
@@ -124,7 +124,8 @@ fn in_any_ring(ring: &Ring, base: &Nat, exponents: &[Nat], exponent_bits: usize)
             }
             entry = ring.mul(&entry, &weight);
         }
-        (weight, values) = (entry, ring.mul(&values, &factors));
+        weight = entry;
+        values = ring.mul(&values, &factors);
     }
     values
 }

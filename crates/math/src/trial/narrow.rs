@@ -71,7 +71,8 @@ impl<R: Registers> Divisors<R> {
     #[inline(always)]
     fn least_factor(&self, blocks: &[[u64; BLOCK]]) -> Option<u64> {
         // A unit times the number so far. It stays positive, and below 2^57.
-        let (cpu, mut residues) = (self.cpu, self.primes);
+        let cpu = self.cpu;
+        let mut residues = self.primes;
         for block in blocks {
             let mut sum = cpu.multiply(residues, self.powers[BLOCK]);
             sum = cpu.multiply_add(sum, self.high(residues), self.powers[BLOCK - 1]);

@@ -6,8 +6,10 @@ use super::*;
 fn operations_agree_with_num_bigint_across_widths() {
     let mut rng = rng(1);
     for round in 0..2000 {
-        let (a, b) = (awkward(&mut rng, 1 + round % 7), awkward(&mut rng, 1 + round % 5));
-        let (x, y) = (big(&a), big(&b));
+        let a = awkward(&mut rng, 1 + round % 7);
+        let b = awkward(&mut rng, 1 + round % 5);
+        let x = big(&a);
+        let y = big(&b);
         assert_eq!(big(&(&a + &b)), &x + &y);
         assert_eq!(big(&(&a * &b)), &x * &y);
         assert_eq!(big(&(&a << (round % 200))), &x << (round % 200));
@@ -35,7 +37,8 @@ fn operations_agree_with_num_bigint_across_widths() {
 fn inverses_agree_with_num_bigint_at_every_width() {
     let mut rng = rng(2);
     for width in (1..=34).chain([48, 62, 64, 128]) {
-        let (bits, ones) = (64 * width, Nat::from_words(&vec![u64::MAX; width]));
+        let bits = 64 * width;
+        let ones = Nat::from_words(&vec![u64::MAX; width]);
         for modulus in [awkward(&mut rng, width), rng.below(&ones), ones.clone()] {
             let modulus = nat(&(big(&modulus) | BigUint::from(3u8))).resized(width);
             let edges = [0u8.into(), 1u8.into(), two_to(bits - 1), big(&modulus) - 1u8];
@@ -98,9 +101,11 @@ fn small_jacobi_symbols_match_their_definition() {
     };
     for modulus in (1..200).step_by(2) {
         for value in 0..300 {
-            let (mut rest, mut expected) = (modulus, 1);
+            let mut rest = modulus;
+            let mut expected = 1;
             while let Some(prime) = (3..=rest).find(|d| rest % d == 0) {
-                (rest, expected) = (rest / prime, expected * legendre(value, prime));
+                rest /= prime;
+                expected *= legendre(value, prime);
             }
             assert_eq!(Nat::from(value).jacobi_vartime(&Nat::from(modulus)), expected);
         }

@@ -31,7 +31,8 @@ fn edges(field: Field) -> [u64; 6] {
 
 /// Residues of which half are at an edge.
 fn awkward(field: Field, rng: &mut Rng, len: usize) -> Vec<u64> {
-    let (edges, values) = (edges(field), random(field, rng, len));
+    let edges = edges(field);
+    let values = random(field, rng, len);
     values.into_iter().map(|x| edges.get((x % 12) as usize).copied().unwrap_or(x)).collect()
 }
 
@@ -139,7 +140,8 @@ fn slices_agree_with_wide_arithmetic() {
         for len in (0..42).chain([2500]) {
             let each = |value: &dyn Fn(usize) -> u64| (0..len).map(value).collect::<Vec<_>>();
             for x in extremes(field, rng, len) {
-                let (start, y) = (awkward(field, rng, len), awkward(field, rng, len));
+                let start = awkward(field, rng, len);
+                let y = awkward(field, rng, len);
                 let sum = changed(&start, |sum| field.add_to(sum, &x));
                 assert_eq!(sum, each(&|i| mul_add(field, x[i], 1, start[i])));
                 let difference = changed(&start, |difference| field.sub_from(difference, &x));
@@ -210,7 +212,8 @@ fn products_of_values_are_negacyclic_products() {
     let rng = &mut rng(7);
     for field in fields() {
         let ntt = Ntt::new(field, 512);
-        let (mut a, mut b) = (awkward(field, rng, 512), random(field, rng, 512));
+        let mut a = awkward(field, rng, 512);
+        let mut b = random(field, rng, 512);
         let mut expected = vec![0; 512];
         for (i, &a) in a.iter().enumerate() {
             for (j, &b) in b.iter().enumerate() {

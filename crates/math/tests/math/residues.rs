@@ -7,7 +7,8 @@ fn residues_modulo_small_primes_are_right_and_join_again() {
     let mut rng = rng(30);
     for bits in [1, 2, 64, 1018, 2048, 8400] {
         let residues = Residues::covering(&Nat::power_of_two(bits));
-        let (primes, product) = (residues.primes(), big(residues.ring().modulus()));
+        let primes = residues.primes();
+        let product = big(residues.ring().modulus());
         assert_eq!(
             primes.iter().map(|prime| BigUint::from(prime.value())).product::<BigUint>(),
             product
@@ -32,7 +33,8 @@ fn residues_modulo_small_primes_are_right_and_join_again() {
 
 #[test]
 fn the_wide_primes_are_primes_and_their_fields_compute() {
-    let (mut rng, primes) = (rng(31), WidePrime::covering(6400));
+    let mut rng = rng(31);
+    let primes = WidePrime::covering(6400);
     assert!(primes.windows(2).all(|pair| pair[0].value() > pair[1].value()));
     for prime in &primes {
         let p = BigUint::from(prime.value());
@@ -43,8 +45,8 @@ fn the_wide_primes_are_primes_and_their_fields_compute() {
         );
         let edges = [0, 1, prime.value() - 1, prime.value(), u128::MAX, rng.block(), rng.block()];
         for (a, b) in edges.into_iter().flat_map(|a| edges.map(|b| (a, b))) {
-            let ([x, y], [big_a, big_b]) =
-                ([a, b].map(|n| prime.reduce(n)), [a, b].map(BigUint::from));
+            let [x, y] = [a, b].map(|n| prime.reduce(n));
+            let [big_a, big_b] = [a, b].map(BigUint::from);
             assert_eq!(BigUint::from(prime.add(x, y)), (&big_a + &big_b) % &p);
             assert_eq!(BigUint::from(prime.sub(x, y)), (&big_a + 2u8 * &p - &big_b) % &p);
             assert_eq!(BigUint::from(prime.dot([(a, b); 400])), big_a * big_b * 400u32 % &p);

@@ -28,11 +28,13 @@ fn arithmetic_agrees_with_num_bigint() {
     let mut rng = rng(5);
     for m in moduli() {
         let ring = Ring::new(&nat(&m));
-        let (a, b) = (operands(&ring, &mut rng), operands(&ring, &mut rng));
+        let a = operands(&ring, &mut rng);
+        let b = operands(&ring, &mut rng);
         let expected = |f: &dyn Fn(&BigUint, &BigUint) -> BigUint| -> Vec<BigUint> {
             bigs(&a).iter().zip(&bigs(&b)).map(|(x, y)| f(x, y) % &m).collect()
         };
-        let (mut sum, mut difference) = (a.clone(), a.clone());
+        let mut sum = a.clone();
+        let mut difference = a.clone();
         ring.add(&mut sum, &b);
         ring.sub(&mut difference, &b);
         assert_eq!(bigs(&sum), expected(&|x, y| x + y));

@@ -71,7 +71,9 @@ pub async fn multiply(
     x: &Shared,
     y: &Shared,
 ) -> Result<Vector> {
-    let (ring, me, residues) = (x.ring(), session.me(), &links.residues(x.ring()));
+    let ring = x.ring();
+    let me = session.me();
+    let residues = &links.residues(x.ring());
     let own =
         &[x, y].map(|factor| factor.pieces().get(me.index()).map(|piece| residues.split(piece)));
     let support = x.pieces().support().union(y.pieces().support());
@@ -92,7 +94,8 @@ pub async fn multiply(
         )
         .await?;
 
-        let (terms, mut sum) = (residues.join(&shares), residues.ring().zeros(x.len()));
+        let terms = residues.join(&shares);
+        let mut sum = residues.ring().zeros(x.len());
         for term in 0..factors.len() {
             residues.ring().add(&mut sum, &terms.slice(term * x.len()..(term + 1) * x.len()));
         }

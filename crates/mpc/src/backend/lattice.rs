@@ -19,7 +19,8 @@ pub async fn multiply(session: &Session, ring: &Ring, x: &Vector, y: &Vector) ->
     let at_once = Lattice::standard().degree() / buckets.rings().len();
     let mut piece = ring.zeros(0);
     for start in (0..x.len()).step_by(at_once) {
-        let (session, end) = (session.step(start), x.len().min(start + at_once));
+        let session = session.step(start);
+        let end = x.len().min(start + at_once);
         let mask =
             session.step("mask").rng().vector_below(&Nat::power_of_two(mask_bits), end - start);
         let factors = [&x.slice(start..end), &y.slice(start..end)];
@@ -38,9 +39,11 @@ async fn masked_products(
     factors: [&Vector; 2],
     mask: &Vector,
 ) -> Result<Vector> {
-    let (lattice, len) = (Lattice::standard(), mask.len());
+    let lattice = Lattice::standard();
+    let len = mask.len();
     let products = Products { buckets, len, steps: ["factors", "products"] };
-    let (runs, seed) = (Runs::each(buckets.rings(), len), session.rng().seed());
+    let runs = Runs::each(buckets.rings(), len);
+    let seed = session.rng().seed();
     let (mut spoke, hub) = within(session, Party::at(0));
     let party = async {
         let (triples, _) = make_triples(&mut spoke, lattice, &runs, 0, &seed).await?;

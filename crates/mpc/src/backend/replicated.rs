@@ -20,7 +20,8 @@ pub async fn multiply(
     y: &Shared,
 ) -> Result<Vector> {
     let ring = x.ring();
-    let (left, right) = (session.step("x"), session.step("y"));
+    let left = session.step("x");
+    let right = session.step("y");
     let (x, y) = try_join(replicate(&left, seeds, x), replicate(&right, seeds, y)).await?;
 
     // Three of the nine products of components; the other parties take the other six.
@@ -35,11 +36,15 @@ pub async fn multiply(
 /// Each holder splits its piece into a mask, which the next party can draw too, and the rest,
 /// which it sends to the previous party.
 async fn replicate(session: &Session, seeds: &PairSeeds, x: &Shared) -> Result<Replicated> {
-    let (ring, len, me) = (x.ring(), x.len(), session.me().index());
-    let (next, previous) = (Party::at((me + 1) % 3), Party::at((me + 2) % 3));
+    let ring = x.ring();
+    let len = x.len();
+    let me = session.me().index();
+    let next = Party::at((me + 1) % 3);
+    let previous = Party::at((me + 2) % 3);
     let has_piece = |party: Party| x.pieces().support().contains(party.index());
 
-    let (mut with_previous, mut with_next) = (x.piece_or_zero(me), ring.zeros(len));
+    let mut with_previous = x.piece_or_zero(me);
+    let mut with_next = ring.zeros(len);
     if has_piece(session.me()) {
         with_next = ring.random(&mut seeds.rng(session, next), len);
         ring.sub(&mut with_previous, &with_next);

@@ -25,7 +25,8 @@ pub async fn multiply(
         if scale.is_one() { x.ring().clone() } else { Ring::new(&(x.ring().modulus() * &square)) };
 
     let dealing = Dealing { wide: &wide, scale: &scale, threshold };
-    let (left, right) = (session.step("x"), session.step("y"));
+    let left = session.step("x");
+    let right = session.step("y");
     let (x_point, y_point) = try_join(dealing.deal(&left, x), dealing.deal(&right, y)).await?;
 
     let weight = lagrange_weight(&wide, parties, session.me());
@@ -68,7 +69,9 @@ struct Dealing<'a> {
 impl Dealing<'_> {
     /// Every holder deals its piece. Returns this party's point on the sum of the polynomials.
     async fn deal(&self, session: &Session, x: &Shared) -> Result<Vector> {
-        let (wide, len, me) = (self.wide, x.len(), session.me());
+        let wide = self.wide;
+        let len = x.len();
+        let me = session.me();
         let mut point = wide.zeros(len);
         if let Some(piece) = x.pieces().get(me.index()) {
             let mut rng = session.rng();

@@ -20,7 +20,9 @@ pub async fn multiply(
     x: &Shared,
     y: &Shared,
 ) -> Result<Shared> {
-    let (ring, len, me) = (x.ring(), x.len(), session.me());
+    let ring = x.ring();
+    let len = x.len();
+    let me = session.me();
     let pairs = pairs(layout, x, y);
     let dealers: Vec<Party> = pairs.keys().copied().collect();
     let mut rest = pairs.get(&me).map(|pairs| local_sum(session, x, y, pairs));
@@ -106,7 +108,8 @@ fn local_sum(session: &Session, x: &Shared, y: &Shared, pairs: &Pairs) -> Vector
 /// Agrees on each held piece's seed with its other holders, and checks that all have the same.
 pub async fn agree_on_seeds(session: &Session, layout: &Layout) -> Result<BTreeMap<usize, Seed>> {
     let agree = |piece: usize| async move {
-        let (session, holders) = (session.step(piece), layout.holders(piece));
+        let session = session.step(piece);
+        let holders = layout.holders(piece);
         let others = || holders.iter().copied().filter(|&holder| holder != session.me());
         let seed = session.step("parts").agree_on_seed(holders).await?;
 

@@ -106,7 +106,8 @@ fn no_message_depends_on_a_secret_modulo_a_small_prime() {
     for scheme in
         [Scheme::Replicated, Scheme::Shamir { threshold: 1 }, Scheme::Verified { threshold: 1 }]
     {
-        let (one, two) = (views_modulo_3(scheme, 1), views_modulo_3(scheme, 2));
+        let one = views_modulo_3(scheme, 1);
+        let two = views_modulo_3(scheme, 2);
         assert!(one.keys().eq(two.keys()), "{scheme:?}");
         for ((key, a), b) in one.iter().zip(two.values()) {
             assert!((a - b).abs() < 5.0 * (a + b).sqrt(), "{scheme:?} {key:?}: {a} and {b}");
@@ -163,7 +164,8 @@ fn invert_inverts_and_refuses_zero() {
 
 #[test]
 fn membership_is_the_polynomial_with_the_set_as_its_roots() {
-    let (values, prime) = (&(1..=12).collect::<Vec<u64>>(), (1 << 61) - 1);
+    let values = &(1..=12).collect::<Vec<u64>>();
+    let prime = (1 << 61) - 1;
     for (turn, set) in [&[4][..], &[1, 2], &[1, 2, 3], &[2, 5, 7, 11, 12]].into_iter().enumerate() {
         let stride = if is_full() { 1 } else { 3 };
         let worlds = WORLDS.into_iter().skip(turn % stride).step_by(stride);

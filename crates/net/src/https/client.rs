@@ -130,7 +130,8 @@ impl Route {
 
     /// Calls that wait together share one attempt, and its failure too.
     async fn sender(&self) -> Connection {
-        let (asked, mut connection) = (Instant::now(), self.connection.lock().await);
+        let asked = Instant::now();
+        let mut connection = self.connection.lock().await;
         match &*connection {
             Some((_, Ok(sender))) if !sender.is_closed() => return Ok(sender.clone()),
             Some((ended, Err(fault))) if *ended > asked => return Err(fault.clone()),

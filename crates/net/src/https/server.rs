@@ -81,8 +81,8 @@ impl Server {
     ) -> io::Result<Self> {
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-        let (judge, requests) =
-            (application.clone(), Arc::new(Semaphore::new(Self::MAX_REQUESTS as usize)));
+        let judge = application.clone();
+        let requests = Arc::new(Semaphore::new(Self::MAX_REQUESTS as usize));
         let shared = Arc::new(Shared {
             application,
             acceptor: tls::acceptor(key, move |key| judge.admits(key)),
@@ -120,7 +120,8 @@ impl Drop for Server {
     fn drop(&mut self) {
         self.listeners.iter().for_each(AbortHandle::abort);
         let Some(runtime) = self.runtime.take() else { return };
-        let (requests, (done, finished)) = (self.requests.clone(), std::sync::mpsc::channel());
+        let requests = self.requests.clone();
+        let (done, finished) = std::sync::mpsc::channel();
         runtime.spawn(async move {
             let _all = requests.acquire_many(Self::MAX_REQUESTS).await;
             // The last answers have yet to reach their sockets.

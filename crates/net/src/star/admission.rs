@@ -89,7 +89,8 @@ async fn serve(party: Party, link: &mut Link, hub: &Hub) -> Result<Infallible, L
         test_throughput(link, hub).await?;
     }
 
-    let ((requests, wanted), lags) = (unbounded_channel(), Arc::<Notify>::default());
+    let (requests, wanted) = unbounded_channel();
+    let lags = Arc::<Notify>::default();
     {
         let mut seats = lock(&hub.seats);
         if !seats.is_open {

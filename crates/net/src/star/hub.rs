@@ -130,7 +130,8 @@ impl Hub {
 fn allow_open_files(count: usize) -> Result<()> {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-    let (limit, count) = (getrlimit(Resource::Nofile), count as u64);
+    let limit = getrlimit(Resource::Nofile);
+    let count = count as u64;
     if limit.current.is_none_or(|current| current >= count) {
         return Ok(());
     }

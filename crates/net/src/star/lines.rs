@@ -52,7 +52,8 @@ impl Switchboard for Lines<'_> {
         awaited.retain(|&party| {
             self.request(party, length).map_err(|cause| absent.push((party, cause))).is_ok()
         });
-        let (mut reported, mut last_heard) = (Instant::now(), None::<Instant>);
+        let mut reported = Instant::now();
+        let mut last_heard = None::<Instant>;
         // Else one that reads its reply just fast enough could hold a round for hours.
         let config = &self.hub.config;
         let lag = config.allowance(2 * config.timeout, self.reply_length + length);

@@ -34,7 +34,8 @@ pub fn coordinate<T>(
 }
 
 async fn register(Lines { hub, events, on_status, .. }: &mut Lines<'_>) -> Result<()> {
-    let (config, start) = (&hub.config, Instant::now());
+    let config = &hub.config;
+    let start = Instant::now();
     loop {
         config.interrupt.check()?;
         let left = config.registration.saturating_sub(start.elapsed());
@@ -59,7 +60,8 @@ async fn register(Lines { hub, events, on_status, .. }: &mut Lines<'_>) -> Resul
 
 /// Tells those who have joined to start, if they are enough.
 fn begin(hub: &Hub) -> Result<()> {
-    let (HubConfig { members, least, .. }, seats) = (&hub.config, lock(&hub.seats));
+    let HubConfig { members, least, .. } = &hub.config;
+    let seats = lock(&hub.seats);
     let joined = seats.joined().len();
     if joined >= *least {
         seats.lines.iter().flatten().for_each(|line| line.outbox.send(START, []));

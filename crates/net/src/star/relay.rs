@@ -103,7 +103,9 @@ async fn until_all_have_left(
     mut events: UnboundedReceiver<Event>,
     on_status: impl Fn(Status),
 ) -> Result<()> {
-    let (config, start, mut has_begun) = (&hub.config, Instant::now(), false);
+    let config = &hub.config;
+    let start = Instant::now();
+    let mut has_begun = false;
     on_status(Status::Relaying { connected: Vec::new() });
     loop {
         config.interrupt.check()?;

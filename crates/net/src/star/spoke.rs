@@ -47,7 +47,8 @@ pub fn attend<G, T>(
 ) -> Result<T> {
     tasks::block_on(async {
         let (link, greeting) = join(&config, GREETING, on_waiting, accept).await?;
-        let (outbox, (sender, replies)) = (link.outbox.clone(), channel(1));
+        let outbox = link.outbox.clone();
+        let (sender, replies) = channel(1);
         let receiving = tokio::spawn(receive(link, sender, config));
         let result = protocol(Line { outbox: outbox.clone(), replies }, greeting).await;
         outbox.finish(result.as_ref().err());
@@ -110,7 +111,8 @@ pub async fn join<G>(
     on_waiting: impl Fn(String),
     accept: impl Fn(&[u8]) -> Result<G>,
 ) -> Result<(Link, G)> {
-    let (who, start) = (describe(&config.coordinator), Instant::now());
+    let who = describe(&config.coordinator);
+    let start = Instant::now();
     let joining = async {
         loop {
             let attempt = async {

@@ -84,7 +84,8 @@ impl Tunnels {
         let number = self.count.fetch_add(1, Relaxed);
         let (ours, theirs) = duplex(BUFFER);
         let (reader, writer) = split(ours);
-        let (route, sending) = (self.routes[party.index()].clone(), self.sending.subscribe());
+        let route = self.routes[party.index()].clone();
+        let sending = self.sending.subscribe();
         let _sender = Task::spawn(async move {
             route.send(true, number, reader).await;
             drop(sending);
@@ -182,7 +183,8 @@ impl Sorter {
     /// A parcel that belongs to no tunnel is passed over.
     async fn deliver(&mut self, from: usize, parcel: &[u8]) -> Option<()> {
         let (&[is_dialler, number @ ..], data) = parcel.split_first_chunk::<5>()?;
-        let (is_dialler, number) = (is_dialler == 1, u32::from_be_bytes(number));
+        let is_dialler = is_dialler == 1;
+        let number = u32::from_be_bytes(number);
         let ends = &mut self.ends[from];
         if is_dialler && ends.last_call < Some(number) {
             let (ours, theirs) = duplex(BUFFER);

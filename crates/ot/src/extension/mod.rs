@@ -79,7 +79,8 @@ impl Link {
         choices: &[u8],
         keep: impl Fn(usize, &[Block], &mut [T]) + Sync,
     ) -> Result<Wiped<T>> {
-        let (batch, keys) = (self.batch(session, choices.len()), &self.keys.receiving);
+        let batch = self.batch(session, choices.len());
+        let keys = &self.keys.receiving;
         let mut hiding = [[0; 16]; TILE / 128];
         let mut rng = session.step("hide").rng();
         hiding.fill_with(|| rng.block().to_le_bytes());
@@ -87,8 +88,8 @@ impl Link {
         let column =
             |index: usize| Zeroizing::new(choices.chunks(TILE).nth(index).map_or(*hiding, pack));
 
-        let (mut kept, mut matrix) =
-            (Wiped::zeros(choices.len()), Payload(vec![0; batch.tiles * TILE_BYTES]));
+        let mut kept = Wiped::zeros(choices.len());
+        let mut matrix = Payload(vec![0; batch.tiles * TILE_BYTES]);
         let tiles = matrix.par_chunks_mut(TILE_BYTES).zip(parts(&mut kept)).enumerate();
         tiles.with_min_len(TASK_TILES).for_each_init(
             Tile::new,
@@ -123,7 +124,8 @@ impl Link {
         count: usize,
         keep: impl Fn(usize, [&[Block]; 2], &mut [T]) + Sync,
     ) -> Result<Wiped<T>> {
-        let (batch, Keys { sending: keys, delta, .. }) = (self.batch(session, count), &*self.keys);
+        let batch = self.batch(session, count);
+        let Keys { sending: keys, delta, .. } = &*self.keys;
         let matrix =
             session.step("matrix").receive_bytes(self.peer, batch.tiles * TILE_BYTES).await?;
         let challenge = self.is_checked.then(|| {

@@ -134,7 +134,8 @@ impl Tile {
                             let mut column = [0; 8];
                             for low in 0..1 << bit {
                                 let high = sums[low + (1 << bit)];
-                                (column, sums[low]) = (plus(column, high), plus(sums[low], high));
+                                column = plus(column, high);
+                                sums[low] = plus(sums[low], high);
                             }
                             store(&mut columns[bit], strip, column);
                         }
@@ -166,7 +167,9 @@ impl Tile {
 
     /// Not generic, so that it is compiled with this crate's options and not with its caller's.
     fn hash_rows(&mut self, key: Block, offsets: &[&Block]) {
-        let (cipher, hashes, scratch) = (Cipher::new(key), &mut self.hashes, &mut self.scratch);
+        let cipher = Cipher::new(key);
+        let hashes = &mut self.hashes;
+        let scratch = &mut self.scratch;
         Kernel::chosen().vectorised(
             #[inline(always)]
             || {

@@ -17,7 +17,8 @@ const TREE_NODES: usize = 2 * DIGIT_BITS + 2;
 pub async fn plant(session: &Session, peer: Party) -> Result<Vec<Cipher>> {
     let mut rng = session.rng();
     let pads = base::send(&session.step("base"), peer, &rng.seed(), COLUMNS).await?;
-    let (mut message, mut keys) = (Vec::<Node>::new(), Vec::new());
+    let mut message = Vec::<Node>::new();
+    let mut keys = Vec::new();
     for pads in pads.chunks(DIGIT_BITS) {
         let mut nodes = Wiped::from_fn(1, |_| *rng.seed().as_bytes());
         for pads in pads {
@@ -44,13 +45,15 @@ pub async fn puncture(session: &Session, peer: Party, delta: &Block) -> Result<V
     let message: Vec<Node> =
         session.step("trees").receive(peer, COLUMNS / DIGIT_BITS * TREE_NODES).await?;
 
-    let (mut keys, mut is_consistent) = (Vec::new(), true);
+    let mut keys = Vec::new();
+    let mut is_consistent = true;
     let trees =
         message.chunks(TREE_NODES).zip(pads.chunks(DIGIT_BITS)).zip(bits.chunks(DIGIT_BITS));
     for ((message, pads), bits) in trees {
         let mut nodes = Wiped::zeros(1);
         for (level, (pad, &bit)) in pads.iter().zip(bits).enumerate() {
-            let (mut sums, half) = ([message[2 * level], message[2 * level + 1]], nodes.len());
+            let mut sums = [message[2 * level], message[2 * level + 1]];
+            let half = nodes.len();
             nodes = children(&nodes);
             swap_if(bit, &mut nodes, half);
             swap_if(bit, &mut sums, 1);
@@ -96,7 +99,8 @@ fn swap_if(condition: bool, nodes: &mut [Node], distance: usize) {
         let mask = mask(condition) as u8;
         for (low, high) in low.iter_mut().zip(high) {
             let difference = (*low ^ *high) & mask;
-            (*low, *high) = (*low ^ difference, *high ^ difference);
+            *low ^= difference;
+            *high ^= difference;
         }
     }
 }

@@ -91,7 +91,8 @@ fn substitute(gates: &mut Gates, byte: Byte) -> Byte {
     let norm = add(linear(a, SQUARE_AND_SCALE), multiply(gates, add(a, b), b));
 
     let [d0, d1, c0, c1] = norm;
-    let (c, sum) = ([c0, c1], [c0 ^ d0, c1 ^ d1]);
+    let c = [c0, c1];
+    let sum = [c0 ^ d0, c1 ^ d1];
     let [n0, n1] = add([c1, c0], gather(gates.and_each::<3, 6, 12>(spread(sum), spread([d0, d1]))));
     // In GF(4) the inverse is the square.
     let square = spread([n0 ^ n1, n1]);

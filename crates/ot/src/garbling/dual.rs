@@ -65,7 +65,8 @@ async fn garble(
     circuit: &impl Circuit,
     input: &[u8],
 ) -> Result<(Gates, Wires)> {
-    let (mut rng, peer) = (session.rng(), link.peer());
+    let mut rng = session.rng();
+    let peer = link.peer();
     let gates = Gates::garbler(nonce(&session), rng.block());
     let own = Wires::from_fn(circuit.input_bits()[0], |_| Wire(rng.block()));
     let active =
@@ -93,7 +94,8 @@ async fn evaluate(
     circuit: &impl Circuit,
     input: &[u8],
 ) -> Result<(Wires, Wiped<bool>)> {
-    let (peer, [their_bits, own_bits]) = (link.peer(), circuit.input_bits());
+    let peer = link.peer();
+    let [their_bits, own_bits] = circuit.input_bits();
     let pads = link.receive_pads(&session.step("transfer"), input).await?;
     let labels: Vec<[u8; 16]> = session.step("labels").receive(peer, their_bits).await?;
     let corrections: Vec<[u8; 16]> = session.step("corrections").receive(peer, own_bits).await?;

@@ -108,16 +108,19 @@ impl Gates {
         if first / GATES_FOR_KEY != self.count / GATES_FOR_KEY {
             self.cipher = Cipher::new(self.nonce.wrapping_add(self.count.into()));
         }
-        let (start, delta) = (self.used, *self.delta);
+        let start = self.used;
+        let delta = *self.delta;
         self.used += N * TABLE_BYTES;
         let input = |at: usize| [&a, &b][at % 2][at / 2 % N].0;
 
         if self.is_garbler {
             let hashes = self.hash::<N4>(from_fn(|at| input(at) ^ [0, delta][at / N2]), first, N2);
             return from_fn(|gate| {
-                let ([a0, b0, a1, b1], a, b) =
-                    ([0, 1, N2, N2 + 1].map(|at| hashes[2 * gate + at]), a[gate], b[gate]);
-                let (generator, evaluator) = (a0 ^ a1 ^ only_if(b.colour(), delta), b0 ^ b1 ^ a.0);
+                let [a0, b0, a1, b1] = [0, 1, N2, N2 + 1].map(|at| hashes[2 * gate + at]);
+                let a = a[gate];
+                let b = b[gate];
+                let generator = a0 ^ a1 ^ only_if(b.colour(), delta);
+                let evaluator = b0 ^ b1 ^ a.0;
                 self.tables.extend_from_slice(
                     [generator, evaluator].map(Block::to_le_bytes).as_flattened(),
                 );
@@ -129,7 +132,9 @@ impl Gates {
         let row = |at: usize| Block::from_le_bytes(tables.as_chunks().0[at]);
         let hashes = self.hash::<N2>(from_fn(input), first, N2);
         from_fn(|gate| {
-            let (a, b, at) = (a[gate], b[gate], 2 * gate);
+            let a = a[gate];
+            let b = b[gate];
+            let at = 2 * gate;
             Wire(
                 hashes[at]
                     ^ only_if(a.colour(), row(at))

@@ -72,7 +72,8 @@ pub async fn scale(gates: &mut Stream, a: &[Wire], factor: &Nat) -> Result<Wires
 pub fn divide(gates: &mut Gates, a: &[Wire], divisor: u64) -> (Wires, Wires) {
     let bits = divisor.ilog2() as usize + 1;
     let divisor = gates.constant(&Nat::from(divisor), bits);
-    let (mut rest, mut quotient) = (resized(a, a.len() + bits), Wires::zeros(a.len()));
+    let mut rest = resized(a, a.len() + bits);
+    let mut quotient = Wires::zeros(a.len());
     for start in (0..a.len()).rev() {
         let window = &mut rest[start..=start + bits];
         let less = subtract(gates, window, &divisor);
@@ -108,9 +109,11 @@ fn at(a: &[Wire], bit: usize) -> Wire {
 
 /// Adds or subtracts `b`, modulo the size of `sum`, with one gate for each bit.
 fn add_into(gates: &mut Gates, sum: &mut [Wire], b: &[Wire], is_subtracted: bool) {
-    let (mut carry, len) = (Wire::default(), sum.len());
+    let mut carry = Wire::default();
+    let len = sum.len();
     for (bit, sum) in sum.iter_mut().enumerate() {
-        let (a, b) = (*sum, at(b, bit) ^ carry);
+        let a = *sum;
+        let b = at(b, bit) ^ carry;
         *sum = a ^ b;
         if bit + 1 < len {
             carry = carry ^ gates.and(gates.flip(a ^ carry, is_subtracted), b);
@@ -119,7 +122,8 @@ fn add_into(gates: &mut Gates, sum: &mut [Wire], b: &[Wire], is_subtracted: bool
 }
 
 fn karatsuba(gates: &mut Gates, a: &[Wire], b: &[Wire]) -> Wires {
-    let (mut product, half) = (Wires::zeros(a.len() + b.len()), a.len().max(b.len()) / 2);
+    let mut product = Wires::zeros(a.len() + b.len());
+    let half = a.len().max(b.len()) / 2;
     if a.len().min(b.len()) <= SCHOOL_BITS {
         for (shift, &bit) in b.iter().enumerate() {
             let row = only_if(gates, bit, a);
@@ -128,8 +132,10 @@ fn karatsuba(gates: &mut Gates, a: &[Wire], b: &[Wire]) -> Wires {
         return product;
     }
     let [(a0, a1), (b0, b1)] = [a, b].map(|x| x.split_at(half.min(x.len())));
-    let (low, high) = (karatsuba(gates, a0, b0), karatsuba(gates, a1, b1));
-    let (a_sum, b_sum) = (add(gates, a0, a1), add(gates, b0, b1));
+    let low = karatsuba(gates, a0, b0);
+    let high = karatsuba(gates, a1, b1);
+    let a_sum = add(gates, a0, a1);
+    let b_sum = add(gates, b0, b1);
     let mut middle = karatsuba(gates, &a_sum, &b_sum);
     add_into(gates, &mut middle, &low, true);
     add_into(gates, &mut middle, &high, true);

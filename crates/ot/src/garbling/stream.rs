@@ -60,7 +60,8 @@ impl Stream {
     }
 
     fn end_part(&mut self) -> Result<()> {
-        let (tables, used) = (take(&mut self.gates.tables), take(&mut self.gates.used));
+        let tables = take(&mut self.gates.tables);
+        let used = take(&mut self.gates.used);
         if self.gates.is_garbler() {
             self.step("tables", self.part).send_payload(self.peer, tables);
         } else if tables.len() == used {

@@ -72,8 +72,10 @@ fn circuits_agree_with_plain_arithmetic() {
             bound if is_largest => bound.checked_sub(&Nat::from(1)).unwrap(),
             bound => rng.below(&bound),
         });
-        let (a, b, size, prime) =
-            (big(&x), big(&y), BigUint::from(1u8) << bits[0], BigUint::from(PRIME));
+        let a = big(&x);
+        let b = big(&y);
+        let size = BigUint::from(1u8) << bits[0];
+        let prime = BigUint::from(PRIME);
         for (name, expected) in [
             ("add", &a + &b),
             ("subtract", (&a + (&size << bits[1]) - &b) % &size),
@@ -100,7 +102,8 @@ fn aes_as_a_circuit_and_in_the_clear_is_that_of_openssl() {
         let blocks = encrypt(Cipher::aes_128_ecb(), &key.to_le_bytes(), None, &counters).unwrap();
         let expected = BigUint::from_bytes_le(&blocks[..125]);
         assert_eq!(big(&keystream(&key, u128::MAX - 1, 1000)), expected);
-        let (key, zero) = (Nat::from_be_bytes(&key.to_be_bytes()), Nat::from(0));
+        let key = Nat::from_be_bytes(&key.to_be_bytes());
+        let zero = Nat::from(0);
         assert_eq!(
             compute(Simulator::seeded(2, seed), "aes", [128, 0], [&key, &zero], &zero)
                 .outputs()
@@ -113,11 +116,14 @@ fn aes_as_a_circuit_and_in_the_clear_is_that_of_openssl() {
 #[test]
 fn a_long_circuit_travels_in_parts_and_waits_for_the_evaluator() {
     let [x, y] = [1, 2].map(|seed| rng(seed).below(&Nat::power_of_two(2700)));
-    let (mut ahead, mut most, mut parts) = (0, 0, 0);
+    let mut ahead = 0;
+    let mut most = 0;
+    let mut parts = 0;
     let simulator = Simulator::seeded(2, 1).intercept(|envelope| {
         let is_sent = envelope.step.contains("2 from 1/tables");
         ahead += i32::from(is_sent) - i32::from(envelope.step.contains("2 from 1/done"));
-        (most, parts) = (most.max(ahead), parts + i32::from(is_sent));
+        most = most.max(ahead);
+        parts += i32::from(is_sent);
         Verdict::Deliver
     });
     assert_eq!(
@@ -154,10 +160,9 @@ fn argue(simulator: Simulator, prover: usize, witness: u64) -> Run<()> {
         numbers::and_equals(gates, yes, wires, &Nat::from(0xbeef))
     };
     simulator.run(|session| async move {
-        let (peer, bits) = (
-            Party::at(1 - session.me().index()),
-            [(); 16].iter().zip(0..).map(|(_, bit)| witness >> bit & 1 == 1).collect::<Vec<_>>(),
-        );
+        let peer = Party::at(1 - session.me().index());
+        let bits =
+            [(); 16].iter().zip(0..).map(|(_, bit)| witness >> bit & 1 == 1).collect::<Vec<_>>();
         match session.me().index() == prover {
             true => prove_knowledge(&session, peer, &bits, statement).await,
             false => verify_knowledge(&session, peer, 16, statement).await,

@@ -20,7 +20,8 @@ fn the_receiver_gets_the_pad_that_it_chose_and_all_pads_are_unrelated() {
         let mut rng = rng(count);
         let choices: Vec<u8> = (0..count).map(|_| rng.word() as u8 & 1).collect();
         let outputs = transfer(Simulator::seeded(2, count), &choices).outputs().unwrap();
-        let (received, pairs) = (&outputs[0], &outputs[1]);
+        let received = &outputs[0];
+        let pairs = &outputs[1];
         assert!(
             received
                 .iter()
@@ -81,7 +82,8 @@ fn a_receiver_that_plants_inconsistent_trees_is_caught() {
 
 #[test]
 fn of_many_messages_the_receiver_has_one_and_no_four_cancel() {
-    let (sizes, choices) = (&[2, 3, 16, 65537], &[1, 2, 0, 65536, 0, 0, 15, 12345]);
+    let sizes = &[2, 3, 16, 65537];
+    let choices = &[1, 2, 0, 65536, 0, 0, 15, 12345];
     let run = linked(Simulator::seeded(2, 3), |me, session, link| async move {
         if me == 0 {
             return Ok(vec![choose(&session, &link, sizes, choices).await?.to_vec()]);

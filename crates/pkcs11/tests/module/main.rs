@@ -89,7 +89,9 @@ fn sign(
     data: &[u8],
 ) -> Result<Vec<u8>, CK_RV> {
     checked(call!(world, C_SignInit(session, &mut mechanism, PRIVATE_KEY)))?;
-    let (mut signature, mut length, (data, data_length)) = (vec![0; 300], 300, input(data));
+    let mut signature = vec![0; 300];
+    let mut length = 300;
+    let (data, data_length) = input(data);
     checked(call!(world, C_Sign(session, data, data_length, signature.as_mut_ptr(), &mut length)))?;
     Ok(signature[..length as usize].to_vec())
 }
@@ -116,7 +118,9 @@ fn signs_well(world: &World, session: CK_SESSION_HANDLE) -> bool {
 }
 
 fn lists_and_initialisation(world: &World) {
-    let (mut count, mut slots, mut info) = (1, [9; 3], CK_INFO::default());
+    let mut count = 1;
+    let mut slots = [9; 3];
+    let mut info = CK_INFO::default();
     assert_eq!(
         call!(world, C_GetSlotList(1, null_mut(), &mut count)),
         CKR_CRYPTOKI_NOT_INITIALIZED
@@ -147,7 +151,8 @@ fn lists_and_initialisation(world: &World) {
 }
 
 fn attributes(world: &World) {
-    let (session, mut buffers) = (open(world, 0), [[0u8; 256]; 5]);
+    let session = open(world, 0);
+    let mut buffers = [[0u8; 256]; 5];
     let asked =
         [(0x8000_1234, 256), (CKA_MODULUS, 256), (CKA_PRIME_1, 256), (CKA_LABEL, 3), (CKA_ID, 0)];
     let attribute =
@@ -173,7 +178,8 @@ fn attributes(world: &World) {
         CKR_OBJECT_HANDLE_INVALID
     );
 
-    let (mut found, mut count) = ([0; 4], 0);
+    let mut found = [0; 4];
+    let mut count = 0;
     assert_eq!(call!(world, C_FindObjectsInit(session, &mut template[1], 1)), CKR_OK);
     assert_eq!(call!(world, C_FindObjectsInit(session, null_mut(), 0)), CKR_OPERATION_ACTIVE);
     assert_eq!(
@@ -189,7 +195,8 @@ fn attributes(world: &World) {
 }
 
 fn queries_reach_no_server(world: &World) {
-    let ((data, length), mut signature) = (input(MESSAGE), [0; 256]);
+    let (data, length) = input(MESSAGE);
+    let mut signature = [0; 256];
     let sessions = [open(world, 0), open(world, 0)];
     let mut finish = |in_parts: bool, is_query: bool, mut room| {
         let out = if is_query { null_mut() } else { signature.as_mut_ptr() };
@@ -293,7 +300,9 @@ fn signatures(world: &World) {
     }
 
     // More than a request carries.
-    let (long, mut signature, mut length) = (vec![7; 1_200_000], [0; 256], 256);
+    let long = vec![7; 1_200_000];
+    let mut signature = [0; 256];
+    let mut length = 256;
     assert_eq!(
         call!(world, C_SignInit(session, &mut plain(CKM_SHA384_RSA_PKCS), PRIVATE_KEY)),
         CKR_OK
@@ -340,7 +349,9 @@ fn refusals(world: &World) {
 }
 
 fn decryption(world: &World) {
-    let (session, label, mut ciphertext) = (open(world, 1), b"label", [0; 256]);
+    let session = open(world, 1);
+    let label = b"label";
+    let mut ciphertext = [0; 256];
     let mut encrypter = Encrypter::new(&world.keys[1]).unwrap();
     encrypter.set_rsa_padding(Padding::PKCS1_OAEP).unwrap();
     encrypter.set_rsa_oaep_md(MessageDigest::sha256()).unwrap();
@@ -365,7 +376,8 @@ fn decryption(world: &World) {
             CKR_OK
         );
         // In place, as the standard allows.
-        let (mut buffer, mut room) = (ciphertext, 10);
+        let mut buffer = ciphertext;
+        let mut room = 10;
         let place = buffer.as_mut_ptr();
         assert_eq!(
             (call!(world, C_Decrypt(session, place, 256, place, &mut room)), room),
@@ -415,7 +427,8 @@ fn threads_and_forks(world: &World) {
             scope.spawn(|| assert!((0..20).all(|_| signs_well(world, open(world, 0)))));
         }
         for _ in 0..5 {
-            let (child, mut status) = (unsafe { libc::fork() }, -1);
+            let child = unsafe { libc::fork() };
+            let mut status = -1;
             if child == 0 {
                 unsafe { libc::alarm(60) };
                 let is_fresh =

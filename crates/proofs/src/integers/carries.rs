@@ -31,11 +31,13 @@ pub fn digits(weights: &[u64]) -> [Vec<u64>; DIGITS] {
 /// The quotient and the carries, from the `sums` under each digit.
 pub fn solve(modulus: Field, sums: [u64; DIGITS]) -> (u64, Wiped<u64>) {
     let sum = sums.iter().rfold(0, |high: u128, &low| (high << LIMB_BITS) + u128::from(low));
-    let (total, prime) = (modulus.reduce_wide(sum), modulus.prime());
+    let total = modulus.reduce_wide(sum);
+    let prime = modulus.prime();
     // Division would not take constant time. The prime is 1 modulo 2^20, so modulo 2^40 its
     // inverse is 2 less itself.
     let quotient = (sum as u64).wrapping_sub(total).wrapping_mul(2u64.wrapping_sub(prime));
-    let (quotient, mut carry) = (quotient & ((1 << 40) - 1), 0);
+    let quotient = quotient & ((1 << 40) - 1);
+    let mut carry = 0;
     let carries = Wiped::from_fn(CARRIES, |place| {
         let taken = digit(total, place) + digit(prime, place) * quotient;
         carry = (carry + sums[place] as i64 - taken as i64) >> LIMB_BITS;

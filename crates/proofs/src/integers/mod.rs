@@ -107,7 +107,8 @@ impl System {
 
     /// A secret of `bits` bits. The proof allows it up to 12 more.
     pub fn number(&mut self, bits: usize, value: Option<Nat>) -> Number {
-        let (first_limb, limbs) = (self.limb_count, bits.div_ceil(LIMB_BITS));
+        let first_limb = self.limb_count;
+        let limbs = bits.div_ceil(LIMB_BITS);
         let words = value.as_ref().map_or(&[][..], Nat::words);
         self.limbs.push(Wiped::from_fn(limbs, |index| limb(words, index, limbs)));
         self.limb_count += limbs;

@@ -82,7 +82,8 @@ impl<'a, C: Congruences> Drawn<'a, C> {
 
     fn get(&self, index: usize) -> (Field, Combination) {
         let mut rng = Rng::new(self.challenge.derive(&(index as u64).to_le_bytes()));
-        let (prime, modulus) = (index / REPETITIONS, self.moduli[index / REPETITIONS]);
+        let prime = index / REPETITIONS;
+        let modulus = self.moduli[index / REPETITIONS];
         let mut combination = match prime < self.congruences.primes() {
             true => self.congruences.combine(prime, &mut rng),
             false => Combination::default(),
@@ -93,7 +94,8 @@ impl<'a, C: Congruences> Drawn<'a, C> {
 
     fn second_stage(&self, field: Field, blocks: &[Block]) -> Vec<Block> {
         let solve = |index| {
-            let ((modulus, combination), mut sums) = (self.get(index), [0; DIGITS]);
+            let (modulus, combination) = self.get(index);
+            let mut sums = [0; DIGITS];
             combination.visit(self.system, modulus, |block, weights| {
                 for (sum, digits) in sums.iter_mut().zip(carries::digits(weights)) {
                     *sum += field.dot(&digits, &blocks[block].values);
@@ -132,7 +134,9 @@ impl<'a, C: Congruences> Drawn<'a, C> {
         let rest: Vec<_> = (0..self.len()).into_par_iter().map(add).collect();
 
         std::array::from_fn(|turn| {
-            let (mut quotients, mut carries, mut total) = (zeros.clone(), zeros.clone(), 0);
+            let mut quotients = zeros.clone();
+            let mut carries = zeros.clone();
+            let mut total = 0;
             for (index, weights) in rest.iter().map(|all| &all[turn]).enumerate() {
                 quotients[index] = weights.quotient;
                 carries[CARRIES * index..][..CARRIES].copy_from_slice(&weights.carries);

@@ -32,7 +32,8 @@ impl Test {
 
     /// A uniform response among those that pass with a total of zero.
     pub fn mask(self, code: &Code, seed: Seed) -> Wiped<u64> {
-        let (field, mut mask) = (code.field(), Wiped::zeros(self.coefficients(code)));
+        let field = code.field();
+        let mut mask = Wiped::zeros(self.coefficients(code));
         field.fill_random(&mut Rng::new(seed), &mut mask);
         let remainder = code.remainder(&mask);
         match self {
@@ -65,7 +66,8 @@ pub struct Checks<'a> {
 impl Checks<'_> {
     /// Adds each response's values to its mask's.
     pub fn add(&self, columns: &impl Columns, masks: &mut [Wiped<u64>]) {
-        let (field, width) = (self.code.field(), masks[0].len());
+        let field = self.code.field();
+        let width = masks[0].len();
         let zeros = || vec![Wiped::zeros(width); RESPONSES];
         let add = |mut sums: Vec<Wiped<u64>>, block| {
             self.add_block(columns, block, &mut sums);
@@ -90,7 +92,8 @@ impl Checks<'_> {
     }
 
     fn add_block(&self, columns: &impl Columns, block: usize, sums: &mut [Wiped<u64>]) {
-        let (field, sums) = (self.code.field(), sums.as_chunks_mut().0);
+        let field = self.code.field();
+        let sums = sums.as_chunks_mut().0;
         let mut rng = Rng::new(self.challenge.derive(&(block as u64).to_le_bytes()));
         let numbers = self.numbers(columns, block, |row| {
             let mut excess = Wiped::concat(&[row]);

@@ -69,7 +69,8 @@ impl Code {
 
     /// Adds `padding` times X^len + 1.
     fn encode_padded(&self, row: &[u64], padding: &[u64]) -> Wiped<u64> {
-        let (len, mut word) = (self.len(), Wiped::zeros(self.columns()));
+        let len = self.len();
+        let mut word = Wiped::zeros(self.columns());
         word[..len].copy_from_slice(row);
         self.row.inverse(&mut word[..len]);
         self.field().add_to(&mut word[..padding.len()], padding);
@@ -103,7 +104,8 @@ impl Code {
     }
 
     pub(super) fn draw_columns(&self, challenge: Seed) -> Vec<usize> {
-        let (mut rng, last) = (Rng::new(challenge), self.columns() as u64 - 1);
+        let mut rng = Rng::new(challenge);
+        let last = self.columns() as u64 - 1;
         (0..self.queries).map(|_| rng.word_up_to(last) as usize).collect()
     }
 }

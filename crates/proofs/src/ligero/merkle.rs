@@ -55,7 +55,8 @@ impl Tree {
 
     /// The salt of `column`, and then the siblings from its leaf up.
     pub fn path(&self, column: usize) -> Vec<Hash> {
-        let (leaf, depth) = (self.salts.len() + column, self.salts.len().ilog2());
+        let leaf = self.salts.len() + column;
+        let depth = self.salts.len().ilog2();
         let siblings = (0..depth).map(|level| self.nodes[(leaf >> level) ^ 1]);
         [self.salts[column]].into_iter().chain(siblings).collect()
     }

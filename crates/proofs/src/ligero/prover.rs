@@ -56,7 +56,8 @@ impl<'a> Prover<'a> {
         self.trees.push(tree);
 
         let bits: Vec<usize> = self.blocks.iter().map(|block| block.bits).collect();
-        let (linear, challenge) = (&combine(proof.challenge()), proof.challenge());
+        let linear = &combine(proof.challenge());
+        let challenge = proof.challenge();
         let mut responses = masks.clone();
         Checks { code, bits: &bits, linear, products, challenge }.add(&self, &mut responses);
         for (test, response) in tests().zip(responses) {

@@ -41,9 +41,11 @@ impl<'a> Verifier<'a> {
         products: &[Product],
         combine: impl FnOnce(Seed) -> Combinations,
     ) -> Verdict {
-        let (code, field) = (self.code, self.code.field());
+        let code = self.code;
+        let field = self.code.field();
         self.roots.push((proof.receive(HASH_BYTES)?.to_vec(), RESPONSES));
-        let (linear, challenge) = (&combine(proof.challenge()), proof.challenge());
+        let linear = &combine(proof.challenge());
+        let challenge = proof.challenge();
 
         let receive = |test: Test| proof.receive_values(field, test.coefficients(code));
         let responses = tests().map(receive).collect::<Verdict<Vec<_>>>()?;

@@ -31,7 +31,8 @@ impl Congruences for Residues<'_> {
     }
 
     fn combine(&self, index: usize, rng: &mut Rng) -> Combination {
-        let (field, mut weights) = (Field::largest(index + 1)[index], vec![0; LEN]);
+        let field = Field::largest(index + 1)[index];
+        let mut weights = vec![0; LEN];
         field.fill_random(rng, &mut weights);
         let total = field.dot(&weights, &self.1[index]);
         Combination { rows: vec![(self.0, weights)], numbers: vec![], total }
@@ -70,7 +71,8 @@ impl Example {
     }
 
     fn build(&self, seed: Option<Seed>) -> (System, Residues<'_>, Powers) {
-        let (mut system, is_prover) = (System::new(LEN), seed.is_some());
+        let mut system = System::new(LEN);
+        let is_prover = seed.is_some();
         let row = system.many(60, is_prover.then_some(&Vector::from_words(1, &self.row)));
         let x = system.below(&nat(&bound()), is_prover.then(|| nat(&self.x)));
         let multiple = (!is_prover).then(|| nat(&self.multiple));
@@ -129,7 +131,8 @@ fn one_false_claim_is_refused() {
 
 #[test]
 fn at_least_130_of_576_subsets_are_wrong() {
-    let (mut ways, mut fewer) = (BigUint::from(1u8), BigUint::ZERO);
+    let mut ways = BigUint::from(1u8);
+    let mut fewer = BigUint::ZERO;
     for count in 0..130u32 {
         fewer += &ways;
         ways = ways * (576 - count) / (count + 1);

@@ -18,8 +18,8 @@ impl Example {
     fn new(seed: u64) -> Self {
         let mut rng = Rng::new(Seed::for_tests(seed));
         let [x, y] = [7, 31].map(|most| Wiped::from_fn(LEN, |_| rng.word_up_to(most)));
-        let (sums, product) =
-            (Wiped::zip(&x, &y, |x, y| x + y).to_vec(), Wiped::zip(&x, &y, |x, y| x * y));
+        let sums = Wiped::zip(&x, &y, |x, y| x + y).to_vec();
+        let product = Wiped::zip(&x, &y, |x, y| x * y);
         let mut bits = BITS.into_iter();
         Self {
             blocks: [x, y, product].map(|values| Block { bits: bits.next().unwrap(), values }),
@@ -38,7 +38,8 @@ impl Example {
     }
 
     fn prove(&self, seed: u64) -> Vec<u8> {
-        let (code, mut proof) = (Code::new(LEN), Writer::new(b"example"));
+        let code = Code::new(LEN);
+        let mut proof = Writer::new(b"example");
         let mut prover = Prover::new(&code, Seed::for_tests(seed));
         prover.commit(&mut proof, self.blocks[..2].to_vec());
         prover.commit(&mut proof, self.blocks[2..].to_vec());
@@ -47,7 +48,8 @@ impl Example {
     }
 
     fn verify(&self, context: &[u8], proof: &[u8], products: &[ligero::Product]) -> Verdict {
-        let (code, mut proof) = (Code::new(LEN), Reader::new(context, proof));
+        let code = Code::new(LEN);
+        let mut proof = Reader::new(context, proof);
         let mut verifier = Verifier::new(&code);
         verifier.commit(&mut proof, &BITS[..2])?;
         verifier.commit(&mut proof, &BITS[2..])?;
@@ -96,7 +98,8 @@ fn responses_for_another_statement_do_not_fit_the_columns() {
 
 #[test]
 fn no_byte_of_a_proof_can_change() {
-    let (example, mut rng) = (Example::new(4), Rng::new(Seed::for_tests(4)));
+    let example = Example::new(4);
+    let mut rng = Rng::new(Seed::for_tests(4));
     let proof = example.prove(4);
     let random = (0..150).map(|_| rng.word() as usize % proof.len());
     for place in random.chain([0, 32, 64, 96, 103, proof.len() - 1]) {

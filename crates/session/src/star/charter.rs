@@ -48,8 +48,10 @@ impl Charter {
 
     /// The inverse of [`Self::to_bytes`], for a charter whose keys all differ.
     pub fn from_bytes(mut bytes: &[u8]) -> Option<Self> {
-        let (least, terms) = (take_number(&mut bytes)?, take_field(&mut bytes)?.to_vec());
-        let (mut seats, mut keys) = (Vec::new(), std::collections::HashSet::new());
+        let least = take_number(&mut bytes)?;
+        let terms = take_field(&mut bytes)?.to_vec();
+        let mut seats = Vec::new();
+        let mut keys = std::collections::HashSet::new();
         while !bytes.is_empty() && seats.len() <= Self::MAX_PARTIES {
             let key = bytes.split_off(..32).filter(|&key| keys.insert(key))?;
             let name = str::from_utf8(take_field(&mut bytes)?).ok()?.to_owned();

@@ -89,14 +89,17 @@ impl<'a> Excerpt<'a> {
 
     /// The message of `party`, unless none came.
     pub(super) fn message(&self, loaded: &Loaded, party: Party) -> Result<Option<Vec<u8>>> {
-        let (Loaded { round, entries, .. }, seats) = (loaded, &self.roster.charter().parties);
+        let Loaded { round, entries, .. } = loaded;
+        let seats = &self.roster.charter().parties;
         let place = self.roster.place(party).expect("only those present are asked for");
         let mut message = self.transcript.read(round.place.message(place), round.place.length)?;
         if entries[place] == Hash::default() && message.iter().all(|&byte| byte == 0) {
             return Ok(None);
         }
-        let (signature, seat) = (message.split_off(round.head.step.length), &seats[party.index()]);
-        let (digest, what) = (digest(&message), format!("the message of {} in {round}", seat.name));
+        let signature = message.split_off(round.head.step.length);
+        let seat = &seats[party.index()];
+        let digest = digest(&message);
+        let what = format!("the message of {} in {round}", seat.name);
         if entry(&digest, &signature) != entries[place] {
             return Err(damaged(format!("{what} is not the signed one")));
         }

@@ -25,7 +25,8 @@ pub struct Guest<U> {
 impl<U: Uplink> Guest<U> {
     /// The party `me` of `charter`, whose secret key is `key`.
     pub fn new(uplink: U, charter: Arc<Charter>, me: Party, key: SigningKey) -> Self {
-        let (history, roster) = (History::new(&charter), Roster::new(charter));
+        let history = History::new(&charter);
+        let roster = Roster::new(charter);
         let (nonce, traffic, starts_again) = Default::default();
         Self { uplink, me, key, nonce, roster, history, signature: [0; 64], traffic, starts_again }
     }
@@ -54,7 +55,8 @@ impl<U: Uplink> Guest<U> {
 
     /// The coordinator's word for all that this party has seen.
     pub fn receipt(&self) -> Receipt {
-        let (History { run, rounds, hash }, signature) = (self.history, self.signature);
+        let History { run, rounds, hash } = self.history;
+        let signature = self.signature;
         Receipt { party: self.me, run, rounds, history: hash, signature }
     }
 

@@ -33,7 +33,8 @@ type Watcher<'a> = dyn Fn(&Roster, &Dismissal) + Sync + 'a;
 impl<'a, S: Switchboard> Host<'a, S> {
     /// The coordinator of `charter`, whose secret key is `key`.
     pub fn new(lines: &'a mut S, charter: Arc<Charter>, key: SigningKey) -> Self {
-        let (history, nonces) = (History::new(&charter), vec![[0; 32]; charter.parties.len()]);
+        let history = History::new(&charter);
+        let nonces = vec![[0; 32]; charter.parties.len()];
         let (open, recorder, traffic, starts_again) = Default::default();
         let roster = Roster::new(charter);
         Self {
@@ -108,7 +109,8 @@ impl<'a, S: Switchboard> Host<'a, S> {
 
     fn answer(&mut self, reply: &[u8]) -> Result<()> {
         let (step, entries) = self.open.take().expect("a round is collected before its reply");
-        let (reply_length, signature) = (reply.len(), [0; SIGNATURE_BYTES]);
+        let reply_length = reply.len();
+        let signature = [0; SIGNATURE_BYTES];
         let [all, of_reply] = [entries.as_flattened(), reply].map(digest);
         let mut head = Head { step, entries: all, reply_length, reply: of_reply, signature };
         self.traffic.rounds += 1;
@@ -132,8 +134,11 @@ impl<S: Switchboard> Star for Host<'_, S> {
 
 impl<S: Switchboard> Hub for Host<'_, S> {
     async fn collect(&mut self, name: &str, length: usize, add: &Adder<'_>) -> Result<()> {
-        let (roster, history, nonces) = (&self.roster, &self.history, &self.nonces);
-        let (step, recorder) = (Step::new(name, length), &self.recorder);
+        let roster = &self.roster;
+        let history = &self.history;
+        let nonces = &self.nonces;
+        let step = Step::new(name, length);
+        let recorder = &self.recorder;
         let entries = Mutex::new(vec![Hash::default(); roster.present().len()]);
         let dropped = Mutex::new(Vec::new());
         let dismiss = |party, fault, cause: &str| {

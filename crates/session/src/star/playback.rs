@@ -43,7 +43,8 @@ impl<'a> Playback<'a> {
 
     /// Whether `party` was dropped if and only if it had to be.
     fn take(&self, loaded: &Loaded, party: Party, add: &Adder) -> Result<()> {
-        let (round, name) = (&loaded.round, self.excerpt.roster().charter().name(party));
+        let round = &loaded.round;
+        let name = self.excerpt.roster().charter().name(party);
         let added = self.excerpt.message(loaded, party)?.map(|message| add(party, &message));
         let dismissal = self.excerpt.dismissal(party).filter(|_| !round.dropped.is_empty());
         match (added, dismissal.map(|one| one.fault)) {
@@ -81,7 +82,8 @@ impl Hub for Playback<'_> {
             None => return Err(self.blame(format!("it broke off after {}", excerpt.last()))),
         };
         excerpt.roster().present().iter().try_for_each(|&party| self.take(loaded, party, add))?;
-        (self.done, self.has_dropped) = (self.done + 1, !loaded.round.dropped.is_empty());
+        self.done += 1;
+        self.has_dropped = !loaded.round.dropped.is_empty();
         if self.has_dropped { Err(excerpt.roster().blame(excerpt.dropped())) } else { Ok(()) }
     }
 

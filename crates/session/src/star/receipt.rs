@@ -22,7 +22,8 @@ pub struct Receipt {
 impl Receipt {
     /// Checks that `transcript` is the history that the party saw, and that the party stayed in it.
     pub fn check(&self, transcript: &Transcript) -> Result<()> {
-        let (roster, last) = (transcript.roster(), transcript.history);
+        let roster = transcript.roster();
+        let last = transcript.history;
         let seen = History { run: self.run, rounds: self.rounds, hash: self.history };
         let refused = |why: &str| Err(Error::new(ErrorKind::Cheated, [], why));
         let recorded = transcript.rounds.get(self.rounds).map_or(last, |round| round.before);

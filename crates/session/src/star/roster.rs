@@ -63,7 +63,8 @@ impl Dismissal {
 
     /// Those whom `reply` drops, unless it is malformed.
     pub(super) fn all_in(mut reply: &[u8], roster: &Roster) -> Option<Vec<Self>> {
-        let (kind, mut all) = (*reply.split_off_first()?, Vec::<Self>::new());
+        let kind = *reply.split_off_first()?;
+        let mut all = Vec::<Self>::new();
         while kind == START_AGAIN && !reply.is_empty() {
             let party = Party::at(take_number(&mut reply)?);
             let fault = *[Fault::Silent, Fault::Cheated].get(*reply.split_off_first()? as usize)?;
@@ -117,7 +118,8 @@ impl Roster {
 
     /// An error if too few are left.
     pub fn check(&self) -> Result<()> {
-        let (left, least) = (self.present.len(), self.charter.least);
+        let left = self.present.len();
+        let least = self.charter.least;
         if left >= least {
             return Ok(());
         }

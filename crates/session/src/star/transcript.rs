@@ -93,7 +93,8 @@ impl Transcript {
 
     /// Reads the charter, every head, and the round in which the parties joined.
     pub fn open(source: Arc<dyn Source>) -> Result<Self> {
-        let (length, mut header) = (source.length().map_err(unreadable)?, [0; Self::HEADER]);
+        let length = source.length().map_err(unreadable)?;
+        let mut header = [0; Self::HEADER];
         let known = &mut header[..length.min(Self::HEADER as u64) as usize];
         source.read_at(0, known).map_err(unreadable)?;
         let refused = |why: String| Err(Error::new(ErrorKind::Unable, [], why));
@@ -187,7 +188,8 @@ impl Transcript {
 
     /// Takes in the round at the end.
     pub(super) fn read_round(&mut self) -> Result<()> {
-        let (before, number) = (self.history, self.rounds.len() + 1);
+        let before = self.history;
+        let number = self.rounds.len() + 1;
         let head = Head::take(&mut &self.read(self.end, Head::BYTES)?[..]).expect("it is whole");
         let after = before.after(&head, &self.roster.charter().coordinator.key);
         self.history = after
@@ -201,8 +203,8 @@ impl Transcript {
             return blame("is beyond the limits");
         }
 
-        let (place, first) =
-            (self.next_place(length + SIGNATURE_BYTES), self.roster.dropped().len());
+        let place = self.next_place(length + SIGNATURE_BYTES);
+        let first = self.roster.dropped().len();
         let mut round = Round { head, before, place, dropped: first..first };
         // A long reply is not checked here. If one hid a dismissal, the next entries are too few.
         self.read_entries(&round)?;

@@ -76,7 +76,8 @@ impl Spoke for SessionSpoke {
     }
 
     async fn round(&mut self, step: &str, message: Vec<u8>) -> Result<Reply> {
-        let (step, coordinator) = (self.0.session.step(step), self.0.coordinator);
+        let step = self.0.session.step(step);
+        let coordinator = self.0.coordinator;
         self.0.send(&step, coordinator, Payload(message));
         let mut reply = self.0.receive(&step.step("reply"), coordinator).await?;
         Ok(std::mem::take(&mut reply.0).into())

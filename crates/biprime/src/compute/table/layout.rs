@@ -23,8 +23,8 @@ impl Layout {
         let sample = &sample[..end.unwrap_or(sample.len())];
         let Some((reading, mut notices)) = Reading::best(sample, options)? else { return Ok(None) };
         let Reading { delimiter, rows, is_numeric, start } = &reading;
-        let (header, data) =
-            (reading.header().filter(|_| options.header != Some(false)), &rows[*start..]);
+        let header = reading.header().filter(|_| options.header != Some(false));
+        let data = &rows[*start..];
 
         let width =
             header.map_or(is_numeric.len(), |header| header.cells.len().max(is_numeric.len()));

@@ -71,7 +71,8 @@ pub fn read(
     options: &TableOptions,
     mut take: impl FnMut(u64, &[Number]) -> std::result::Result<(), (usize, String)>,
 ) -> Result<Shape> {
-    let (name, mut text) = (files::name(path), rows::as_text(files::open(path)?));
+    let name = files::name(path);
+    let mut text = rows::as_text(files::open(path)?);
     let mut sample = Vec::new();
     let outcome = text
         .by_ref()
@@ -104,7 +105,8 @@ impl Layout {
         // Between blanks an empty cell leaves no trace, and the others move up.
         if row.cells.len() > self.width || (self.delimiter == b' ' && row.cells.len() < self.width)
         {
-            let (found, due) = (row.cells.len(), self.width);
+            let found = row.cells.len();
+            let due = self.width;
             return Err(Error::input(format!(
                 "row {} has {found} cells, where the others have {due}",
                 row.line
@@ -133,7 +135,8 @@ impl Layout {
     }
 
     fn fault(&self, row: &Row, place: usize, why: String) -> Error {
-        let (number, name) = (self.chosen[place] + 1, &self.shape.columns[place]);
+        let number = self.chosen[place] + 1;
+        let name = &self.shape.columns[place];
         let named = if self.shape.has_header { format!(" ({name:.60})") } else { String::new() };
         Error::input(format!("row {}, column {number}{named}: {why}", row.line))
     }

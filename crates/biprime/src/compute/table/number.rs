@@ -63,8 +63,8 @@ impl Number {
                 groups.all(|group| group.len() == 3 && !group.contains(is_separator))
             })?;
         }
-        let (has_digit, fraction) =
-            (body.contains(|c: char| c.is_ascii_digit()), fraction.trim_end_matches('0'));
+        let has_digit = body.contains(|c: char| c.is_ascii_digit());
+        let fraction = fraction.trim_end_matches('0');
         let mut all = whole.chars().filter(|&c| !is_separator(c)).chain(fraction.chars());
         let digits =
             all.try_fold(0i128, |sum, c| sum.checked_mul(10)?.checked_add(c.to_digit(10)?.into()))?;

@@ -24,7 +24,8 @@ impl Reading {
     /// The reading that fits best, and notices of it. There is none if there are no rows of data.
     pub fn best(sample: &[u8], options: &TableOptions) -> Result<Option<(Self, Vec<String>)>> {
         let delimiters = options.delimiter.as_ref().map_or(&DELIMITERS[..], std::slice::from_ref);
-        let (mut readings, mut fault) = (Vec::new(), None);
+        let mut readings = Vec::new();
+        let mut fault = None;
         for &delimiter in delimiters {
             match Self::new(sample, delimiter, options.header) {
                 Ok(reading) => readings.push(reading),
@@ -90,7 +91,8 @@ impl Reading {
     }
 
     pub fn header(&self) -> Option<&Row> {
-        let (row, width) = (&self.rows[self.start.checked_sub(1)?], self.is_numeric.len());
+        let row = &self.rows[self.start.checked_sub(1)?];
+        let width = self.is_numeric.len();
         (row.cells.len() == width || (row.cells.len() > width && self.delimiter != b' '))
             .then_some(row)
     }
@@ -116,8 +118,8 @@ impl Reading {
 
     /// Several columns with names count most, and then digits. A title has blanks too.
     fn merit(&self) -> (bool, usize, bool) {
-        let (digits, is_split) =
-            (self.digits(), self.rows.last().is_some_and(|row| row.cells.len() > 1));
+        let digits = self.digits();
+        let is_split = self.rows.last().is_some_and(|row| row.cells.len() > 1);
         let is_named = self.header().is_some() && is_split;
         (
             is_named && digits > 0 && self.delimiter != b' ',
@@ -128,7 +130,8 @@ impl Reading {
 
     /// Refuses what could as well be read in another way. Returns notices for lesser doubts.
     fn doubts(&self, options: &TableOptions, others: &[Self]) -> Result<Vec<String>> {
-        let (first, width) = (&self.rows[self.start], self.is_numeric.len());
+        let first = &self.rows[self.start];
+        let width = self.is_numeric.len();
         if let Some(row) = self.doubtful_names(options.header) {
             let advice = "mend it, or give --header or --no-header";
             return Err(Error::input(format!(
@@ -165,7 +168,8 @@ impl Reading {
     /// A row near the top that may be taken wrongly. Names go to the other parties, so values must
     /// never be taken for them.
     fn doubtful_names(&self, has_header: Option<bool>) -> Option<&Row> {
-        let (width, above) = (self.is_numeric.len(), &self.rows[..self.start]);
+        let width = self.is_numeric.len();
+        let above = &self.rows[..self.start];
         match (self.header(), has_header) {
             (_, Some(false)) | (Some(_), Some(true)) => None,
             (None, Some(true)) => above.last(),

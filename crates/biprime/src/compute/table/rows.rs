@@ -35,7 +35,8 @@ pub fn as_text(file: impl Read) -> impl Read {
 }
 
 pub fn rows(text: impl Read, delimiter: u8) -> impl Iterator<Item = Result<Row>> {
-    let (is_spaced, taken) = (delimiter == b' ', Rc::new(Cell::new(0)));
+    let is_spaced = delimiter == b' ';
+    let taken = Rc::new(Cell::new(0));
     let lines = Lines { text, is_spaced, was_return: false, is_blank: true, taken: taken.clone() };
     let reader = csv::ReaderBuilder::new()
         .delimiter(delimiter)
@@ -89,7 +90,8 @@ struct Lines<R> {
 
 impl<R: Read> Read for Lines<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let (mut source, mut written) = (vec![0; buffer.len() / 2], 0);
+        let mut source = vec![0; buffer.len() / 2];
+        let mut written = 0;
         while written == 0 {
             let count = self.text.read(&mut source)?;
             if count == 0 {
@@ -110,7 +112,8 @@ impl<R: Read> Read for Lines<R> {
                     _ => &[byte],
                 };
                 buffer[written..][..bytes.len()].copy_from_slice(bytes);
-                (written, self.was_return) = (written + bytes.len(), byte == b'\r');
+                written += bytes.len();
+                self.was_return = byte == b'\r';
                 self.is_blank = matches!(byte, b'\n' | b'\r');
             }
         }

@@ -45,8 +45,8 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
         .bits(bits)
         .insecure_size(true)
         .method(arguments.parties.count())?;
-    let (parties, local) =
-        (arguments.parties.count(), Way::Local { latency: arguments.parties.latency.unwrap_or(0) });
+    let parties = arguments.parties.count();
+    let local = Way::Local { latency: arguments.parties.latency.unwrap_or(0) };
     let series = |way, security| Series::new(way, parties, options(arguments, security));
     let mut ours = series(if arguments.loopback { Way::Loopback } else { local }, method.security);
     let mut baseline = match (arguments.loopback, method.security) {
@@ -54,7 +54,8 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
         (false, Security::Active) => Some(("passive", series(local, Security::Passive))),
         (false, _) => None,
     };
-    let (mut peer, mut has_peer) = (Sample::default(), true);
+    let mut peer = Sample::default();
+    let mut has_peer = true;
     let mut paper = arguments.paper.then(Paper::default);
 
     let status = Status::new();
@@ -73,7 +74,8 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
 
     let [candidates, tested, rounds, bytes] =
         ["candidates", "tested", "rounds", "bytes_sent"].map(|field| ours.figures[field].mean());
-    let (memory, threads) = (ours.figures["peak_memory_bytes"].max(), rayon::current_num_threads());
+    let memory = ours.figures["peak_memory_bytes"].max();
+    let threads = rayon::current_num_threads();
     let mut answer = Answer::default()
         .line(format!(
             "Means of {runs} keys of {bits} bits, on {threads} threads with the {} kernel",
@@ -98,8 +100,8 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     let [mean_key, mean_rounds, mean_bytes] =
         [&ours.seconds, &ours.figures["rounds"], &ours.figures["bytes_sent"]]
             .map(|sample| ours.at_position(sample, 1.0));
-    let (fixed, expected) =
-        (ours.at_position(&ours.seconds, 0.0), ours.figures["expected_position"].mean());
+    let fixed = ours.at_position(&ours.seconds, 0.0);
+    let expected = ours.figures["expected_position"].mean();
     let each = (mean_key - fixed) / expected;
     answer = answer
         .row("mean key", format!(
@@ -112,8 +114,9 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
         } }));
     answer = paper.iter().fold(answer, |answer, paper| paper.report(answer));
     if let Some((name, series)) = baseline {
-        let (seconds, error, ratio) =
-            (series.seconds.mean(), series.seconds.error(), ours.ratio_to(&series));
+        let seconds = series.seconds.mean();
+        let error = series.seconds.error();
+        let ratio = ours.ratio_to(&series);
         answer = answer
             .row(
                 name,

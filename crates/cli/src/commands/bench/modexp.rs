@@ -18,7 +18,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Answer> {
-    let (bits, kernel, openssl) = (usize::from(arguments.bits), Kernel::chosen(), OpenSsl::load());
+    let bits = usize::from(arguments.bits);
+    let kernel = Kernel::chosen();
+    let openssl = OpenSsl::load();
     let mut rng = Rng::new(Seed::from_os().map_err(usage)?);
     let [mut general, mut base_two, mut portable, mut peer]: [Sample; 4] = Default::default();
     for _ in 0..arguments.runs {
@@ -52,8 +54,8 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
         ("base 2", "base_2", base_two),
         ("portable", "portable", portable),
     ] {
-        let (milliseconds, speedup) =
-            (1e3 * sample.median(), peer.map(|peer| peer / sample.median()));
+        let milliseconds = 1e3 * sample.median();
+        let speedup = peer.map(|peer| peer / sample.median());
         let comparison = speedup.map(|speedup| format!(", {speedup:.2} times OpenSSL's speed"));
         answer = answer
             .row(label, format!("{milliseconds:.3} ms{}", comparison.unwrap_or_default()))
@@ -72,6 +74,7 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
 pub fn fresh_power(rng: &mut Rng, bits: usize) -> [Nat; 3] {
     let quarter = Nat::power_of_two(bits - 2);
     let mut odd = || (&(&(&quarter + &rng.below(&quarter)) * 2) + 1).trimmed_vartime();
-    let (exponent, modulus) = (odd(), odd());
+    let exponent = odd();
+    let modulus = odd();
     [rng.below(&modulus), exponent, modulus]
 }

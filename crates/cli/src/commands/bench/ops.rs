@@ -49,7 +49,8 @@ struct Figures {
 
 pub fn run(arguments: &Arguments) -> Result<Answer> {
     let protocol = |session: Session| async move {
-        let (count, runs) = (arguments.count as usize, arguments.runs);
+        let count = arguments.count as usize;
+        let runs = arguments.runs;
         match (&*arguments.width, arguments.count > MAX_KEPT) {
             ("32", false) => measure::<u32>(&session, count, runs).await,
             ("32", true) => stream::<u32>(&session, count).await,
@@ -61,7 +62,8 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
         true => over_tls(protocol)?,
         false => Simulator::new(3).map_err(failed)?.run(protocol).outputs().map_err(usage)?,
     };
-    let (count, link) = (arguments.count, if arguments.loopback { "TLS" } else { "memory" });
+    let count = arguments.count;
+    let link = if arguments.loopback { "TLS" } else { "memory" };
     let mut answer = Answer::default().line(format!(
         "For each of {count} elements of {} bits, with three parties over {link}",
         arguments.width
@@ -69,10 +71,8 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     for (index, name) in OPERATIONS.iter().enumerate().take(parties[0].len()) {
         let each = || parties.iter().map(|party| &party[index]);
         let microseconds = 1e6 * parties[0][index].seconds.median();
-        let (rounds, bits) = (
-            each().map(|own| own.rounds).fold(0, u32::max),
-            8.0 * each().map(|own| own.bytes).sum::<u64>() as f64 / count as f64,
-        );
+        let rounds = each().map(|own| own.rounds).fold(0, u32::max);
+        let bits = 8.0 * each().map(|own| own.bytes).sum::<u64>() as f64 / count as f64;
         answer = answer
             .line(format!("  {name:<17} {microseconds:>8.4} µs {rounds:>4} rounds {bits:>8.0} bits"))
             .fields(json!({ *name: { "microseconds": microseconds, "rounds": rounds, "bits_sent": bits } }));
@@ -85,7 +85,9 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
 
 async fn measure<W: Integer>(session: &Session, count: usize, runs: u32) -> Step<Vec<Figures>> {
     let trio = &Trio::start(session).await?;
-    let (x, y, mut all) = (&trio.random::<W>(count), &trio.random::<W>(count), Vec::new());
+    let x = &trio.random::<W>(count);
+    let y = &trio.random::<W>(count);
+    let mut all = Vec::new();
     for name in OPERATIONS {
         // Batches overlap, so rounds are counted on one element.
         let before = settle(trio).await?;
@@ -141,13 +143,13 @@ async fn operate<W: Integer>(
 
 /// Two parties put in i and i + 1, and all check every product that is opened.
 async fn stream<W: Integer>(session: &Session, count: usize) -> Step<Vec<Figures>> {
-    let (trio, start, mut is_right) = (Trio::start(session).await?, Instant::now(), true);
+    let trio = Trio::start(session).await?;
+    let start = Instant::now();
+    let mut is_right = true;
     let work = |trio: Trio, range: Range<usize>| async move {
         let own: Vec<W> = range.clone().map(|at| W::of((at + trio.me().index()) as u128)).collect();
-        let (x, y) = (
-            trio.input(Party::at(0), own.len(), &own).await?,
-            trio.input(Party::at(1), own.len(), &own).await?,
-        );
+        let x = trio.input(Party::at(0), own.len(), &own).await?;
+        let y = trio.input(Party::at(1), own.len(), &own).await?;
         let products = (&x * &y).await?.open().await?;
         Ok(products
             .iter()
@@ -155,7 +157,8 @@ async fn stream<W: Integer>(session: &Session, count: usize) -> Step<Vec<Figures
             .all(|(&product, at)| product.into() == W::of(at as u128 * (at as u128 + 1)).into()))
     };
     trio.pipeline(count, Trio::BATCH, work, |batch| is_right &= batch).await?;
-    let (mut seconds, traffic) = (Sample::default(), session.traffic());
+    let mut seconds = Sample::default();
+    let traffic = session.traffic();
     seconds.push(start.elapsed().as_secs_f64() / count as f64);
     let figures = Figures { seconds, rounds: traffic.rounds, bytes: traffic.bytes_sent };
     is_right
@@ -169,14 +172,16 @@ fn over_tls<T: Send, F: Future<Output = Step<T>>>(
 ) -> Result<Vec<T>> {
     let draw = |_| Ok((SigningKey::new(&Seed::from_os()?), TcpListener::bind("127.0.0.1:0")?));
     let parties = (0..3).map(draw).collect::<std::io::Result<Vec<_>>>().map_err(failed)?;
-    let (mut keys, mut members) = (Vec::new(), Vec::new());
+    let mut keys = Vec::new();
+    let mut members = Vec::new();
     for (key, socket) in parties {
         let address = socket.local_addr().map_err(failed)?.to_string();
         members.push(Member { name: address.clone(), address, key: key.verifying_key() });
         keys.push(key);
     }
     let party = |me, key| {
-        let (members, timeout) = (members.clone(), Duration::from_secs(60));
+        let members = members.clone();
+        let timeout = Duration::from_secs(60);
         let config = Config {
             members,
             me,

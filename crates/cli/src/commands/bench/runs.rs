@@ -117,7 +117,8 @@ pub fn found_group(folder: &Path, parties: usize) -> Result<Vec<Vec<String>>> {
         (0..parties).map(|_| TcpListener::bind("127.0.0.1:0")).collect::<io::Result<Vec<_>>>();
     let mut cards = Vec::new();
     for (index, socket) in sockets.map_err(failed)?.iter().enumerate() {
-        let (name, address) = (index.to_string(), socket.local_addr().map_err(failed)?.to_string());
+        let name = index.to_string();
+        let address = socket.local_addr().map_err(failed)?.to_string();
         let identity = Identity::generate(&name, Some(&address))?;
         identity.save(folder.join(name), &Protection::none())?;
         cards.push(identity.card().clone());

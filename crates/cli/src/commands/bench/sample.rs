@@ -24,14 +24,16 @@ impl Sample {
 
     /// The standard error of the mean.
     pub fn error(&self) -> f64 {
-        let (mean, count) = (self.mean(), self.0.len() as f64);
+        let mean = self.mean();
+        let count = self.0.len() as f64;
         let squares: f64 = self.0.iter().map(|value| (value - mean).powi(2)).sum();
         (squares / (count - 1.0).max(1.0) / count).sqrt()
     }
 
     /// The value at `x` of the least-squares line of these values over `xs`.
     pub fn at(&self, xs: &Self, x: f64) -> f64 {
-        let (mean_x, mean_y) = (xs.mean(), self.mean());
+        let mean_x = xs.mean();
+        let mean_y = self.mean();
         let covariance: f64 =
             xs.0.iter().zip(&self.0).map(|(x, y)| (x - mean_x) * (y - mean_y)).sum();
         let variance: f64 = xs.0.iter().map(|x| (x - mean_x).powi(2)).sum();

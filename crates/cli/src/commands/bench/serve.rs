@@ -71,10 +71,12 @@ pub fn run(&Arguments { bits, runs, count, callers }: &Arguments) -> Result<Answ
         let server = servers.iter().map(|server| resident(server.0.id())).fold(0.0, f64::max);
         [server, resident(std::process::id())]
     };
-    let (before, start) = (openssl_rate(bits), Instant::now());
+    let before = openssl_rate(bits);
+    let start = Instant::now();
     let early = load(count / 10).map(|()| memory())?;
     let late = load(count - count / 10).map(|()| memory())?;
-    let (rate, milliseconds) = (count as f64 / start.elapsed().as_secs_f64(), 1e3 * lone.median());
+    let rate = count as f64 / start.elapsed().as_secs_f64();
+    let milliseconds = 1e3 * lone.median();
     drop(servers);
 
     let answer = Answer::default()

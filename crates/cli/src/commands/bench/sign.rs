@@ -25,7 +25,8 @@ pub struct Arguments {
 pub fn run(&Arguments { bits, runs }: &Arguments) -> Result<Answer> {
     let options = KeyOptions::default().bits(bits).insecure_size(true).security(Security::Passive);
     let key = Local::new(3).generate(&options, |_| {})?;
-    let (share, openssl) = (&key.shares[0], OpenSsl::load());
+    let share = &key.shares[0];
+    let openssl = OpenSsl::load();
     let request = Request::sign(&key.record, Hash::Sha256, "", &b""[..])?;
     let mut rng = Rng::new(Seed::from_os().map_err(usage)?);
     let committee = Committee { parties: 3, quorum: 2 };
@@ -57,7 +58,8 @@ pub fn run(&Arguments { bits, runs }: &Arguments) -> Result<Answer> {
             openssl.as_ref().map(|openssl| openssl.power(&Power { base, exponent, modulus }))
         });
     }
-    let (bare, proven) = (1e3 * bare.median(), 1e3 * proven.median());
+    let bare = 1e3 * bare.median();
+    let proven = 1e3 * proven.median();
     let ratio = openssl.map(|_| bare / (1e3 * peer.median()));
     let comparison = ratio
         .map(|ratio| format!(", {ratio:.2} times one exponentiation of OpenSSL"))

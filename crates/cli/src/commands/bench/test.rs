@@ -57,8 +57,9 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     for _ in 0..runs {
         busiest.push(1e3 * test_once()?.busiest.unwrap_or_default().as_secs_f64());
     }
-    let (milliseconds, rounds, bytes) =
-        (busiest.median(), report.cost.rounds, report.cost.bytes_sent);
+    let milliseconds = busiest.median();
+    let rounds = report.cost.rounds;
+    let bytes = report.cost.bytes_sent;
     Ok(Answer::default()
         .line(format!("One test of {bits} bits on one core, with the {} kernel; median of {runs} runs", Kernel::chosen()))
         .method(report.method)
@@ -74,7 +75,9 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
 
 /// A public number of `bits` bits, 3 modulo 4, that passes Fermat's test.
 fn probable_prime(rng: &mut Rng, bits: usize) -> Nat {
-    let (kernel, eighth, two) = (Kernel::chosen(), Nat::power_of_two(bits - 3), Nat::from(2));
+    let kernel = Kernel::chosen();
+    let eighth = Nat::power_of_two(bits - 3);
+    let two = Nat::from(2);
     loop {
         let number = (&(&(&eighth + &rng.below(&eighth)) * 4) + 3).trimmed_vartime();
         let factor =

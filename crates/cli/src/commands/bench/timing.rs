@@ -50,7 +50,8 @@ struct Source<'a> {
 pub fn run(&Arguments { bits, runs }: &Arguments) -> Result<Answer> {
     let mut rng = Rng::new(Seed::from_os().map_err(usage)?);
     let [.., modulus] = fresh_power(&mut rng, bits.into());
-    let (ring, length) = (Ring::new(&modulus), usize::from(bits) / 8);
+    let ring = Ring::new(&modulus);
+    let length = usize::from(bits) / 8;
     let mut trial = Trial { rng, runs: runs as usize, results: Vec::new() };
     trial.powers(&modulus);
     trial.shares(&ring);
@@ -84,7 +85,8 @@ pub fn run(&Arguments { bits, runs }: &Arguments) -> Result<Answer> {
 
 impl Trial {
     fn powers(&mut self, modulus: &Nat) {
-        let (bound, exponents) = (modulus, &Nat::power_of_two(EXPONENT_BITS));
+        let bound = modulus;
+        let exponents = &Nat::power_of_two(EXPONENT_BITS);
         let secrets = |source: &mut Source| -> Vec<(Nat, Nat)> {
             let bases = source.numbers(bound, Kernel::LANES);
             bases.iter().zip(source.numbers(exponents, Kernel::LANES).iter()).collect()
@@ -103,7 +105,8 @@ impl Trial {
     }
 
     fn shares(&mut self, ring: &Ring) {
-        let (bound, square) = (ring.modulus(), ring.modulus() * ring.modulus());
+        let bound = ring.modulus();
+        let square = ring.modulus() * ring.modulus();
         let pair = |source: &mut Source| [(); 2].map(|()| source.numbers(bound, 4));
         self.time("add", pair, |[left, right]| ring.add(left, right));
         self.time("subtract", pair, |[left, right]| ring.sub(left, right));
@@ -115,7 +118,8 @@ impl Trial {
         self.time("residues", pair, |[numbers, _]| residues.join(&residues.split(numbers)));
 
         let field = Field::largest(1)[0];
-        let (ntt, prime) = (Ntt::new(field, 256), Nat::from(field.prime()));
+        let ntt = Ntt::new(field, 256);
+        let prime = Nat::from(field.prime());
         let values = |source: &mut Source| -> Vec<u64> {
             source.numbers(&prime, ntt.len()).rows().map(|row| row[0]).collect()
         };
@@ -169,7 +173,8 @@ impl Trial {
 
 impl Source<'_> {
     fn numbers(&mut self, bound: &Nat, len: usize) -> Vector {
-        let (mut numbers, kept) = (self.rng.vector_below(bound, len), self.kept());
+        let mut numbers = self.rng.vector_below(bound, len);
+        let kept = self.kept();
         numbers.rows_mut().flatten().for_each(|word| *word &= kept);
         numbers
     }

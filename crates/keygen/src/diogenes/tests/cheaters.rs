@@ -53,7 +53,8 @@ fn expect_named(world: &World, change: &Change) -> String {
 #[test]
 fn each_lie_in_a_batch_with_a_biprime_is_named() {
     let world = World::active(2, 1);
-    let (polynomial, row) = (world.ceremony.lattice.polynomial_bytes(), 7 * 2048);
+    let polynomial = world.ceremony.lattice.polynomial_bytes();
+    let row = 7 * 2048;
     let modulus = world.with(Lies::default()).expect_biprime(512).value.clone();
     let negated = |step: &str, message: &mut Vec<u8>| {
         if step == "jacobi" {
@@ -88,7 +89,8 @@ fn each_lie_in_a_batch_with_a_biprime_is_named() {
 
 #[test]
 fn a_saboteur_is_named_though_no_biprime_is_found() {
-    let (losing, winning) = (World::active(2, 2), World::active(2, 1));
+    let losing = World::active(2, 2);
+    let winning = World::active(2, 1);
     let spoil = |step: &str, message: &mut Vec<u8>| {
         if step == "filter" {
             message.chunks_mut(64).for_each(|power| power[0] ^= 1);
@@ -178,7 +180,8 @@ fn a_coordinator_cannot_leave_out_frame_or_cover_for_a_party() {
             let ended = rule(step, Err("it looks guilty"), None);
             expect_coordinator(&world, &ended, "dropped p2 without cause", &[]);
         }
-        let (loud, other_key) = (loud(&world), flip("commit", 0));
+        let loud = loud(&world);
+        let other_key = flip("commit", 0);
         for (step, change) in [("verdict", &*loud), ("keys", &*other_key)] {
             let ended = rule(step, Ok(()), Some((LIAR, change)));
             expect_coordinator(&world, &ended, "covered for p2", &[LIAR]);

@@ -31,8 +31,10 @@ struct Case<'a> {
 fn with_case(test: impl Fn(&Case)) {
     static HONEST: LazyLock<Vec<u8>> =
         LazyLock::new(|| World::active(2, 1).with(Lies::default()).transcript);
-    let (world, party) = (World::active(2, 1), Party::at(0));
-    let (plan, [_, seed]) = (world.plan(), world.seeds(party));
+    let world = World::active(2, 1);
+    let party = Party::at(0);
+    let plan = world.plan();
+    let [_, seed] = world.seeds(party);
     let transcript = open(&HONEST).unwrap();
     let excerpt = Excerpt::new(&transcript, transcript.episodes(COMMIT).remove(0)).unwrap();
     let view = &View::new(&plan, |step| excerpt.heard(step)).unwrap();
@@ -53,7 +55,9 @@ fn with_case(test: impl Fn(&Case)) {
 impl Case<'_> {
     /// What a party with these secrets would send, in plain arithmetic.
     fn sent(&self, witness: &Witness) -> Sent {
-        let (view, plan, winner) = (self.view, self.view.plan, &self.view.winner);
+        let view = self.view;
+        let plan = self.view.plan;
+        let winner = &self.view.winner;
         let seeds = SlotSeeds::new(&self.seed, &plan.runs);
         let mut triples = seeds.expand(&plan.runs).0;
         for ((run, &slot), values) in triples.iter_mut().zip(&view.slots).zip(&witness.triples) {
@@ -76,7 +80,8 @@ impl Case<'_> {
         let lattice = Claims::new(plan.lattice, polynomials, &opened.expand(&plan.runs).0);
 
         let [p, q] = witness.quarters.each_ref().map(|quarter| quarter * 4);
-        let (mut shares, mut masked) = (Vec::new(), Vec::new());
+        let mut shares = Vec::new();
+        let mut masked = Vec::new();
         for (run, [a, b, z]) in witness.triples.iter().enumerate() {
             let bucket = plan.runs.0[run].ring.modulus();
             let less =
@@ -94,7 +99,8 @@ impl Case<'_> {
             shares.push(less(&(&(&(e * b) + &(d * a)) + &mask), z));
         }
         let bases: Vec<Nat> = [Nat::from(16)].into_iter().chain(winner.bases.clone()).collect();
-        let (ring, exponent) = (Ring::new(&winner.modulus), &(&p + &q) >> 2);
+        let ring = Ring::new(&winner.modulus);
+        let exponent = &(&p + &q) >> 2;
         let powers = Kernel::chosen().powers_of(&ring, &bases, &exponent, plan.bits);
         Sent { lattice, shares, masked, powers: powers.iter().collect() }
     }
@@ -160,10 +166,13 @@ fn each_polynomial_follows_from_the_secrets() {
 #[test]
 fn the_winners_secrets_are_bounded_and_tied_together() {
     with_case(|case| {
-        let (plan, modulus) = (case.view.plan, &case.view.winner.modulus);
-        let (rest, gcd) = (plan.rest_runs().start, plan.gcd_runs().start);
+        let plan = case.view.plan;
+        let modulus = &case.view.winner.modulus;
+        let rest = plan.rest_runs().start;
+        let gcd = plan.gcd_runs().start;
         let add = |number: &mut Nat, excess: &Nat| *number = &*number + excess;
-        let [bucket, period] = [plan.runs.0[rest].ring.modulus(), plan.sieve.period()];
+        let bucket = plan.runs.0[rest].ring.modulus();
+        let period = plan.sieve.period();
         assert_eq!(case.with_secrets(|own| own.triples[gcd][2] = Nat::from(5)), Ok(()));
         let changes = [
             &(|own: &mut Witness| add(&mut own.triples[rest][0], bucket)) as &dyn Fn(&mut Witness),

@@ -37,7 +37,8 @@ fn a_full_size_attempt_is_likely_to_succeed_and_sends_little() {
 
 #[test]
 fn every_batch_has_fresh_keys() {
-    let (seen, mut batches) = (Mutex::new(HashSet::new()), 0);
+    let seen = Mutex::new(HashSet::new());
+    let mut batches = 0;
     for world in (0..6).map(|seed| World::small(2, seed)) {
         let ended = world.run(&|_, _, message| {
             if message.len() == 2 * world.ceremony.lattice.polynomial_bytes() + 64 {
@@ -53,7 +54,8 @@ fn every_batch_has_fresh_keys() {
 
 #[test]
 fn a_party_that_fails_in_any_round_is_dropped_and_the_rest_start_again() {
-    let (world, rounds) = (World::small(3, 4), Mutex::new(0));
+    let world = World::small(3, 4);
+    let rounds = Mutex::new(0);
     world.run(&|_, round, _| {
         *rounds.lock().unwrap() = round;
         Ok(())

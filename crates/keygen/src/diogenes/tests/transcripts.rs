@@ -67,7 +67,8 @@ fn no_byte_goes_unchecked() {
 
 #[test]
 fn no_byte_of_a_whole_run_goes_unchecked() {
-    let (world, mut rng) = (World::active(2, 1), Rng::new(Seed::for_tests(1)));
+    let world = World::active(2, 1);
+    let mut rng = Rng::new(Seed::for_tests(1));
     let mut bytes = world.with(Lies::default()).transcript;
     let random = (0..12).map(|_| rng.word() as usize % bytes.len());
     for place in random.chain([1, 70, 200, 300].map(|back| bytes.len() - back)).collect::<Vec<_>>()
@@ -84,14 +85,18 @@ fn no_byte_of_a_whole_run_goes_unchecked() {
 
 #[test]
 fn the_winners_seeds_and_secrets_stay_closed() {
-    let (world, party) = (World::active(2, 1), Party::at(0));
-    let (plan, [_, seed], ended) = (world.plan(), world.seeds(party), world.with(Lies::default()));
+    let world = World::active(2, 1);
+    let party = Party::at(0);
+    let plan = world.plan();
+    let [_, seed] = world.seeds(party);
+    let ended = world.with(Lies::default());
     let transcript = open(&ended.transcript).unwrap();
     let excerpt = Excerpt::new(&transcript, transcript.episodes(COMMIT).remove(0)).unwrap();
     let hidden = View::new(&plan, |step| excerpt.heard(step)).unwrap().hidden();
 
     let seeds = SlotSeeds::new(&seed, &plan.runs).open(&[]);
-    let (seeds, proof) = (seeds.as_chunks::<32>().0, excerpt.sent("proof", party).unwrap());
+    let seeds = seeds.as_chunks::<32>().0;
+    let proof = excerpt.sent("proof", party).unwrap();
     let shown = |slot: &usize| proof.as_chunks().0[*slot] == seeds[*slot];
     assert_eq!((0..seeds.len()).filter(|slot| !shown(slot)).collect::<Vec<_>>(), hidden);
 
@@ -120,7 +125,8 @@ fn a_copy_cannot_hide_that_a_party_was_dropped() {
     });
     let cause = ended.dropped[0].cause.as_bytes();
     let at = ended.transcript.windows(cause.len()).position(|part| part == cause).unwrap();
-    let (first_byte, next_round) = (at - 10, at + cause.len());
+    let first_byte = at - 10;
+    let next_round = at + cause.len();
     let mut hidden = ended.transcript.clone();
     hidden[first_byte] = 0;
     assert!(open(&hidden[..next_round]).is_err() && open(&ended.transcript[..next_round]).is_ok());

@@ -123,7 +123,8 @@ impl World {
             true => Err(stopped(self.mislead(&mut host, lies).now_or_never().unwrap())),
             false => self.ceremony.coordinate(&mut host, drop).now_or_never().unwrap(),
         };
-        let (dropped, parties) = (host.roster().dropped().to_vec(), parties.finish());
+        let dropped = host.roster().dropped().to_vec();
+        let parties = parties.finish();
         let mut receipts = receipts.lock().unwrap().clone();
         receipts.sort_by_key(|receipt| receipt.party);
         let transcript = store.lock().unwrap().get_ref().clone();
@@ -149,7 +150,8 @@ impl World {
 
     async fn mislead(&self, host: &mut Host<'_, impl Switchboard>, lies: Lies<'_>) -> Result<()> {
         host.admit().await?;
-        let (plan, mut hub) = (self.plan(), Misleading { hub: host, lies, step: String::new() });
+        let plan = self.plan();
+        let mut hub = Misleading { hub: host, lies, step: String::new() };
         batch::coordinate_certified(&mut hub, &plan).await?;
         let faults = ceremony::faults(hub.hub, &plan, &drop)?;
         batch::give_verdict(&mut hub, &faults).await

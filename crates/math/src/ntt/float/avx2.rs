@@ -102,7 +102,8 @@ impl Lanes for Avx2 {
     fn interleave(self, [a, b]: [__m256d; 2]) -> [__m256d; 2] {
         // SAFETY: `self` proves that the instructions exist.
         unsafe {
-            let (even, odd) = (_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b));
+            let even = _mm256_unpacklo_pd(a, b);
+            let odd = _mm256_unpackhi_pd(a, b);
             [_mm256_permute2f128_pd::<0x20>(even, odd), _mm256_permute2f128_pd::<0x31>(even, odd)]
         }
     }

@@ -75,7 +75,8 @@ impl<R: Registers> Reduction<R> {
     /// Adds the multiple of the modulus that cancels the lowest block of `columns`.
     #[inline(always)]
     fn cancel_block(&self, registers: R, columns: &mut [Block<R>]) {
-        let (mut window, mut quotient) = (columns[0], Block::<R>::default());
+        let mut window = columns[0];
+        let mut quotient = Block::<R>::default();
         for (digit, &above) in quotient.iter_mut().zip(&columns[1]) {
             let product = registers.multiply(window[0], self.negated_inverse);
             *digit = registers.and(product, self.limb_mask);
@@ -124,7 +125,8 @@ fn slide<R: Registers>(
 
 #[inline(always)]
 fn square_block<R: Registers>(registers: R, block: Block<R>) -> [Block<R>; 2] {
-    let (twice, mut square) = (doubled(registers, block), [Block::<R>::default(); 2]);
+    let twice = doubled(registers, block);
+    let mut square = [Block::<R>::default(); 2];
     let columns = square.as_flattened_mut();
     for (place, &limb) in block.iter().enumerate() {
         columns[2 * place] = registers.multiply(limb, limb);

@@ -82,11 +82,13 @@ impl<R: Registers> Arithmetic for Narrow<'_, R> {
     }
 
     fn double(&mut self, square: &mut [Block<R>], digits: &Digits) {
-        let (registers, Reduction { limb_bits, limb_mask, .. }) = (self.registers, &self.reduction);
+        let registers = self.registers;
+        let Reduction { limb_bits, limb_mask, .. } = &self.reduction;
         registers.run(
             #[inline(always)]
             || {
-                let (distances, mut carry) = (R::pack(|lane| digits[lane]), R::Lanes::default());
+                let distances = R::pack(|lane| digits[lane]);
+                let mut carry = R::Lanes::default();
                 for limb in square.as_flattened_mut() {
                     let shifted = registers.shift_left(*limb, distances);
                     *limb = registers.or(registers.and(shifted, *limb_mask), carry);

@@ -43,7 +43,8 @@ fn square(wide: &mut [u64], value: &[u64]) {
     }
     words::add(&mut wide[2 * value.len() - BLOCK..], &[carry.into()]);
 
-    let (mut shifted_out, mut carry) = (0, false);
+    let mut shifted_out = 0;
+    let mut carry = false;
     for ([low, high], &word) in wide.as_chunks_mut().0.iter_mut().zip(value) {
         let (square_low, square_high) = word.carrying_mul(word, shifted_out);
         let doubled_high = *high << 1 | *low >> 63;
@@ -55,9 +56,12 @@ fn square(wide: &mut [u64], value: &[u64]) {
 
 /// Each strip finds a block of the quotient, and then holds it.
 fn cancel(wide: &mut [u64], modulus: &[u64], negated_inverse: u64) -> bool {
-    let (lowest, mut quotient, mut carry) = (&modulus[..BLOCK], [0; BLOCK], false);
+    let lowest = &modulus[..BLOCK];
+    let mut quotient = [0; BLOCK];
+    let mut carry = false;
     for start in (0..modulus.len()).step_by(BLOCK) {
-        let (sum, mut column) = (&mut wide[start..][..modulus.len() + BLOCK], Column::default());
+        let sum = &mut wide[start..][..modulus.len() + BLOCK];
+        let mut column = Column::default();
         unrolled!(place => {
             column.add(sum[place].into());
             column.add_products(&quotient[..place], &lowest[1..place + 1]);
@@ -88,7 +92,9 @@ fn cross_products(sum: &mut [u64; 2 * BLOCK], block: &Block) {
 
 /// `sum += held * stream`, with a `carry` into the product's top block, and one out of it.
 fn add_strip(sum: &mut [u64], held: &Block, stream: &[u64], carry: bool) -> bool {
-    let (lowest, low, mut column) = (&stream[..BLOCK], &mut sum[..BLOCK], Column::default());
+    let lowest = &stream[..BLOCK];
+    let low = &mut sum[..BLOCK];
+    let mut column = Column::default();
     unrolled!(place => {
         column.add(low[place].into());
         column.add_products(&held[..place + 1], &lowest[..place + 1]);
@@ -111,7 +117,8 @@ fn finish_strip(
         column.add_products(held, window);
         *word = column.shift_out();
     }
-    let (highest, high) = (&stream[stream.len() - BLOCK..], &mut sum[stream.len()..][..BLOCK]);
+    let highest = &stream[stream.len() - BLOCK..];
+    let high = &mut sum[stream.len()..][..BLOCK];
     column.add(carry.into());
     unrolled!(place => {
         column.add(high[place].into());

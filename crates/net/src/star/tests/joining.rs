@@ -44,7 +44,8 @@ fn a_party_may_refuse_the_greeting_or_leave_and_still_join_later() {
     await_status(&statuses, |status| *status == refused);
 
     let leaving = SpokeConfig { interrupt: Default::default(), ..alice.clone() };
-    let (interrupt, leaving) = (leaving.interrupt.clone(), start_spoke(leaving, count));
+    let interrupt = leaving.interrupt.clone();
+    let leaving = start_spoke(leaving, count);
     await_status(&statuses, has_joined(1));
     interrupt.raise();
     assert_eq!(finish(leaving).unwrap_err().kind, ErrorKind::Interrupted);

@@ -17,7 +17,8 @@ fn relayed<const PARTIES: usize>(tap: Option<Tap>) -> (JoinHandle<Result<u64>>, 
         timeout: NEVER,
         ..config
     });
-    let (mut relay, statuses) = (Relay::default(), Statuses::default());
+    let mut relay = Relay::default();
+    let statuses = Statuses::default();
     relay.tap = tap;
     let noted = statuses.clone();
     let relay = thread::spawn(move || relay.run(hub, |new| lock(&noted).push(new)));
@@ -27,7 +28,8 @@ fn relayed<const PARTIES: usize>(tap: Option<Tap>) -> (JoinHandle<Result<u64>>, 
 
 /// Alice and every other party send each other 4 MiB at once.
 async fn fan(session: Session, _: [u8; 32]) -> Result<()> {
-    let (len, bound) = (1 << 19, Nat::from(9));
+    let len = 1 << 19;
+    let bound = Nat::from(9);
     let parties = Party::first(session.size());
     let is_alice = session.me() == Party::at(0);
     let partners: Vec<Party> = parties.filter(|party| (party.index() == 0) != is_alice).collect();
