@@ -22,6 +22,7 @@ fn main() -> Result<()> {
 }
 
 #[test]
+#[ignore = "makes a key of full size; `./check --full` runs it"]
 fn it_runs() -> Result<()> {
     main()
 }

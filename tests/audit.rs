@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use biprime::ErrorReason::{InvalidInput, WrongKindOfFile};
 use biprime_keygen::Diogenes;
 use biprime_lattice::Lattice;
 use biprime_math::Seed;
@@ -55,8 +56,8 @@ fn a_group_makes_a_modulus_that_anyone_can_audit() {
     ] {
         scratch.refused(&format!("{audit} {options}"), &[words]);
     }
-    scratch.refused("biprime audit hub/modulus.txt", &["not a transcript"]);
-    scratch.refused("biprime audit hub", &["a folder"]);
+    scratch.refused_as(InvalidInput, "biprime audit hub/modulus.txt", &["not a transcript"]);
+    scratch.refused_as(WrongKindOfFile, "biprime audit hub", &["a folder"]);
 
     let mut bytes = scratch.read("hub/transcript");
     let middle = bytes.len() / 2;

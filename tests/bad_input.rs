@@ -1,5 +1,7 @@
 //! Mistakes get a clear error and exit status 2, and nothing is overwritten.
 
+use biprime::ErrorReason::{Damaged, InvalidInput, Unwritable, WouldOverwrite, WrongKey};
+
 use crate::formats::reseal;
 use crate::harness::{QUORUM, SMALL, Scratch};
 
@@ -33,8 +35,12 @@ fn impossible_options_are_refused_before_a_folder_is_made() {
         scratch.refused(&format!("biprime keygen --local {options} --out keys"), &[cause]);
         assert!(!scratch.path("keys").exists());
     }
-    scratch.refused("biprime keygen --out keys", &["--local"]);
-    scratch.refused("biprime keygen --local --out message", &["message", "as a folder"]);
+    scratch.refused_as(InvalidInput, "biprime keygen --out keys", &["--local"]);
+    scratch.refused_as(
+        Unwritable,
+        "biprime keygen --local --out message",
+        &["message", "as a folder"],
+    );
     let report =
         scratch.run("biprime keygen --local --quorum 1 --out keys --json").expect(2, &[]).json();
     assert!(report["error"].as_str().unwrap().contains("quorum"));
@@ -47,7 +53,8 @@ fn no_command_overwrites_a_share_or_a_key() {
     let snapshot = || scratch.ok("cat keys/* renamed message; ls -A keys lone");
     let before = snapshot();
     for folder in ["keys", "lone"] {
-        scratch.refused(
+        scratch.refused_as(
+            WouldOverwrite,
             &format!("biprime keygen --local {SMALL} --out {folder}"),
             &[folder, "exists"],
         );
@@ -55,11 +62,13 @@ fn no_command_overwrites_a_share_or_a_key() {
     for target in
         ["keys/party-1.share", "keys/key.json", "keys/public.pem", "renamed", "link", "./message"]
     {
-        scratch.refused(
+        scratch.refused_as(
+            WouldOverwrite,
             &format!("biprime sign {QUORUM} --in message --out {target}"),
             &[target, "not overwritten"],
         );
-        scratch.refused(
+        scratch.refused_as(
+            WouldOverwrite,
             &format!("biprime export-private {QUORUM} --out {target}"),
             &[target, "not overwritten"],
         );
@@ -90,7 +99,8 @@ fn shares_that_make_no_quorum_are_named() {
             assert!(!scratch.path("result").exists());
         }
     }
-    scratch.refused(
+    scratch.refused_as(
+        WrongKey,
         "biprime info other/party-2.share --key keys/key.json",
         &["other/party-2.share", "another key"],
     );
@@ -146,7 +156,11 @@ fn a_damaged_share_is_named_even_if_its_checksum_fits() {
         fields["check_values"].as_array_mut().unwrap().swap(0, 2)
     });
     scratch.write("keys/key.json", swapped);
-    scratch.refused("biprime info keys/key.json", &["keys/key.json", "do not fit its public key"]);
+    scratch.refused_as(
+        Damaged,
+        "biprime info keys/key.json",
+        &["keys/key.json", "do not fit its public key"],
+    );
 }
 
 #[test]
@@ -164,7 +178,8 @@ fn signing_refuses_what_would_go_wrong() {
     }
     scratch.ok("biprime keygen --local --bits 512 --insecure-size --out tiny");
     let tiny = "--share tiny/party-1.share --share tiny/party-2.share";
-    scratch.refused(
+    scratch.refused_as(
+        InvalidInput,
         &format!("biprime sign {tiny} --hash sha512 --in message --out result"),
         &["too short for sha512"],
     );
@@ -190,13 +205,14 @@ fn a_record_whose_base_fits_any_share_is_refused() {
         fields["secret"] = "01".into();
     });
     scratch.write("forged", forged);
-    scratch.refused("biprime info forged", &["do not fit its public key"]);
+    scratch.refused_as(Damaged, "biprime info forged", &["do not fit its public key"]);
 }
 
 #[test]
 fn a_private_key_goes_into_nobody_elses_pipe() {
     let scratch = Scratch::with_key();
-    scratch.refused(
+    scratch.refused_as(
+        WouldOverwrite,
         &format!("mkfifo trap; biprime export-private {QUORUM} --out trap"),
         &["trap exists"],
     );

@@ -2,6 +2,10 @@
 
 use std::sync::Arc;
 
+use biprime::ErrorReason::{
+    Expired, Forbidden, NoAuthority, Unreadable, Unsupported, WouldOverwrite, WrongKey,
+    WrongKindOfFile,
+};
 use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::ServerCertVerifier;
 use rustls::pki_types::pem::PemObject;
@@ -120,12 +124,18 @@ fn requests_are_read_as_people_bring_them_and_must_be_signed() {
 
     let forged: Vec<u8> = der.iter().map(|&byte| if byte == b'h' { b'g' } else { byte }).collect();
     scratch.write("form", forged);
-    scratch.refused(&issue("--csr form --profile server --out x"), &["form", "signature is wrong"]);
-    scratch.refused(
+    scratch.refused_as(
+        Unsupported,
+        &issue("--csr form --profile server --out x"),
+        &["form", "signature is wrong"],
+    );
+    scratch.refused_as(
+        WrongKindOfFile,
         &issue("--csr root.pem --profile server --out x"),
         &["root.pem", "not a CERTIFICATE REQUEST"],
     );
-    scratch.refused(
+    scratch.refused_as(
+        WouldOverwrite,
         &format!("biprime ca init --dir ca --subject CN=Again {QUORUM} --out x"),
         &["already"],
     );
@@ -150,7 +160,7 @@ fn an_intermediate_is_founded_and_constrained_by_files() {
     );
     let combine =
         "biprime combine job.request 1.partial 3.partial --key keys/key.json --out sub.pem";
-    scratch.refused(&format!("mv ca moved; {combine}"), &["--dir"]);
+    scratch.refused_as(NoAuthority, &format!("mv ca moved; {combine}"), &["--dir"]);
     scratch.ok(&format!(
         "{combine} --dir moved; {combine} --dir moved; biprime ca adopt --dir sub --cert sub.pem"
     ));
@@ -161,11 +171,19 @@ fn an_intermediate_is_founded_and_constrained_by_files() {
     request(&scratch, "ed25519", "-subj /CN=www.example.org");
     scratch.ok(&format!("{issue} server; biprime ca crl --dir sub {lower} --out crl.pem; {VERIFY} -untrusted sub.pem cert.pem"));
     assert!(rustls_accepts(&scratch, &["cert.pem", "sub.pem"], "www.example.org"));
-    scratch.refused(&format!("{issue} intermediate"), &["path length"]);
-    scratch.refused("biprime ca revoke --dir moved --cert cert.pem", &["did not issue"]);
+    scratch.refused_as(Forbidden, &format!("{issue} intermediate"), &["path length"]);
+    scratch.refused_as(
+        WrongKey,
+        "biprime ca revoke --dir moved --cert cert.pem",
+        &["did not issue"],
+    );
     request(&scratch, "ed25519", "-subj /CN=www.badexample.org");
-    scratch.refused(&format!("{issue} server"), &["rule out"]);
-    scratch.refused(&format!("biprime ca crl --dir sub {QUORUM} --out x"), &["another key"]);
+    scratch.refused_as(Forbidden, &format!("{issue} server"), &["rule out"]);
+    scratch.refused_as(
+        WrongKey,
+        &format!("biprime ca crl --dir sub {QUORUM} --out x"),
+        &["another key"],
+    );
 }
 
 #[test]
@@ -225,11 +243,16 @@ fn the_ledger_survives_crowds_and_crashes_and_crl_numbers_only_rise() {
 
     scratch.ok(&format!("biprime ca crl --dir ca --key keys/key.json --request job.request; biprime ca crl --dir ca {QUORUM} --out crl.pem"));
     assert!(approve(&scratch, "").contains("a revocation list"));
-    scratch.refused(
+    scratch.refused_as(
+        Expired,
         "biprime combine job.request 1.partial 2.partial --key keys/key.json --out x",
         &["CRL 2 is out already"],
     );
-    scratch.refused("rm ca/ledger/00000003.json; biprime ca status --dir ca", &["00000003.json"]);
+    scratch.refused_as(
+        Unreadable,
+        "rm ca/ledger/00000003.json; biprime ca status --dir ca",
+        &["00000003.json"],
+    );
 }
 
 #[test]
@@ -248,7 +271,8 @@ fn less_common_signatures_of_requests_are_checked_too() {
         let name = forged.windows(6).position(|bytes| bytes == b"honest").unwrap();
         forged[name] = b'm';
         scratch.write("leaf.csr", forged);
-        scratch.refused(
+        scratch.refused_as(
+            Unsupported,
             &issue("--csr leaf.csr --profile client --out cert.pem"),
             &["signature is wrong"],
         );

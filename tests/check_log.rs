@@ -1,6 +1,7 @@
 //! `check-log` on the fixtures and on forgeries of them, with OpenSSL as the judge of signatures.
 
 use base16ct::lower::{decode_vec, encode_string};
+use biprime::ErrorReason::{InvalidInput, NeedsNewerVersion};
 use openssl::pkey::{Id, PKey};
 use openssl::sha::sha256;
 use openssl::sign::{Signer, Verifier};
@@ -72,7 +73,8 @@ fn the_second_version_checks_and_openssl_accepts_its_signatures() {
           {PINNED} wide.log marked.log"
     ));
     for line in [1, 2] {
-        scratch.refused(
+        scratch.refused_as(
+            NeedsNewerVersion,
             &format!(
                 "sed '{line}s/\"version\":2/\"version\":3/' 1.log > new.log; {PINNED} new.log"
             ),
@@ -123,7 +125,11 @@ fn a_kept_head_shows_that_the_end_was_cut_off() {
     let head = scratch.json("biprime check-log 1.log")["head"].clone();
     scratch.ok(&format!("{PINNED} --head {head} 1.log 2.log; sed '$d' 1.log > cut.log"));
     scratch.run(&format!("{PINNED} --head {head} cut.log")).expect(4, &["no line has the head"]);
-    scratch.refused(&format!("{PINNED} --head 12 1.log"), &["64 hexadecimal digits"]);
+    scratch.refused_as(
+        InvalidInput,
+        &format!("{PINNED} --head 12 1.log"),
+        &["64 hexadecimal digits"],
+    );
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Secrets at rest, against the `age` program.
 
+use biprime::ErrorReason::{Damaged, InvalidInput, Locked, WouldOverwrite, WrongKindOfFile};
+
 use crate::harness::{Finished, SMALL, Scratch};
 use crate::meeting::Meeting;
 
@@ -34,7 +36,7 @@ fn a_group_share_is_locked_by_a_prompted_passphrase_that_age_accepts_too() {
     let info = "biprime info alice/party-1.share";
     converse(scratch, info, &[("Passphrase of alice/party-1.share", "sésame ouvre")])
         .expect(0, &[]);
-    scratch.refused(info, &["alice/party-1.share", "--passphrase-file"]);
+    scratch.refused_as(Locked, info, &["alice/party-1.share", "--passphrase-file"]);
     scratch.refused(
         &format!("BIPRIME_PASSPHRASE=wrong {info}"),
         &["alice/party-1.share", "passphrase is wrong"],
@@ -60,16 +62,19 @@ fn recipients_work_both_ways_with_age() {
         "--share keys/party-1.share --share armored --age-identity one.key",
         "keys/public.pem",
     );
-    scratch.refused(
+    scratch.refused_as(
+        Locked,
         "biprime info keys/party-1.share --age-identity wrong.key",
         &["party-1.share", "--age-identity"],
     );
-    scratch.refused(
+    scratch.refused_as(
+        WrongKindOfFile,
         "biprime info keys/party-1.share --age-identity message",
         &["message", "age's secret keys"],
     );
     for target in ["armored", "one.key"] {
-        scratch.refused(
+        scratch.refused_as(
+            WouldOverwrite,
             &format!("biprime sign --share x --in message --out {target}"),
             &["not overwritten"],
         );
@@ -80,7 +85,8 @@ fn recipients_work_both_ways_with_age() {
         [&share[..30], &share[..share.len() - 1], &[&share[..900], b"?", &share[900..]].concat()]
     {
         scratch.write("damaged", damaged);
-        scratch.refused(
+        scratch.refused_as(
+            Damaged,
             "biprime info damaged --age-identity one.key",
             &["damaged: this encrypted file is damaged"],
         );
@@ -115,16 +121,27 @@ fn useless_passphrases_and_recipients_are_refused() {
     scratch.write("empty", "\n");
     scratch.write("binary", [200, 201, 202]);
     let keygen = format!("biprime keygen --local {SMALL} --out keys");
-    scratch
-        .refused(&format!("{keygen} --passphrase-file empty"), &["empty: the passphrase is empty"]);
-    scratch.refused(&format!("{keygen} --passphrase-file binary"), &["binary", "must be text"]);
+    scratch.refused_as(
+        InvalidInput,
+        &format!("{keygen} --passphrase-file empty"),
+        &["empty: the passphrase is empty"],
+    );
+    scratch.refused_as(
+        InvalidInput,
+        &format!("{keygen} --passphrase-file binary"),
+        &["binary", "must be text"],
+    );
     scratch.refused(
         &format!("BIPRIME_PASSPHRASE= {keygen}"),
         &["BIPRIME_PASSPHRASE is set, but empty"],
     );
-    scratch.refused(&format!("{keygen} --encrypt"), &["there is no passphrase"]);
+    scratch.refused_as(InvalidInput, &format!("{keygen} --encrypt"), &["there is no passphrase"]);
     let zero = "age1qqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqq5cu47z";
-    scratch.refused(&format!("{keygen} --recipient {zero}"), &["starts with age1"]);
+    scratch.refused_as(
+        InvalidInput,
+        &format!("{keygen} --recipient {zero}"),
+        &["starts with age1"],
+    );
     let refusal = scratch
         .run(&format!("{keygen} --recipient AGE-SECRET-KEY-1OOPS"))
         .expect(2, &["starts with age1"]);

@@ -1,5 +1,6 @@
 //! Stored files: the fixtures, and the ways in which people save them.
 
+use biprime::ErrorReason::{NotReplaced, WouldOverwrite, WrongKey};
 use serde_json::Value;
 
 use crate::fuzzed::readers::resealed;
@@ -143,16 +144,24 @@ fn the_first_version_of_each_kind_of_request_is_answered() {
     assert_eq!(scratch.text("paillier.out"), "-2.5\n");
     answer("decrypt", "old/key", "old/decrypt.partial");
     assert_eq!(scratch.text("decrypt.out"), "a message\n");
-    scratch.refused("biprime info 1.partial --key keys/key.json", &["does not belong"]);
+    scratch.refused_as(
+        WrongKey,
+        "biprime info 1.partial --key keys/key.json",
+        &["does not belong"],
+    );
 }
 
 #[test]
 fn the_first_version_of_a_handovers_receipt_retires_a_share() {
     let scratch = Scratch::with_key();
     scratch.copy_fixture("handover-v1", "new");
-    scratch.refused("biprime public --key new/key.json --out new/saved.txt", &["not overwritten"]);
+    scratch.refused_as(
+        WouldOverwrite,
+        "biprime public --key new/key.json --out new/saved.txt",
+        &["not overwritten"],
+    );
     let retire =
         |party| format!("biprime retire keys/party-{party}.share --replaced-by new/key.json");
     scratch.ok(&retire(1));
-    scratch.refused(&retire(2), &["is kept"]);
+    scratch.refused_as(NotReplaced, &retire(2), &["is kept"]);
 }

@@ -7,6 +7,8 @@ use crate::formats::reseal;
 use crate::harness::{Scratch, quick_or_full, skipped, wait_until};
 use crate::meeting::{Meeting, NAMES, free_port};
 
+use biprime::ErrorReason::{WrongGroup, WrongKey};
+
 /// All parties have the same public files, and the last `quorum` of them sign.
 pub fn check_key(meeting: &Meeting, quorum: usize) {
     let scratch = &meeting.scratch;
@@ -118,15 +120,15 @@ fn a_difference_is_named_to_all_even_to_one_who_comes_late() {
     let alice = meeting.start("alice", "--bits 2048");
     let carol = meeting.start("carol", "--bits 3072");
     wait_until("a warning", || {
-        alice.printed()[1].contains("warning: carol has --bits 3072, we have 2048")
+        alice.printed()[1].contains("warning: carol has bits 3072, we have 2048")
     });
     let bob = meeting.start("bob", "--bits 2048");
     for party in [alice, bob] {
-        party.finish().expect(2, &["error: carol has --bits 3072, we have 2048"]);
+        party.finish().expect(2, &["error: carol has bits 3072, we have 2048"]);
     }
     carol
         .finish()
-        .expect(2, &["alice has --bits 2048, we have 3072; bob has --bits 2048, we have 3072"]);
+        .expect(2, &["alice has bits 2048, we have 3072; bob has bits 2048, we have 3072"]);
 
     meeting.scratch.ok("biprime group new carol.card bob.card alice.card --out other.toml; mv other.toml carol.toml");
     let running = ["alice", "bob", "carol"].map(|name| meeting.start(name, ""));
@@ -228,10 +230,18 @@ fn a_changed_ceremony_record_is_false() {
         scratch.write("forged", forged);
         scratch.run("biprime info forged").expect(4, &["forged", cause]);
     }
-    scratch.refused("biprime info old/ceremony.json --key keys/key.json", &["does not belong"]);
+    scratch.refused_as(
+        WrongKey,
+        "biprime info old/ceremony.json --key keys/key.json",
+        &["does not belong"],
+    );
     let strangers = Meeting::new(3).scratch.read("alice.toml");
     scratch.write("strangers.toml", strangers);
-    scratch.refused("biprime info old/ceremony.json --group strangers.toml", &["does not belong"]);
+    scratch.refused_as(
+        WrongGroup,
+        "biprime info old/ceremony.json --group strangers.toml",
+        &["does not belong"],
+    );
 }
 
 #[test]
@@ -260,7 +270,7 @@ fn mistakes_with_cards_and_groups_are_refused_before_anyone_is_called() {
         ("group new alice.card bob.card alice.card --out new", "same key"),
         ("group new alice.card namesake.card --out new", "same name"),
         ("group new alice.card neighbour.card --out new", "same address"),
-        ("group new alice.card nowhere.card --out new", "for --listen"),
+        ("group new alice.card nowhere.card --out new", "with --listen"),
         (
             "group new alice.card bob.identity --out new",
             "bob.identity: this is an identity, not a card",

@@ -1,5 +1,6 @@
 //! Refresh and reshare: who gets the key, who is asked, and what the records say afterwards.
 
+use biprime::ErrorReason::{Damaged, WrongGroup, WrongSharing};
 use serde_json::{Value, json};
 
 use crate::formats::reseal;
@@ -73,7 +74,11 @@ fn a_share_refuses_a_group_with_another_key_under_a_holders_name() {
     for file in ["alone/party-1.share", "alice/key.json"] {
         let report = scratch.json(&format!("biprime info {file} --group old.toml"));
         assert_eq!([&report["group"], &report["was_whole"]], [&json!(group), &json!(false)]);
-        scratch.refused(&format!("biprime info {file} --group forged.toml"), &["given group"]);
+        scratch.refused_as(
+            WrongGroup,
+            &format!("biprime info {file} --group forged.toml"),
+            &["given group"],
+        );
     }
     assert!(scratch.ok("biprime info alice/ceremony.json").contains("safe even if"));
 
@@ -83,7 +88,11 @@ fn a_share_refuses_a_group_with_another_key_under_a_holders_name() {
         "reshare --absent carol --identity impostor.identity --key alice/key.json",
         "refresh --identity alice.identity --share alone/party-1.share",
     ] {
-        scratch.refused(&format!("biprime {command} {options}"), &["is held by the group", &group]);
+        scratch.refused_as(
+            WrongGroup,
+            &format!("biprime {command} {options}"),
+            &["is held by the group", &group],
+        );
     }
     assert!(!scratch.path("x").exists());
 
@@ -105,7 +114,11 @@ fn an_older_share_goes_by_the_ceremony_record_beside_it() {
 
     let reshare = "biprime reshare --group forged.toml --identity impostor.identity --out x";
     for brings in ["--share old/party-3.share", "--share linked/*", "--key old/key.json"] {
-        scratch.refused(&format!("{reshare} {brings}"), &["is held by the group", &group]);
+        scratch.refused_as(
+            WrongGroup,
+            &format!("{reshare} {brings}"),
+            &["is held by the group", &group],
+        );
     }
 
     // The library refuses too, although its caller has skipped the review.
@@ -122,8 +135,11 @@ fn an_older_share_goes_by_the_ceremony_record_beside_it() {
     assert!(error.to_string().contains("is held by the group"), "{error}");
 
     scratch.ok("truncate -s 500 old/ceremony.json");
-    scratch
-        .refused(&format!("{reshare} --share old/party-3.share"), &["ceremony.json", "cut short"]);
+    scratch.refused_as(
+        Damaged,
+        &format!("{reshare} --share old/party-3.share"),
+        &["ceremony.json", "cut short"],
+    );
     scratch.run("biprime info old/party-3.share").expect(0, &["ceremony.json"]);
 }
 
@@ -147,7 +163,11 @@ fn a_holder_is_shown_a_new_group_and_asked() {
     }
 
     let old = fingerprint(scratch, "old.toml");
-    scratch.refused(&format!("{reshare} --expect {old} --out x"), &[&forged, "as expected"]);
+    scratch.refused_as(
+        WrongGroup,
+        &format!("{reshare} --expect {old} --out x"),
+        &[&forged, "as expected"],
+    );
     assert!(!scratch.path("x").exists());
 
     // Each of these goes on, and waits in vain for the others.
@@ -217,7 +237,8 @@ fn a_group_hands_its_key_to_another_which_refreshes_it() {
         "keys/public.pem",
     );
     scratch.ok("biprime retire keys/party-1.share --replaced-by alice2/key.json");
-    scratch.refused(
+    scratch.refused_as(
+        WrongSharing,
         &refresh("dave").replace("dave/*", "erin/*").replace("dave2", "x"),
         &["dave must bring the share of party 1"],
     );
@@ -286,12 +307,14 @@ fn shares_change_and_do_not_grow_while_the_public_key_stays() {
     let old = secret("keys/party-1.share").to_string();
     let new = secret("4/party-1.share").to_string();
     assert!(old != new && old.len() == new.len());
-    scratch.refused(
+    scratch.refused_as(
+        WrongSharing,
         "biprime sign --share keys/party-1.share --share 4/party-2.share --in message --out x",
         &["epochs 1 and 6"],
     );
     scratch.ok("biprime sign --key keys/key.json --in message --request job.request");
-    scratch.refused(
+    scratch.refused_as(
+        WrongSharing,
         "biprime approve job.request --share 4/party-2.share --out x --yes",
         &["epoch 1, and this is epoch 6"],
     );

@@ -5,6 +5,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
+use biprime::ErrorReason;
 use serde_json::Value;
 use tempfile::{NamedTempFile, TempDir};
 
@@ -115,6 +116,13 @@ impl Scratch {
     #[track_caller]
     pub fn refused(&self, script: &str, words: &[&str]) {
         self.run(script).expect(2, words);
+    }
+
+    /// As [`Self::refused`], and `--json` must give `reason`.
+    #[track_caller]
+    pub fn refused_as(&self, reason: ErrorReason, script: &str, words: &[&str]) {
+        let report = self.run(&format!("{script} --json")).expect(2, words).json();
+        assert_eq!(report["reason"], reason.to_string(), "{script}: {report}");
     }
 
     /// Signs with `shares`, and has OpenSSL check the signature against `public`.

@@ -1,5 +1,6 @@
 //! Importing the keys that OpenSSL, keytool and ssh-keygen write.
 
+use biprime::ErrorReason::{Unsupported, WouldOverwrite};
 use openssl::rsa::Rsa;
 use serde_json::{Value, json};
 
@@ -77,7 +78,8 @@ fn a_key_must_suit_its_parties_and_be_long_enough() {
             &format!("{name}/public.pem"),
         );
     }
-    scratch.refused(
+    scratch.refused_as(
+        Unsupported,
         "biprime export-private --share many/party-1.share --share many/party-2.share --out x",
         &["two primes"],
     );
@@ -260,10 +262,10 @@ fn a_jwk_decides_its_usage() {
     assert_eq!(opened, "a message\n");
 
     for (members, options, cause) in [
-        (json!({ "use": "enc" }), "--usage sign", "--usage sign contradicts"),
-        (json!({ "use": "sig" }), "--usage decrypt", "--usage decrypt contradicts"),
-        (json!({ "key_ops": ["sign"] }), "--usage decrypt", "--usage decrypt contradicts"),
-        (json!({ "alg": "PS256" }), "--usage decrypt", "--usage decrypt contradicts"),
+        (json!({ "use": "enc" }), "--usage sign", "the usage sign contradicts"),
+        (json!({ "use": "sig" }), "--usage decrypt", "the usage decrypt contradicts"),
+        (json!({ "key_ops": ["sign"] }), "--usage decrypt", "the usage decrypt contradicts"),
+        (json!({ "alg": "PS256" }), "--usage decrypt", "the usage decrypt contradicts"),
         (json!({ "use": "enc", "alg": "RS256" }), "", "contradicts itself"),
         (json!({ "use": "tls" }), "", "neither sig nor enc"),
     ] {
@@ -282,7 +284,11 @@ fn no_result_replaces_a_key_that_could_be_imported() {
     ));
     let sign = format!("biprime sign {QUORUM} --in message --out");
     for file in ["archive", "plain", "locked"] {
-        scratch.refused(&format!("{sign} {file}"), &[file, "is not overwritten"]);
+        scratch.refused_as(
+            WouldOverwrite,
+            &format!("{sign} {file}"),
+            &[file, "is not overwritten"],
+        );
     }
     scratch.ok(&format!("{sign} certificate"));
 }

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::harness::{QUORUM, Scratch};
 
+use biprime::ErrorReason::WouldOverwrite;
+
 const UNLOCK: &str = "--passphrase-file pw --age-identity old/age.key";
 
 /// Options that name a file which may replace an old one.
@@ -80,7 +82,11 @@ fn no_command_overwrites_a_file_that_it_is_given() {
         let line = format!("biprime {command} {options}");
         for input in options.split(' ').filter(|word| scratch.path(word).is_file()) {
             let before = scratch.read(input);
-            scratch.refused(&line.replace("RESULT", &format!("./{input}")), &["not overwritten"]);
+            scratch.refused_as(
+                WouldOverwrite,
+                &line.replace("RESULT", &format!("./{input}")),
+                &["not overwritten"],
+            );
             assert_eq!(scratch.read(input), before, "{line}");
         }
         scratch.ok(&format!("rm -f result*; {}", line.replace("RESULT", "result")));
@@ -105,5 +111,5 @@ fn nor_one_that_it_reads_by_another_way() {
                 --identity old/alice.identity --out client.toml
          sed -i 's|^identity = .*|identity = \"claims\"|' client.toml");
     let online = "biprime sign --service client.toml --in message --out claims";
-    scratch.refused(online, &["is also an input"]);
+    scratch.refused_as(WouldOverwrite, online, &["is also an input"]);
 }

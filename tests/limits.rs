@@ -1,5 +1,7 @@
 //! What is far too large is refused at once, and is never held in memory.
 
+use biprime::ErrorReason::OverLimit;
+
 use crate::harness::{QUORUM, Scratch};
 
 /// Far less than any of the inputs, in memory and in the processor time to read it.
@@ -60,7 +62,7 @@ fn a_key_whose_passphrase_takes_too_long_to_stretch_is_refused() {
         );
         scratch.ok("openssl asn1parse -genconf layout -out locked.der; echo open > passphrase");
         let import = "biprime import --key locked.der --passphrase-file passphrase --out x";
-        scratch.refused(&format!("{CAPS}; {import}"), &["locked.der", "to stretch"]);
+        scratch.refused_as(OverLimit, &format!("{CAPS}; {import}"), &["locked.der", "to stretch"]);
     }
 }
 
@@ -75,7 +77,7 @@ fn a_certificate_that_the_ledger_could_not_read_back_is_refused() {
           seq 10000 | sed 's/.*/DNS.&=host-&.with-a-name-that-is-rather-long.example.org/') > layout
          openssl req -new -newkey ed25519 -nodes -keyout key -subj /CN=x -config layout -out leaf.csr"
     ));
-    scratch.refused(&issue, &["the limit is 500000"]);
+    scratch.refused_as(OverLimit, &issue, &["the limit is 500000"]);
     assert_eq!(scratch.json("biprime ca status --dir ca")["issued"], 0);
 }
 

@@ -1,5 +1,7 @@
 //! SSH keys, encrypted identity files, plugins and `relock`, against the `age` program.
 
+use biprime::ErrorReason::{InvalidInput, Locked, PluginFailed, WrongKindOfFile};
+
 use crate::formats::reseal;
 use crate::harness::{QUORUM, SMALL, Scratch, project};
 
@@ -51,7 +53,7 @@ fn ssh_keys_work_both_ways_with_age() {
         scratch.sign_and_verify(&format!("{shares} --age-identity {identity}"), "keys/public.pem");
     }
     let info = "biprime info theirs --age-identity locked";
-    scratch.refused(info, &["locked", "--passphrase-file"]);
+    scratch.refused_as(Locked, info, &["locked", "--passphrase-file"]);
     scratch.refused(&format!("BIPRIME_PASSPHRASE=no {info}"), &["locked: the passphrase is wrong"]);
 }
 
@@ -92,7 +94,7 @@ fn an_identity_file_may_be_encrypted_itself() {
         scratch.sign_and_verify(&shares, "keys/public.pem");
     }
     let info = "biprime info share --age-identity locked.key";
-    scratch.refused(info, &["locked.key", "--passphrase-file"]);
+    scratch.refused_as(Locked, info, &["locked.key", "--passphrase-file"]);
 }
 
 #[test]
@@ -120,16 +122,20 @@ fn a_plugin_that_fails_is_named_with_its_cause() {
     let info = "biprime info share --age-identity token.key";
     let keygen = format!("biprime keygen --local {SMALL} --out x --recipient {PLUGIN_RECIPIENT}");
     for script in [info, &keygen] {
-        scratch.refused(script, &["age-plugin-mock, which is not on the PATH"]);
-        scratch.refused(&plugged("crash", script), &["stopped without an answer"]);
+        scratch.refused_as(PluginFailed, script, &["age-plugin-mock, which is not on the PATH"]);
+        scratch.refused_as(PluginFailed, &plugged("crash", script), &["stopped without an answer"]);
     }
     assert!(scratch.list("x").is_empty());
-    scratch.refused(&plugged("unplugged", info), &["share", "age-plugin-mock", "not plugged in"]);
-    scratch.refused(&plugged("pin", info), &["no terminal", "Enter the PIN"]);
+    scratch.refused_as(
+        PluginFailed,
+        &plugged("unplugged", info),
+        &["share", "age-plugin-mock", "not plugged in"],
+    );
+    scratch.refused_as(PluginFailed, &plugged("pin", info), &["no terminal", "Enter the PIN"]);
 
     scratch.write("other.key", OTHER_PLUGIN_IDENTITY);
     let other = "biprime info share --age-identity other.key";
-    scratch.refused(&plugged("", other), &["not among those given"]);
+    scratch.refused_as(Locked, &plugged("", other), &["not among those given"]);
     scratch.ok(&plugged("", &format!("{other} --age-identity token.key")));
     // A key at hand spares the user the plugin's questions.
     scratch.ok(&plugged("", &format!("rm plugin.log; {info} --age-identity one.key")));
@@ -149,7 +155,11 @@ fn a_reply_key_never_starts_a_plugin() {
     });
     scratch.write("job.request", request);
     let approve = "biprime approve job.request --share keys/party-1.share --out 1.partial --yes";
-    scratch.refused(&plugged("", approve), &["a reply key must be a public key from age-keygen"]);
+    scratch.refused_as(
+        InvalidInput,
+        &plugged("", approve),
+        &["a reply key must be a public key from age-keygen"],
+    );
     assert!(!scratch.path("plugin.log").exists() && !scratch.path("1.partial").exists());
 }
 
@@ -217,7 +227,11 @@ fn a_relock_that_fails_leaves_the_old_file() {
         scratch.refused(&plugged(mode, &relock), words);
         assert!(scratch.read("held/share") == before && scratch.list("held") == ["share"]);
     }
-    scratch.refused("biprime relock held/share --no-encrypt", &["held/share", "--age-identity"]);
+    scratch.refused_as(
+        Locked,
+        "biprime relock held/share --no-encrypt",
+        &["held/share", "--age-identity"],
+    );
     assert_eq!(scratch.read("held/share"), before);
 }
 
@@ -243,11 +257,15 @@ fn only_shares_and_identities_are_relocked() {
     let lock = "--recipient $(age-keygen -y one.key) --age-identity one.key";
     for file in ["keys/key.json", "keys/public.pem", "one.key", "message"] {
         let before = scratch.read(file);
-        scratch.refused(&format!("biprime relock {file} {lock}"), &[file]);
+        scratch.refused_as(WrongKindOfFile, &format!("biprime relock {file} {lock}"), &[file]);
         assert_eq!(scratch.read(file), before);
     }
     for file in ["held", "-"] {
-        scratch.refused(&format!("biprime relock {file} {lock}"), &["only a regular file"]);
+        scratch.refused_as(
+            InvalidInput,
+            &format!("biprime relock {file} {lock}"),
+            &["only a regular file"],
+        );
     }
     scratch.ok(&format!("biprime relock keys/party-1.share {lock}"));
     scratch.sign_and_verify(&format!("{QUORUM} --age-identity one.key"), "keys/public.pem");

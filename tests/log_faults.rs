@@ -1,5 +1,6 @@
 //! A server whose audit log meets a bad disk, or is changed under it.
 
+use biprime::ErrorReason::Unwritable;
 use serde_json::Value;
 
 use crate::harness::{project, wait_until};
@@ -156,7 +157,7 @@ fn a_torn_line_is_removed_and_a_whole_one_is_kept() {
     ] {
         let scratch = alice.0.scratch();
         scratch.write("carol.log", contents);
-        scratch.refused(&alice.0.command(2), &["carol.log", cause]);
+        scratch.refused_as(Unwritable, &alice.0.command(2), &["carol.log", cause]);
         assert_eq!(scratch.text("carol.log"), contents);
     }
 }

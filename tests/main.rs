@@ -16,6 +16,7 @@ mod fuzzed;
 mod group;
 mod handover;
 mod harness;
+mod hints;
 mod import;
 mod inputs;
 mod keygen;

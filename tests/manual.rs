@@ -9,8 +9,14 @@ use crate::modulus::TINY;
 /// The `sh` blocks of a page.
 pub fn blocks(page: &str) -> Vec<String> {
     let text = std::fs::read_to_string(project().join(page)).unwrap();
-    let text = if is_full() || ["README.md", "docs/authority.md"].contains(&page) {
+    let text = if is_full() || page == "README.md" {
         text
+    } else if page == "docs/authority.md" {
+        // An authority takes no short key, and splitting one is quicker than making one.
+        text.replace(
+            "biprime keygen --local --bits 2048",
+            "openssl genrsa | biprime import --key -",
+        )
     } else {
         shrunk(&text)
     };
@@ -114,5 +120,23 @@ fn the_module_is_found_beside_the_program_or_in_its_lib() {
     for folder in ["lib", "bin"] {
         let found = scratch.ok(&format!("touch {folder}/{name}; bin/biprime pkcs11"));
         assert!(found.ends_with(&format!("/{folder}/{name}\n")), "{found}");
+    }
+}
+
+#[test]
+fn the_help_lists_every_command_once_under_a_job() {
+    let scratch = Scratch::new();
+    let help = scratch.ok("biprime --help");
+    assert!(help.contains("\nMake a key:\n  identity "), "{help}");
+    scratch.ok("biprime man --out man");
+    for page in scratch.list("man") {
+        let Some(name) = page.strip_prefix("biprime-") else { continue };
+        let name = name.trim_end_matches(".1");
+        let is_command = scratch.run(&format!("biprime {name} --help")).status == Some(0);
+        assert_eq!(
+            help.matches(&format!("\n  {name} ")).count(),
+            usize::from(is_command),
+            "{name}"
+        );
     }
 }

@@ -109,8 +109,8 @@ fn a_party_refuses_terms_that_it_did_not_ask_for() {
     let coordinator = star.coordinator(&format!("{TINY} --security passive --out hub"));
     for (options, words) in [
         ("--security passive", "512 bits is too short"),
-        ("--security passive --bits 2048", "has --bits 512, we have 2048"),
-        ("--security passive --insecure-size --least-parties 3", "has --least-parties 2"),
+        ("--security passive --bits 2048", "has bits 512, we have 2048"),
+        ("--security passive --insecure-size --least-parties 3", "has least parties 2"),
     ] {
         star.party(1, &format!("modulus {options}")).finish().expect(2, &[words]);
     }
@@ -165,7 +165,7 @@ fn what_cannot_be_done_is_refused() {
         (format!("{local} --parties 4097 --out new"), "2 to 4096 parties"),
         (format!("{local} --parties 1 --out new"), "2 to 4096 parties"),
         (format!("{local} --bits 512 --out new"), "--insecure-size"),
-        (format!("{local} --least-parties 4 --out new"), "from 2 to the 3 parties"),
+        (format!("{local} --least-parties 4 --out new"), "from 2 to 3, not 4"),
         (format!("{local} --quorum 2 --out new"), "all parties"),
         (format!("{local} --test miller-rabin --out new"), "boneh-franklin"),
         (format!("{local} --out used"), "modulus.txt exists"),

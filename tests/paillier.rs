@@ -32,8 +32,10 @@ fn numbers_add_and_scale_exactly_and_overflow_is_refused() {
         scratch
             .refused(&format!("biprime paillier encrypt {KEY} {}", "9".repeat(309)), &["overflow"]);
         scratch.refused(&format!("biprime paillier encrypt {KEY} 1,5"), &["like -12.5"]);
-        scratch
-            .refused(&format!("biprime sign {QUORUM} --in message --out x"), &["--usage paillier"]);
+        scratch.refused(
+            &format!("biprime sign {QUORUM} --in message --out x"),
+            &["the usage paillier"],
+        );
 
         // Aligned with a whole number, this one would leave it no room.
         scratch.ok(&format!(

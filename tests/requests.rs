@@ -1,5 +1,8 @@
 //! Signing and decrypting, with shares at hand and by files.
 
+use biprime::ErrorReason::{
+    BareDigest, InvalidInput, NoQuorum, WrongKey, WrongRequest, WrongUsage,
+};
 use serde_json::Value;
 
 use crate::formats::reseal;
@@ -35,13 +38,15 @@ fn pss_works_both_ways_with_openssl() {
         ));
         scratch.run(&format!("{verify} --salt-length 5")).expect(1, &[]);
     }
-    scratch.refused(
+    scratch.refused_as(
+        InvalidInput,
         &format!("biprime sign {QUORUM} --in message --out x --padding pss --salt-length 223"),
         &["too short"],
     );
-    scratch.refused(
+    scratch.refused_as(
+        InvalidInput,
         &format!("biprime sign {QUORUM} --in message --out x --salt 00"),
-        &["only --padding pss"],
+        &["with --padding pss"],
     );
 }
 
@@ -60,7 +65,8 @@ fn oaep_takes_its_options_apart_and_fails_in_one_way() {
     scratch
         .ok(&format!("{COMBINE} 1.partial 3.partial; cmp result message; age-keygen -o other.key"));
     assert_eq!(scratch.ok("find result job.request.key -perm 600 | wc -l").trim(), "2");
-    scratch.refused(
+    scratch.refused_as(
+        NoQuorum,
         &format!("{COMBINE} 1.partial 3.partial --reply-key other.key"),
         &["1.partial", "encrypted"],
     );
@@ -77,18 +83,24 @@ fn oaep_takes_its_options_apart_and_fails_in_one_way() {
         errors.iter().all(|e| e.status == Some(1) && e.stderr == "error: decryption failed\n")
             && !scratch.path("x").exists()
     );
-    scratch.refused(
+    scratch.refused_as(
+        InvalidInput,
         &format!("biprime decrypt {QUORUM} --in secret --out x --padding pkcs1"),
         &["Bleichenbacher"],
     );
-    scratch.refused(&format!("biprime sign {QUORUM} --in message --out x"), &["--usage decrypt"]);
+    scratch.refused_as(
+        WrongUsage,
+        &format!("biprime sign {QUORUM} --in message --out x"),
+        &["the usage decrypt"],
+    );
 }
 
 #[test]
 fn a_wrong_partial_is_named_and_good_ones_still_sign() {
     let scratch = Scratch::with_key();
     scratch.ok(&format!("biprime sign {ASK} --in message"));
-    scratch.refused(
+    scratch.refused_as(
+        InvalidInput,
         "biprime approve job.request --share keys/party-1.share --out 1.partial",
         &["a file of 10 bytes", "--yes"],
     );
@@ -122,11 +134,19 @@ fn a_wrong_partial_is_named_and_good_ones_still_sign() {
         .run(&format!("{COMBINE} 2.partial message 1.partial 3.partial"))
         .expect(0, &["party 2 is wrong"]);
     scratch.ok("openssl dgst -sha256 -verify keys/public.pem -signature result message");
-    scratch.refused(&format!("{COMBINE} 1.partial 1.partial"), &["answered already", "got 1"]);
+    scratch.refused_as(
+        NoQuorum,
+        &format!("{COMBINE} 1.partial 1.partial"),
+        &["answered already", "got 1"],
+    );
 
     // Even for the same file, and even if it is labelled anew.
     let id = scratch.json(&format!("biprime sign {ASK} --in message"))["request"].clone();
-    scratch.refused(&format!("{COMBINE} 1.partial 3.partial"), &["answers another request"]);
+    scratch.refused_as(
+        NoQuorum,
+        &format!("{COMBINE} 1.partial 3.partial"),
+        &["answers another request"],
+    );
     scratch.write("1.partial", reseal(&scratch.text("1.partial"), |fields| fields["request"] = id));
     scratch.run(&format!("{COMBINE} 1.partial")).expect(4, &["party 1"]);
 }
@@ -138,18 +158,31 @@ fn a_bare_digest_is_shown_as_such_and_can_be_refused() {
     scratch.ok(&format!("biprime sign {ASK} {digest}"));
     assert!(approve(&scratch, "").contains("BARE DIGEST"));
     scratch.ok(&format!("{COMBINE} 1.partial 2.partial; openssl dgst -sha256 -verify keys/public.pem -signature result message"));
-    scratch.refused(&format!("biprime sign {QUORUM} --digest 00ff --out x"), &["32 bytes"]);
+    scratch.refused_as(
+        InvalidInput,
+        &format!("biprime sign {QUORUM} --digest 00ff --out x"),
+        &["32 bytes"],
+    );
 
     scratch.ok(&format!("rm -r keys; biprime keygen --local {SMALL} --refuse-digests --out keys; head -c 600000 /dev/zero > large"));
-    scratch.refused(&format!("biprime sign {QUORUM} {digest} --out x"), &["refuses bare digests"]);
-    scratch.refused(
+    scratch.refused_as(
+        BareDigest,
+        &format!("biprime sign {QUORUM} {digest} --out x"),
+        &["refuses bare digests"],
+    );
+    scratch.refused_as(
+        WrongKey,
         "biprime approve job.request --share keys/party-1.share --out x --yes",
         &["another key"],
     );
     scratch.ok(&format!("biprime sign {ASK} --in large"));
-    scratch
-        .refused("biprime approve job.request --share keys/party-1.share --out x --yes", &["--in"]);
-    scratch.refused(
+    scratch.refused_as(
+        BareDigest,
+        "biprime approve job.request --share keys/party-1.share --out x --yes",
+        &["--in"],
+    );
+    scratch.refused_as(
+        WrongRequest,
         "biprime approve job.request --share keys/party-1.share --out x --yes --in message",
         &["not the file"],
     );
@@ -204,7 +237,8 @@ fn tokens_verify_and_holders_see_their_claims_even_in_disguise() {
         scratch.ok(&format!("biprime {command} {ASK}"));
         assert!(approve(&scratch, "").contains(claims));
     }
-    scratch.refused(
+    scratch.refused_as(
+        InvalidInput,
         &format!("biprime jwt {QUORUM} --claims message --out x"),
         &["message", "not a JSON object"],
     );
@@ -220,7 +254,7 @@ fn the_public_key_comes_in_every_form() {
          {public} ssh > key.pub; ssh-keygen -e -m PKCS8 -f key.pub | cmp - keys/public.pem"
     ));
     assert_eq!(scratch.json(&format!("{public} pem"))["key"], scratch.text("keys/public.pem"));
-    scratch.refused(&format!("{public} paillier"), &["no paillier form"]);
+    scratch.refused_as(WrongUsage, &format!("{public} paillier"), &["no paillier form"]);
 }
 
 #[test]
@@ -237,7 +271,8 @@ fn a_holder_is_not_misled_by_odd_encodings_or_sha1() {
         assert!(scratch.ok("biprime info job.request").contains(shown));
     }
     scratch.ok(&format!("biprime sign {ASK} --in message --hash sha1 --allow-sha1"));
-    scratch.refused(
+    scratch.refused_as(
+        InvalidInput,
         "biprime approve job.request --share keys/party-1.share --out x --yes",
         &["--allow-sha1"],
     );

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use biprime::ErrorReason::{Damaged, Locked, NotReplaced, WrongKey, WrongKindOfFile};
 use biprime::{Group, Handover, Identity, KeyFolder, Member, Progress, Share};
 
 use crate::formats::reseal;
@@ -38,7 +39,7 @@ fn a_share_is_overwritten_and_removed_even_by_a_much_later_epoch() {
 
     // This share took part in nothing, although good new shares lie there.
     let bystander = "biprime retire 1/party-3.share --replaced-by 4/key.json";
-    scratch.refused(bystander, &["is kept", "--confirmed"]);
+    scratch.refused_as(NotReplaced, bystander, &["is kept", "--confirmed"]);
     scratch.ok(&format!("{bystander} --confirmed"));
 }
 
@@ -61,7 +62,7 @@ fn a_damaged_successor_keeps_the_old_share() {
 fn a_locked_successor_is_known_to_be_whole_without_its_key() {
     let scratch = two_epochs("--recipient $(age-keygen -y age.key)");
     scratch.ok("cp 2/party-3.share whole; truncate -s -1 2/party-3.share");
-    scratch.refused(&retire("2"), &[KEPT, "2/party-3.share"]);
+    scratch.refused_as(Locked, &retire("2"), &[KEPT, "2/party-3.share"]);
     scratch.ok(&format!("mv whole 2/party-3.share; {}", retire("2")));
 }
 
@@ -69,9 +70,9 @@ fn a_locked_successor_is_known_to_be_whole_without_its_key() {
 fn a_holder_whose_new_share_is_elsewhere_must_confirm_it() {
     let scratch = two_epochs("");
     scratch.ok("mkdir stick; mv 2/*.share stick; sed -i /^file/d 2/saved.txt");
-    scratch.refused(&retire("2"), &[KEPT, "no longer beside", "--confirmed"]);
+    scratch.refused_as(NotReplaced, &retire("2"), &[KEPT, "no longer beside", "--confirmed"]);
     scratch.ok("cp stick/party-2.share 2/party-1.share");
-    scratch.refused(&retire("2"), &[KEPT, "the share of party 2"]);
+    scratch.refused_as(Damaged, &retire("2"), &[KEPT, "the share of party 2"]);
     scratch.ok(&format!("rm 2/party-1.share; {} --confirmed", retire("2")));
 }
 
@@ -80,7 +81,7 @@ fn a_hash_in_the_receipt_vouches_only_with_its_signature() {
     let scratch = two_epochs("");
     scratch.ok("hash() { sha256sum 2/party-1.share | cut -c1-64; }
          old=$(hash); echo junk > 2/party-1.share; sed -i s/$old/$(hash)/ 2/saved.txt");
-    scratch.refused(&retire("2"), &[KEPT, "2/party-1.share"]);
+    scratch.refused_as(WrongKindOfFile, &retire("2"), &[KEPT, "2/party-1.share"]);
 }
 
 #[test]
@@ -89,7 +90,7 @@ fn a_folder_that_is_not_from_this_holders_own_run_erases_nothing() {
     // A real epoch with good shares, as convincing as any forgery, but made without share 1.
     scratch
         .ok("biprime refresh --local --share 1/party-2.share --share 1/party-3.share --out other");
-    scratch.refused(&retire("other"), &[KEPT, "--confirmed"]);
+    scratch.refused_as(NotReplaced, &retire("other"), &[KEPT, "--confirmed"]);
 
     let sharing = |folder: &str| {
         let report = scratch.json(&format!("biprime info {folder}/key.json"));
@@ -114,28 +115,36 @@ fn a_folder_that_is_not_from_this_holders_own_run_erases_nothing() {
         format!("biprime handover receipt, version 1\nSharing {0}\n{0}\n", sharing("other")),
     ] {
         scratch.write("other/saved.txt", receipt);
-        scratch.refused(&retire("other"), &[KEPT, "--confirmed"]);
+        scratch.refused_as(NotReplaced, &retire("other"), &[KEPT, "--confirmed"]);
     }
 
     // The share's own sharing, under a later number.
     let later = reseal(&scratch.text("1/key.json"), |record| record["epoch"] = 99.into());
     scratch.write("key.json", later);
-    scratch.refused(&format!("{} --confirmed", retire(".")), &[KEPT, "the very sharing"]);
+    scratch.refused_as(
+        NotReplaced,
+        &format!("{} --confirmed", retire(".")),
+        &[KEPT, "the very sharing"],
+    );
     scratch.copy_fixture("handover-v1", "stranger");
-    scratch.refused(&format!("{} --confirmed", retire("stranger")), &[KEPT, "another key"]);
+    scratch.refused_as(
+        WrongKey,
+        &format!("{} --confirmed", retire("stranger")),
+        &[KEPT, "another key"],
+    );
     let swapped = reseal(&scratch.text("2/key.json"), |fields| {
         fields["check_values"].as_array_mut().unwrap().swap(0, 2)
     });
     scratch.ok("mkdir false");
     scratch.write("false/key.json", swapped);
-    scratch.refused(&format!("{} --confirmed", retire("false")), &[KEPT, "do not fit"]);
+    scratch.refused_as(Damaged, &format!("{} --confirmed", retire("false")), &[KEPT, "do not fit"]);
 }
 
 #[test]
 fn a_finished_handover_is_not_undone_by_swapped_arguments() {
     let scratch = two_epochs("");
     let backwards = "biprime retire 2/party-1.share --replaced-by 1/key.json --confirmed";
-    scratch.refused(backwards, &["not of a later one", "its handover succeeded"]);
+    scratch.refused_as(NotReplaced, backwards, &["not of a later one", "its handover succeeded"]);
 
     // A failed run and its repetition have the same epoch.
     scratch
@@ -143,7 +152,7 @@ fn a_finished_handover_is_not_undone_by_swapped_arguments() {
          rm failed/saved.txt; ln -s 2/party-1.share link; truncate -s 9 2/saved.txt");
     for share in ["2/party-1.share", "link"] {
         let swapped = format!("biprime retire {share} --replaced-by failed/key.json --confirmed");
-        scratch.refused(&swapped, &["its handover succeeded"]);
+        scratch.refused_as(NotReplaced, &swapped, &["its handover succeeded"]);
     }
     let stray = "biprime retire failed/party-1.share --replaced-by 2/key.json --confirmed";
     scratch.ok("rm 2/*.share");
@@ -160,8 +169,8 @@ fn a_holder_who_brought_no_share_retires_it_by_their_identity() {
     });
     all_end(together(scratch, commands), 0, &[]);
     let retire = "biprime retire carol/party-3.share --replaced-by carol2/key.json";
-    scratch.refused(retire, &["--identity"]);
-    scratch.refused(&format!("{retire} --identity alice.identity"), &["is kept"]);
+    scratch.refused_as(NotReplaced, retire, &["--identity"]);
+    scratch.refused_as(NotReplaced, &format!("{retire} --identity alice.identity"), &["is kept"]);
 
     // Her identity has signed this handover, which says nothing of another sharing of the key.
     scratch.ok(
@@ -171,7 +180,11 @@ fn a_holder_who_brought_no_share_retires_it_by_their_identity() {
         reseal(&scratch.text("aside/party-3.share"), |share| share["key"]["epoch"] = 1.into());
     scratch.write("aside.share", aside);
     let unrelated = "biprime retire aside.share --replaced-by carol2/key.json";
-    scratch.refused(&format!("{unrelated} --identity carol.identity"), &["is kept", "--confirmed"]);
+    scratch.refused_as(
+        NotReplaced,
+        &format!("{unrelated} --identity carol.identity"),
+        &["is kept", "--confirmed"],
+    );
 
     scratch.ok(&format!("{retire} --identity carol.identity"));
 }
@@ -201,12 +214,16 @@ fn the_quorum_that_a_failed_refresh_leaves_can_be_retired() {
     all_end(others.map(Running::finish), 3, &advice);
     let strays = "--share alice2/party-1.share --share bob2/party-2.share";
     scratch.sign_and_verify(strays, "alice/public.pem");
-    scratch.refused("biprime retire alice/party-1.share --replaced-by alice2/key.json", &["kept"]);
+    scratch.refused_as(
+        NotReplaced,
+        "biprime retire alice/party-1.share --replaced-by alice2/key.json",
+        &["kept"],
+    );
 
     all_end(together(scratch, refresh("NAME", "3", "")), 0, &[]);
     for (stray, in_use) in [("alice2/party-1.share", "alice"), ("bob2/party-2.share", "bob3")] {
         let retire = format!("biprime retire {stray} --replaced-by {in_use}/key.json");
-        scratch.refused(&retire, &["not of a later one", "--confirmed"]);
+        scratch.refused_as(NotReplaced, &retire, &["not of a later one", "--confirmed"]);
         scratch.ok(&format!("{retire} --confirmed"));
         assert!(!scratch.path(stray).exists());
     }
@@ -222,7 +239,7 @@ fn a_share_that_outlived_a_crash_gives_back_its_folder() {
     let share =
         reseal(&scratch.text("1/party-1.share"), |fields| fields["key"]["epoch"] = 7.into());
     scratch.write("wrong", reseal(&share, |fields| fields["secret"] = "1234".into()));
-    scratch.refused("biprime public --key wrong --format record", &["does not match"]);
+    scratch.refused_as(Damaged, "biprime public --key wrong --format record", &["does not match"]);
 }
 
 #[test]

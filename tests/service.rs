@@ -3,6 +3,9 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
+use biprime::ErrorReason::{
+    Damaged, Forbidden, RateLimited, Unwritable, WouldOverwrite, WrongSharing,
+};
 use serde_json::{Value, json};
 
 use crate::harness::{Scratch, project, skipped, wait_until};
@@ -65,8 +68,8 @@ fn the_policy_decides_and_is_reloaded() {
     let digest = SIGN.replace("--in message", &format!("--digest {}", "ab".repeat(32)));
     let sha1 = format!("{SIGN} --hash sha1 --allow-sha1");
     scratch.ok(SIGN);
-    scratch.refused(&digest, &["alice at", "does not allow app bare digests"]);
-    scratch.refused(&sha1, &["does not allow app SHA-1"]);
+    scratch.refused_as(Forbidden, &digest, &["alice at", "does not allow app bare digests"]);
+    scratch.refused_as(Forbidden, &sha1, &["does not allow app SHA-1"]);
     assert!(set(&rule("digests = true\nsha1 = true")).starts_with("reloaded"));
     scratch.ok(&format!("{digest}; {sha1}"));
 
@@ -83,9 +86,9 @@ fn the_policy_decides_and_is_reloaded() {
     scratch.ok(&digest);
 
     set(&rule("").replace("sign", "decrypt"));
-    scratch.refused(SIGN, &["the operation 'sign'"]);
+    scratch.refused_as(Forbidden, SIGN, &["the operation 'sign'"]);
     set(&rule(&format!("key = \"{}\"", "0".repeat(64))));
-    scratch.refused(SIGN, &["does not allow this client this key"]);
+    scratch.refused_as(Forbidden, SIGN, &["does not allow this client this key"]);
 
     // A client that is struck out is refused on the connection that it has, too.
     set(&rule(""));
@@ -99,16 +102,16 @@ fn the_policy_decides_and_is_reloaded() {
             .to_string()
             .contains("no longer allowed")
     );
-    scratch.refused(SIGN, &["bob at", "does not allow this client"]);
+    scratch.refused_as(Forbidden, SIGN, &["bob at", "does not allow this client"]);
 }
 
 #[test]
 fn a_client_over_its_rate_is_refused_and_a_reload_does_not_refill_it() {
     let servers = with_policy(&rule("rate = 0.001\nburst = 3"));
     servers.scratch().ok(&[SIGN; 3].join(";"));
-    servers.scratch().refused(SIGN, &["over its rate of 0.001"]);
+    servers.scratch().refused_as(RateLimited, SIGN, &["over its rate of 0.001"]);
     servers.reload();
-    servers.scratch().refused(SIGN, &["over its rate"]);
+    servers.scratch().refused_as(RateLimited, SIGN, &["over its rate"]);
     servers.scratch().write("policy.toml", format!("{HEAD}{}", rule("rate = 1000\nburst = 1")));
     servers.reload();
     servers.scratch().ok(SIGN);
@@ -118,7 +121,8 @@ fn a_client_over_its_rate_is_refused_and_a_reload_does_not_refill_it() {
 fn a_key_that_refuses_digests_does_so_whatever_the_policy_and_epochs_are_served_together() {
     let servers = Servers::new(&[("keys", "--bits 512 --refuse-digests")], "", "--allow app.card");
     let scratch = servers.scratch();
-    scratch.refused(
+    scratch.refused_as(
+        Forbidden,
         &format!("head -c 600000 /dev/zero > long; {}", SIGN.replace("in message", "in long")),
         &["alice at", "refuses bare digests"],
     );
@@ -126,7 +130,8 @@ fn a_key_that_refuses_digests_does_so_whatever_the_policy_and_epochs_are_served_
         "biprime refresh --local --share keys/party-1.share --share keys/party-2.share --out new
          biprime client new --group alice.toml --key new/key.json --identity app.identity --out new.toml",
     );
-    scratch.refused(
+    scratch.refused_as(
+        WrongSharing,
         &SIGN.replace("keys.toml", "new.toml"),
         &["another sharing of this key, of epoch 1"],
     );
@@ -150,11 +155,17 @@ fn the_audit_log_is_a_chain_across_restarts_crashes_and_rotation() {
     let mut servers = with_policy(&rule(""));
     servers.kill(2);
     servers.scratch().ok(SIGN);
-    servers.scratch().refused(&format!("{SIGN} --hash sha1 --allow-sha1"), &["SHA-1"]);
-    servers.scratch().refused(&servers.command(0), &["another server writes to it"]);
-    servers
-        .scratch()
-        .refused(&servers.command(2).replace("carol.log", "message"), &["another kind of file"]);
+    servers.scratch().refused_as(
+        Forbidden,
+        &format!("{SIGN} --hash sha1 --allow-sha1"),
+        &["SHA-1"],
+    );
+    servers.scratch().refused_as(Unwritable, &servers.command(0), &["another server writes to it"]);
+    servers.scratch().refused_as(
+        Unwritable,
+        &servers.command(2).replace("carol.log", "message"),
+        &["another kind of file"],
+    );
     servers.kill(0);
     servers.scratch().ok("printf '{\"version\":1,\"numb' >> alice.log");
     servers.running[0] = servers.start(0);
@@ -186,7 +197,11 @@ fn the_audit_log_is_a_chain_across_restarts_crashes_and_rotation() {
             .run(&format!("sed '{change}' old.log | biprime check-log -"))
             .expect(4, &["standard input, line"]);
     }
-    scratch.refused(&SIGN.replace("message.sig", "old.log"), &["not overwritten"]);
+    scratch.refused_as(
+        WouldOverwrite,
+        &SIGN.replace("message.sig", "old.log"),
+        &["not overwritten"],
+    );
 
     // Nothing is answered that is not logged.
     scratch.ok("mv alice.log second.log; mkdir alice.log");
@@ -304,7 +319,8 @@ fn the_first_versions_of_clients_policies_and_logs_open() {
     assert_eq!(scratch.json("biprime check-log old/audit.log")["entries"], 2);
     assert_eq!(scratch.json("biprime check-log old/events.log")["entries"], 4);
     biprime::service::Policy::load(scratch.path("old/policy.toml")).unwrap();
-    scratch.refused(
+    scratch.refused_as(
+        Damaged,
         "sed -i 's/epoch = 1/epoch = 2/' old/client.toml; biprime info old/client.toml",
         &["client.toml", "damaged"],
     );

@@ -1,3 +1,5 @@
+use biprime::ErrorReason::{Unsupported, WrongKindOfFile};
+
 use crate::harness::{QUORUM, Scratch};
 
 #[test]
@@ -84,9 +86,14 @@ fn verify_reads_foreign_keys_in_every_usual_form() {
          openssl genpkey -algorithm ed25519 | openssl pkey -pubout -out other.pem",
     );
     let verify = "biprime verify --in message --signature message.sig --key";
-    scratch.refused(
+    scratch.refused_as(
+        WrongKindOfFile,
         &format!("{verify} private.pem"),
         &["private.pem", "PRIVATE KEY, not a PUBLIC KEY"],
     );
-    scratch.refused(&format!("{verify} other.pem"), &["other.pem", "not a plain RSA key"]);
+    scratch.refused_as(
+        Unsupported,
+        &format!("{verify} other.pem"),
+        &["other.pem", "not a plain RSA key"],
+    );
 }

@@ -1,5 +1,6 @@
 //! Keys without an honest majority, and the count of a partner's attempts.
 
+use biprime::ErrorReason::{Barred, InUse};
 use biprime_session::Party;
 
 use crate::cheater::last_party;
@@ -85,7 +86,8 @@ fn batches_are_counted_across_restarts_until_the_cap() {
     };
     let [alice, bob] = ["alice", "bob"].map(|name| meeting.start(name, "--bits 4096 --timeout 20"));
     wait_until("a batch is counted", || batches() > Some(0));
-    scratch.refused(
+    scratch.refused_as(
+        InUse,
         &Meeting::keygen("alice", "").replace("--out alice", "--out other"),
         &["another ceremony with bob"],
     );
@@ -95,7 +97,11 @@ fn batches_are_counted_across_restarts_until_the_cap() {
 
     let file = count_file(scratch, "alice").unwrap();
     scratch.write(&file, reseal(&scratch.text(&file), |count| count["batches"] = 112.into()));
-    scratch.refused(&Meeting::keygen("alice", ""), &["112 batches of candidates with bob", &file]);
+    scratch.refused_as(
+        Barred,
+        &Meeting::keygen("alice", ""),
+        &["112 batches of candidates with bob", &file],
+    );
 }
 
 #[test]
@@ -114,7 +120,7 @@ fn a_partner_who_cheats_or_leaves_the_proof_is_refused_until_its_count_is_delete
     );
     assert!(babbling.is_err());
     alice.finish().expect(4, &["bob", "find the cause first"]);
-    scratch.refused(&Meeting::keygen("alice", ""), &["ended in cheating"]);
+    scratch.refused_as(Barred, &Meeting::keygen("alice", ""), &["ended in cheating"]);
 
     std::fs::remove_file(scratch.path(&count_file(scratch, "alice").unwrap())).unwrap();
     let [alice, bob] = ["alice", "bob"].map(|name| meeting.start(name, ""));
@@ -125,7 +131,7 @@ fn a_partner_who_cheats_or_leaves_the_proof_is_refused_until_its_count_is_delete
     wait_until("the proof begins", is_barred);
     bob.signal("KILL");
     alice.finish().expect(3, &["find the cause first"]);
-    scratch.refused(&Meeting::keygen("alice", ""), &["broke off after the search"]);
+    scratch.refused_as(Barred, &Meeting::keygen("alice", ""), &["broke off after the search"]);
 }
 
 #[test]
@@ -135,7 +141,8 @@ fn the_first_version_of_a_count_opens() {
     scratch.copy_fixture("attempts-v1", "counts");
     scratch.ok("biprime group new old/alice.card old/bob.card --out two.toml");
     let keygen = "biprime keygen --group two.toml --identity old/alice.identity --attempts counts --no-encrypt --out keys";
-    scratch.refused(
+    scratch.refused_as(
+        Barred,
         &format!("{keygen} --passphrase-file old/passphrase.txt"),
         &["112 batches of candidates with bob"],
     );

@@ -1,5 +1,6 @@
 //! Formats can grow: the lowest version is written, and a later one asks for a newer program.
 
+use biprime::ErrorReason::{Damaged, InvalidInput, NotReplaced};
 use serde_json::{Value, json};
 
 use crate::formats::reseal;
@@ -52,7 +53,7 @@ fn a_later_version_of_any_file_needs_a_newer_program_and_is_not_called_damaged()
     let mut transcript = scratch.read("audit-v1/transcript");
     transcript["biprime transcript\n".len()] = 99;
     scratch.write("transcript", transcript);
-    scratch.refused("biprime audit transcript", &["version 99", NEWER]);
+    scratch.refused_as(InvalidInput, "biprime audit transcript", &["version 99", NEWER]);
 }
 
 #[test]
@@ -70,7 +71,7 @@ fn so_does_an_intact_file_with_something_new_in_it() {
         assert!(!refusal.stderr.contains("damaged"), "{}", refusal.stderr);
     }
     scratch.write("broken", request.replace("\"sign\"", "\"sigm\""));
-    scratch.refused("biprime info broken", &["damaged"]);
+    scratch.refused_as(Damaged, "biprime info broken", &["damaged"]);
 }
 
 #[test]
@@ -99,7 +100,7 @@ fn the_lowest_version_that_holds_the_content_is_written() {
         let text = scratch.text(&format!("handover-v2/{file}"));
         let lowered = text.replace("\"version\": 2", "\"version\": 1");
         scratch.write("lowered", lowered.replace("version = 2", "version = 1"));
-        scratch.refused("biprime info lowered", &["its fields are those of version 2"]);
+        scratch.refused_as(Damaged, "biprime info lowered", &["its fields are those of version 2"]);
     }
 }
 
@@ -131,7 +132,11 @@ fn a_mark_of_the_first_version_is_carried_into_the_next_receipt() {
     );
     let retire = scratch.run("biprime retire old/1/party-1.share --replaced-by 3/key.json");
     retire.expect(0, &["a receipt of version 1"]);
-    scratch.refused("biprime retire old/1/party-3.share --replaced-by 3/key.json", &["is kept"]);
+    scratch.refused_as(
+        NotReplaced,
+        "biprime retire old/1/party-3.share --replaced-by 3/key.json",
+        &["is kept"],
+    );
 }
 
 #[test]
@@ -145,7 +150,7 @@ fn a_records_history_must_be_well_formed() {
         ("previous", json!({ "sharing": "0".repeat(64), "dealers": [0, 1] })),
     ] {
         scratch.write("false", reseal(&record, |fields| fields[field] = value));
-        scratch.refused("biprime info false", &["its history is malformed"]);
+        scratch.refused_as(Damaged, "biprime info false", &["its history is malformed"]);
     }
     let ceremony = scratch.text("handover-v2/3/ceremony.json");
     let other_group = ["0000"; 8].join("-");

@@ -9,9 +9,23 @@ class Error(Exception):
     suspects: tuple[int, ...]
     """The numbers, from 1, of the fewest parties known to include one that is at fault."""
 
-    def __init__(self, message: str, suspects: Iterable[int] = ()) -> None:
+    reason: str
+    """The cause, for a program to match, such as "wrong_key". The text may change; this stays."""
+
+    hint: str | None
+    """What the user can do about it. The text ends with it."""
+
+    def __init__(
+        self,
+        message: str,
+        suspects: Iterable[int] = (),
+        reason: str = "invalid_input",
+        hint: str | None = None,
+    ) -> None:
         super().__init__(message)
         self.suspects = tuple(suspects)
+        self.reason = reason
+        self.hint = hint
 
     @property
     def culprit(self) -> int | None:

@@ -157,3 +157,11 @@ def test_wrong_arguments_are_named(quorum):
     ]:
         with pytest.raises(error, match=words):
             call()
+
+
+def test_an_error_has_a_reason_and_a_hint_in_pythons_words():
+    with pytest.raises(biprime.InputError) as caught:
+        biprime.generate_local(bits=1024)
+    assert caught.value.reason == "insecure_size"
+    assert caught.value.hint == "for a trial, allow that with insecure_size=True"
+    assert str(caught.value).endswith(caught.value.hint)

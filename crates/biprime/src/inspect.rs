@@ -2,21 +2,22 @@
 
 use std::path::Path;
 
-use crate::ceremony_record::CeremonyFields;
-use crate::document::{Document, kind_of};
-use crate::files::text;
-use crate::identity::{CardFields, IdentityFields};
-use crate::modulus::{AuditShard, ModulusReceipt, Transcript};
-use crate::modulus::{ReceiptFields, ShardFields};
-use crate::partial::PartialFields;
-use crate::record::RecordFields;
-use crate::request::RequestFields;
-use crate::service::ClientConfig;
-use crate::share::ShareFields;
-use crate::{
-    Card, CeremonyRecord, Error, Group, Identity, KeyRecord, Keyring, Partial, PublicKey, Request,
-    Result, Share, group, service,
-};
+use crate::ceremony::CeremonyRecord;
+use crate::ceremony::record::CeremonyFields;
+use crate::error::{ErrorReason, Result};
+use crate::key::record::RecordFields;
+use crate::key::share::ShareFields;
+use crate::key::{KeyRecord, PublicKey, Share};
+use crate::modulus::{AuditShard, ModulusReceipt, ReceiptFields, ShardFields, Transcript};
+use crate::party::card::CardFields;
+use crate::party::identity::IdentityFields;
+use crate::party::{Card, Group, Identity, group};
+use crate::request::partial::PartialFields;
+use crate::request::{Partial, Request, RequestFields};
+use crate::service::{self, ClientConfig};
+use crate::storage::document::Document;
+use crate::storage::recognise::kind_of;
+use crate::storage::{Keyring, text};
 
 /// The contents of one of biprime's files.
 #[derive(Debug)]
@@ -61,6 +62,17 @@ pub struct Trusted<'a> {
 }
 
 /// Reads one of biprime's files, and checks it as far as it can be checked offline.
+///
+/// ```
+/// use biprime::{Inspected, Keyring, Trusted, inspect};
+///
+/// # let path = "../../tests/fixtures/key-v1/party-2.share";
+/// match inspect(path, &Keyring::default(), Trusted::default())? {
+///     Inspected::Share(share) => assert_eq!(share.party(), 2),
+///     _ => panic!("this is no share"),
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn inspect(path: impl AsRef<Path>, keyring: &Keyring, trusted: Trusted) -> Result<Inspected> {
     let check = |found: Inspected| {
         found.check_key(trusted.record)?;
@@ -93,13 +105,13 @@ pub fn inspect(path: impl AsRef<Path>, keyring: &Keyring, trusted: Trusted) -> R
             Some(ShardFields::KIND) => Inspected::AuditShard(AuditShard::from_bytes(bytes)?),
             Some(group::KIND) => Inspected::Group(Group::from_bytes(bytes)?),
             Some(kind @ ("policy" | "ledger entry" | "count of attempts")) => {
-                return Err(Error::input(format!(
+                return Err(ErrorReason::Unsupported.error(format!(
                     "this is a {kind}, which only the command that uses it can check"
                 )));
             }
             Some(RecordFields::KIND) => Inspected::KeyRecord(KeyRecord::from_bytes(bytes)?),
             Some(kind) => {
-                return Err(Error::input(format!(
+                return Err(ErrorReason::NeedsNewerVersion.error(format!(
                     "this program knows no file of the kind '{kind}'; it needs a newer biprime"
                 )));
             }
@@ -113,7 +125,8 @@ pub fn inspect(path: impl AsRef<Path>, keyring: &Keyring, trusted: Trusted) -> R
 
 impl Inspected {
     fn check_key(&self, trusted: Option<&KeyRecord>) -> Result<()> {
-        let foreign = || Err(Error::input("this does not belong to the given key record"));
+        let foreign =
+            || Err(ErrorReason::WrongKey.error("this does not belong to the given key record"));
         let own = match self {
             Self::Share(share) => return share.check(trusted.unwrap_or(share.record())),
             Self::Request(request) => {
@@ -135,7 +148,8 @@ impl Inspected {
 
     fn check_group(&self, path: &Path, trusted: &Group) -> Result<()> {
         let unknown = || {
-            Error::input("this names no group; check the key's ceremony record against the group")
+            ErrorReason::WrongGroup
+                .error("this names no group; check the key's ceremony record against the group")
         };
         let belongs = match self {
             Self::Share(share) => share.group()?.ok_or_else(unknown)? == trusted.fingerprint(),
@@ -152,6 +166,8 @@ impl Inspected {
                 .any(|member| member.without_address() == card.without_address()),
             _ => return Err(unknown()),
         };
-        belongs.then_some(()).ok_or_else(|| Error::input("this does not belong to the given group"))
+        belongs
+            .then_some(())
+            .ok_or_else(|| ErrorReason::WrongGroup.error("this does not belong to the given group"))
     }
 }

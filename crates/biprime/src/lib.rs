@@ -28,78 +28,49 @@
 //! chained methods. Parties are numbered from 1. Every call blocks and needs no runtime; a long one
 //! reports [`Progress`], and heeds an [`Interrupt`]. Work is spread over the current `rayon` pool.
 
-mod attempts;
-pub mod biprimality;
-pub mod ca;
-mod ceremony_record;
-pub mod compute;
-mod document;
-mod encryption;
+// In layers, bottom first: `docs/architecture.md`.
 mod error;
-#[doc(hidden)]
-pub mod files;
-mod folder;
-mod group;
-mod handover;
-mod identity;
-mod import;
-mod inspect;
 mod interrupt;
-mod jose;
-mod key_formats;
-mod local;
-mod member;
-mod message;
-pub mod modulus;
-mod names;
-mod openssh;
-mod options;
-pub mod paillier;
-mod partial;
-mod private_key;
-mod public_key;
-mod quorum;
-mod record;
-mod relock;
-mod report;
-mod request;
-mod review;
-mod scheme;
-pub mod service;
-mod share;
-mod transport;
+mod named;
+mod random;
 
-pub use ceremony_record::CeremonyRecord;
-pub use encryption::{Keyring, Passphrase, PluginPrompts, Protection};
-pub use error::{Error, ErrorKind, Result};
-pub use folder::KeyFolder;
-pub use group::Group;
-pub use handover::{Handover, HandoverReview, Retirement, retire};
-pub use identity::{Card, Identity};
-pub use import::import;
+mod storage;
+
+mod key;
+mod party;
+
+mod request;
+
+mod run;
+
+mod ceremony;
+
+pub mod ca;
+pub mod compute;
+pub mod modulus;
+pub mod paillier;
+pub mod service;
+
+mod inspect;
+mod quorum;
+mod relock;
+
+pub use ceremony::{
+    CeremonyRecord, Handover, HandoverReview, KeyFolder, KeyOptions, NewKey, Retirement,
+    biprimality, import, retire,
+};
+pub use error::{Error, ErrorKind, ErrorReason, Hint, Result, Setting};
 pub use inspect::{Inspected, Trusted, inspect};
 pub use interrupt::Interrupt;
-pub use local::Local;
-pub use member::Member;
-pub use message::Message;
-pub use names::{Algorithm, Hash, KeyFormat, Padding, Protocol, Security, Test, Usage};
-pub use options::{KeyOptions, Method};
-pub use partial::Partial;
-pub use public_key::PublicKey;
+pub use key::{
+    Hash, KeyFormat, KeyRecord, Method, Oaep, Padding, PreviousSharing, Protocol, PublicKey,
+    Security, Share, SignatureScheme, Test, Usage,
+};
+pub use party::{Card, Group, Identity, Transport};
 pub use quorum::Quorum;
-pub use record::{KeyRecord, PreviousSharing};
 pub use relock::{relock, relock_with};
-pub use report::{Cost, NewKey, Progress, Report};
-pub use request::{Outcome, Request};
-pub use review::Description;
-pub use scheme::{Oaep, SignatureScheme};
-pub use share::Share;
-pub use transport::Transport;
-
-fn secret_rng() -> Result<biprime_math::Rng> {
-    biprime_math::Seed::from_os().map(biprime_math::Rng::new).map_err(Error::no_randomness)
-}
-
-fn random_bytes(count: usize) -> Result<Vec<u8>> {
-    secret_rng().map(|mut rng| (0..count).map(|_| rng.word() as u8).collect())
-}
+pub use request::{Algorithm, Description, Message, Outcome, Partial, Request};
+pub use run::{Cost, Local, Member, Progress, Report};
+#[doc(hidden)]
+pub use storage::files;
+pub use storage::{Keyring, Passphrase, PluginPrompts, Protection};

@@ -5,12 +5,13 @@ use std::io::Read;
 use biprime_threshold::{Blinder, KeyShare, Operands, partials};
 use zeroize::Zeroizing;
 
-use crate::service::Client;
-use crate::service::ClientConfig;
-use crate::{
-    Error, KeyRecord, Keyring, Oaep, Outcome, Request, Result, Share, SignatureScheme, Usage,
-    paillier, private_key,
-};
+use crate::ceremony::NewKey;
+use crate::error::{Error, ErrorReason, Result};
+use crate::key::{KeyRecord, Oaep, Share, SignatureScheme, Usage, paillier, private};
+use crate::request::{Outcome, Request};
+use crate::run::Local;
+use crate::service::{Client, ClientConfig};
+use crate::storage::Keyring;
 
 /// Enough holders of one key to use it.
 #[derive(Debug)]
@@ -26,27 +27,27 @@ enum Holders {
 impl Quorum {
     /// A quorum of shares at hand. This machine could compute the private key from them.
     pub fn from_shares(shares: Vec<Share>) -> Result<Self> {
-        let first = shares.first().ok_or_else(|| Error::input("no share is given"))?;
+        let first =
+            shares.first().ok_or_else(|| ErrorReason::NoQuorum.error("no share is given"))?;
         for (index, share) in shares.iter().enumerate() {
-            let conflict = |other: &Share, what: &str| {
-                Err(Error::input(format!("{} and {} {what}", other.name(), share.name())))
-            };
+            let both = |other: &Share| format!("{} and {}", other.name(), share.name());
             if share.record().public_key() != first.record().public_key() {
-                return conflict(first, "are shares of different keys");
+                let conflict = format!("{} are shares of different keys", both(first));
+                return Err(ErrorReason::WrongKey.error(conflict));
             }
             if share.record() != first.record() {
-                return conflict(
-                    first,
-                    &format!(
-                        "belong to different sharings of one key, of epochs {} and {}",
-                        first.record().epoch(),
-                        share.record().epoch()
-                    ),
-                );
+                return Err(ErrorReason::WrongSharing.error(format!(
+                    "{} belong to different sharings of one key, of epochs {} and {}",
+                    both(first),
+                    first.record().epoch(),
+                    share.record().epoch()
+                )));
             }
             if let Some(twin) = shares[..index].iter().find(|other| other.party() == share.party())
             {
-                return conflict(twin, &format!("are both the share of party {}", share.party()));
+                let conflict =
+                    format!("{} are both the share of party {}", both(twin), share.party());
+                return Err(ErrorReason::Duplicate.error(conflict));
             }
         }
         let needed = first.record().quorum();
@@ -54,9 +55,8 @@ impl Quorum {
         if given < needed {
             let names: Vec<&str> = shares.iter().map(Share::name).collect();
             let names = names.join(", ");
-            return Err(Error::input(format!(
-                "this key needs {needed} shares, and got only {given}: {names}"
-            )));
+            return Err(ErrorReason::NoQuorum
+                .error(format!("this key needs {needed} shares, and got only {given}: {names}")));
         }
         let blinders = shares.iter().map(|_| Blinder::default()).collect();
         Ok(Self(Holders::AtHand(shares, blinders)))
@@ -102,13 +102,13 @@ impl Quorum {
     /// Servers that have been found down, slow, refusing or lying since the last call. Each is told
     /// once, until it has answered well again.
     pub fn troubles(&self) -> Vec<Error> {
-        self.news(false)
+        self.take_troubles(false)
     }
 
     /// [`Self::troubles`] for a program that is about to end: it waits up to half a second for the
     /// servers that were not needed.
     pub fn last_troubles(&self) -> Vec<Error> {
-        self.news(true)
+        self.take_troubles(true)
     }
 
     /// A signature of `message`, as long as the modulus. It is checked first.
@@ -129,16 +129,15 @@ impl Quorum {
         let private = key.recover(&self.secrets()?).ok_or_else(|| self.fault())?;
         Ok(match self.record().usage() {
             Usage::Paillier => paillier::private_json(&self.record().public_key(), &private),
-            _ => private_key::to_pem(&key.public, &private),
+            _ => private::to_pem(&key.public, &private),
         })
     }
 
     pub(crate) fn shares(&self) -> Result<&[Share]> {
         match &self.0 {
             Holders::AtHand(shares, _) => Ok(shares),
-            Holders::Online(_) => {
-                Err(Error::input("this takes the shares themselves, which no server gives out"))
-            }
+            Holders::Online(_) => Err(ErrorReason::Unsupported
+                .error("this takes the shares themselves, which no server gives out")),
         }
     }
 
@@ -146,10 +145,10 @@ impl Quorum {
         Ok(self.shares()?.iter().take(self.record().quorum()).map(Share::secret).collect())
     }
 
-    fn news(&self, is_final: bool) -> Vec<Error> {
+    fn take_troubles(&self, is_final: bool) -> Vec<Error> {
         match &self.0 {
             Holders::AtHand(..) => Vec::new(),
-            Holders::Online(client) => client.news(is_final),
+            Holders::Online(client) => client.take_troubles(is_final),
         }
     }
 
@@ -158,7 +157,17 @@ impl Quorum {
         let fault = |share: &Share| Some(share.check(self.record()).err()?.about(share.name()));
         let damaged = self.shares().unwrap_or_default().iter().find_map(fault);
         damaged.unwrap_or_else(|| {
-            Error::input("the shares do not belong to a key of exactly two primes")
+            ErrorReason::Unsupported
+                .error("the shares do not belong to a key of exactly two primes")
         })
+    }
+}
+
+impl Local {
+    /// Shares the key of `old` anew among these parties. The default quorum is that of
+    /// [`Handover::new`](crate::Handover::new), which may be lower than the old one: see
+    /// [`HandoverReview::local`](crate::HandoverReview::local).
+    pub fn reshare(&self, old: &Quorum, quorum: Option<usize>) -> Result<NewKey> {
+        self.hand_over(old.record(), old.shares()?, quorum)
     }
 }

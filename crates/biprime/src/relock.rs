@@ -3,10 +3,14 @@
 use std::fs::{self, Metadata};
 use std::path::Path;
 
-use crate::document::{Document, kind_of};
-use crate::files::{self, Access, Staged, text};
-use crate::identity::IdentityFields;
-use crate::{Error, Identity, Keyring, Protection, Result, Share};
+use crate::error::{Error, ErrorReason, Result};
+use crate::key::Share;
+use crate::party::Identity;
+use crate::party::identity::IdentityFields;
+use crate::storage::document::Document;
+use crate::storage::files::{self, Access, Staged};
+use crate::storage::recognise::kind_of;
+use crate::storage::{Keyring, Protection, text};
 
 /// Stores the share or identity at `path` under another `protection`, with the same contents.
 ///
@@ -27,10 +31,14 @@ pub fn relock_with(
     let name = files::name(path);
     let of_file = |error: Error| error.about(&name);
     if path == Path::new("-") || fs::metadata(path).is_ok_and(|found| !found.is_file()) {
-        return Err(of_file(Error::input("only a regular file can be relocked")));
+        return Err(of_file(
+            ErrorReason::InvalidInput.error("only a regular file can be relocked"),
+        ));
     }
     let old = files::read(path)?;
-    let lost = |cause| of_file(Error::input(format!("cannot read it: {cause}")));
+    let lost = |cause| {
+        of_file(ErrorReason::Unreadable.error(format!("cannot read it: {cause}")).caused_by(cause))
+    };
     let target = fs::canonicalize(path).map_err(lost)?;
     let metadata = fs::metadata(&target).map_err(lost)?;
     let plain = keyring.plain(&old, &name).map_err(of_file)?;
@@ -44,13 +52,15 @@ pub fn relock_with(
         let opened =
             opened.map_err(|error| unchanged(error.about("the new file must open first")))?;
         if opened != plain {
-            return Err(unchanged(Error::input(
-                "the new file did not read back as it was written",
-            )));
+            return Err(unchanged(
+                ErrorReason::Unwritable.error("the new file did not read back as it was written"),
+            ));
         }
         // Prompts take time, in which the share may have been retired or replaced.
         if files::read(&target)? != old {
-            return Err(unchanged(Error::input("another program has changed it meanwhile")));
+            return Err(unchanged(
+                ErrorReason::InUse.error("another program has changed it meanwhile"),
+            ));
         }
         Ok(())
     })?;

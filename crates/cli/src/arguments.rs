@@ -1,54 +1,8 @@
 //! Options that several commands take.
 
-use std::str::FromStr;
-
-use biprime::{
-    Error, Hash, KeyOptions, Padding, Protocol, Result, Security, SignatureScheme, Test, Usage,
-};
+use biprime::{Hash, KeyOptions, Padding, Result, SignatureScheme, Usage};
+use biprime_console::{one_of, usage};
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-
-use crate::console::usage;
-
-/// Parses one of `names`, and lists them in the help.
-pub fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
-where
-    T: FromStr<Err = Error> + Clone + Send + Sync + 'static,
-{
-    PossibleValuesParser::new(names).try_map(|name| name.parse())
-}
-
-/// How the parties compute.
-#[derive(Args)]
-#[command(next_help_heading = "Method")]
-pub struct Method {
-    /// How many parties it takes to use the key; one fewer learn nothing [default: half, rounded up, and at least 2]
-    #[arg(long, value_name = "T")]
-    pub quorum: Option<usize>,
-
-    /// How the parties multiply secret numbers
-    #[arg(long, default_value_t, value_parser = one_of::<Protocol>(Protocol::NAMES))]
-    pub protocol: Protocol,
-
-    /// Whether a corrupt party may send anything (active), or follows the protocol (passive); robust is for test-biprime
-    #[arg(long, default_value_t, value_parser = one_of::<Security>(Security::NAMES))]
-    pub security: Security,
-
-    /// How the parties tell a product of two primes
-    #[arg(long, default_value_t, value_parser = one_of::<Test>(Test::NAMES))]
-    pub test: Test,
-}
-
-impl Method {
-    pub fn options(&self) -> KeyOptions {
-        let options =
-            KeyOptions::default().protocol(self.protocol).security(self.security).test(self.test);
-        match self.quorum {
-            Some(quorum) => options.quorum(quorum),
-            None => options,
-        }
-    }
-}
 
 /// What a new key is for.
 #[derive(Args)]

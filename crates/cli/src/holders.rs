@@ -6,10 +6,10 @@ use biprime::ca::Authority;
 use biprime::files::Output;
 use biprime::service::ClientConfig;
 use biprime::{KeyRecord, Outcome, Quorum, Request, Result, Share};
+use biprime_console::{Answer, Console, usage, warn, warn_of};
 use clap::Args;
 use serde_json::json;
 
-use crate::console::{Answer, Console, usage, warn};
 use crate::secrets::Unlock;
 
 /// Shares at hand.
@@ -110,7 +110,7 @@ impl Reach<'_> {
             Self::Now(quorum, path) => {
                 deliver(&quorum.perform(&request)?, authority, path)?;
                 let troubles = quorum.last_troubles();
-                troubles.iter().for_each(warn);
+                troubles.iter().for_each(warn_of);
                 let avoided: Vec<&usize> =
                     troubles.iter().flat_map(biprime::Error::suspects).collect();
                 Ok(answer.fields(json!({ "avoided": avoided })))

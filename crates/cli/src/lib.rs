@@ -3,32 +3,24 @@
 
 mod arguments;
 mod commands;
-mod console;
+mod help;
 mod holders;
 mod parties;
-mod progress;
 mod prompts;
 mod secrets;
 
-use std::alloc::System;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::OnceLock;
 
-use biprime::{Error, ErrorKind, Result, files};
+use biprime::{ErrorReason, Result, files};
+use biprime_console::{Answer, Console, usage, warn};
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
-use zeroizing_alloc::ZeroAlloc;
 
 use crate::commands::{
-    approve, audit, bench, ca, client, combine, compute, coordinator, decrypt, export_private,
-    group, handover, identity, import, info, install, jwt, keygen, modulus, paillier, public,
-    relock, retire, serve, sign, test_biprime, verify,
+    approve, audit, ca, client, combine, compute, coordinator, decrypt, export_private, group,
+    handover, identity, import, info, install, jwt, keygen, modulus, paillier, public, relock,
+    retire, serve, sign, test_biprime, verify,
 };
-use crate::console::{Answer, Console};
-
-/// Our own types wipe their secrets. This also wipes the copies that libraries make.
-#[global_allocator]
-static ALLOCATOR: ZeroAlloc<System> = ZeroAlloc(System);
 
 /// RSA keys that several parties make and use together, and that no machine ever holds
 #[derive(Parser)]
@@ -118,37 +110,32 @@ enum Command {
     /// Print the man page, or write one for each command
     Man(install::Man),
     /// Measure speed, beside OpenSSL
+    #[cfg(feature = "bench")]
     #[command(subcommand)]
-    Bench(bench::Benchmark),
-}
-
-/// The file that runs this command.
-static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
-
-fn program() -> &'static PathBuf {
-    PROGRAM.get().expect("it is set before any command runs")
+    Bench(biprime_bench::Benchmark),
 }
 
 /// Runs the command with `arguments`, as the file `program`, and returns its exit status.
 pub fn main(arguments: impl Iterator<Item = OsString>, program: PathBuf) -> u8 {
-    PROGRAM.get_or_init(|| program);
+    biprime_console::set_program(program);
     let arguments: Vec<OsString> = arguments.collect();
-    let parsed = Cli::command().try_get_matches_from(&arguments).and_then(|matches| {
-        files::guard_inputs(&paths_in(&matches));
-        Cli::from_arg_matches(&matches)
-    });
+    let parsed =
+        help::grouped(Cli::command()).try_get_matches_from(&arguments).and_then(|matches| {
+            files::guard_inputs(&paths_in(&matches));
+            Cli::from_arg_matches(&matches)
+        });
     let cli = match parsed {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && arguments.iter().any(|word| word == "--json") => {
             let text = error.to_string();
             let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
             let words: Vec<&str> = cause.split_whitespace().collect();
-            return Console { json: true }.finish(Err(console::usage(words.join(" "))));
+            return Console { json: true }.finish(Err(usage(words.join(" "))));
         }
         Err(error) => error.exit(),
     };
     let console = Console { json: cli.json };
-    files::on_exposed_secret(|warning| console::warn(warning));
+    files::on_exposed_secret(|warning| warn(warning));
     console.finish(run(cli, &console))
 }
 
@@ -163,7 +150,7 @@ fn run(cli: Cli, console: &Console) -> Result<Answer> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let threads = cli.threads.map_or(cores, |cap| cores.min(cap as usize));
     rayon::ThreadPoolBuilder::new().num_threads(threads).build_global().map_err(|cause| {
-        Error::new(ErrorKind::Input, format!("cannot start {threads} threads: {cause}"))
+        ErrorReason::System.error(format!("cannot start {threads} threads: {cause}"))
     })?;
 
     match cli.command {
@@ -199,6 +186,7 @@ fn run(cli: Cli, console: &Console) -> Result<Answer> {
             install::completions(&arguments, Cli::command(), console)
         }
         Command::Man(arguments) => install::man(&arguments, Cli::command(), console),
-        Command::Bench(benchmark) => bench::run(&benchmark),
+        #[cfg(feature = "bench")]
+        Command::Bench(benchmark) => biprime_bench::run(&benchmark),
     }
 }

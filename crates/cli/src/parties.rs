@@ -5,32 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use biprime::{Card, Group, Identity, Interrupt, Local, Member, Result};
+use biprime_console::{LocalParties, usage};
 use clap::{ArgGroup, Args, value_parser};
 
-use crate::console::usage;
 use crate::secrets::Unlock;
-
-/// The parties of a run in this process.
-#[derive(Args)]
-pub struct LocalParties {
-    /// How many parties take part [default: 3, or those of the group]
-    #[arg(long, value_name = "N")]
-    pub parties: Option<usize>,
-
-    /// In a local run, delay each message by this many milliseconds, one way
-    #[arg(long, value_name = "MS", value_parser = value_parser!(u64).range(..=10_000))]
-    pub latency: Option<u64>,
-}
-
-impl LocalParties {
-    pub fn count(&self) -> usize {
-        self.parties.unwrap_or(3)
-    }
-
-    pub fn local(&self) -> Local {
-        Local::new(self.count()).latency(Duration::from_millis(self.latency.unwrap_or(0)))
-    }
-}
 
 /// Who takes part.
 #[derive(Args)]
@@ -112,7 +90,7 @@ impl Parties {
     pub fn member(&self, group: Group, unlock: &Unlock, interrupt: &Interrupt) -> Result<Member> {
         let file = self.identity.as_ref().ok_or_else(|| usage("give --identity"))?;
         let member = Member::new(group, Identity::load(file, &unlock.keyring()?)?);
-        let member = member.map_err(|error| usage(format!("{}: {error}", file.display())))?;
+        let member = member.map_err(|error| error.about(file.display()))?;
         let member =
             member.timeout(self.timeout.map_or(Member::DEFAULT_TIMEOUT, Duration::from_secs));
         let card = self.coordinator.as_ref().map(Card::load).transpose()?;

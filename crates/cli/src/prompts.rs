@@ -4,9 +4,8 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, IsTerminal, Write, stderr, stdin};
 
 use biprime::{Passphrase, PluginPrompts};
+use biprime_console::{printable, warn};
 use zeroize::Zeroizing;
-
-use crate::console::{printable, warn};
 
 /// Standard input may be a message to sign.
 const KEYBOARD: &str = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };

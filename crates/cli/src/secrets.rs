@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use biprime::{Keyring, Passphrase, Protection, Result};
+use biprime_console::{usage, warn};
 use clap::Args;
 use zeroize::Zeroizing;
 
-use crate::console::{usage, warn};
 use crate::prompts::{Terminal, ask, ask_for_new};
 
 const VARIABLE: &str = "BIPRIME_PASSPHRASE";

@@ -1,4 +1,8 @@
 //! Vectors of secret bits, 64 to a word.
+//!
+//! Bits are shared like integers, modulo 2: XOR is their sum and AND their product. See section 5
+//! of Bogdanov, Niitsoo, Toft and Willemson, "High-performance secure multi-party computation for
+//! data mining applications", and `docs/protocols/compute.md`.
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Not};
 
@@ -13,7 +17,7 @@ use crate::{Shared, Trio};
 /// A vector of secret bits. `&` and `|` take a message, and so must be awaited.
 #[derive(Clone)]
 pub struct Bits {
-    /// What lies beyond `len` in the last word is junk.
+    /// The bits beyond `len` in the last word are arbitrary, and must not be opened.
     pub(crate) words: Shared<Packed>,
     pub(crate) len: usize,
 }
@@ -51,28 +55,27 @@ impl Bits {
     pub async fn open_all(vectors: &[Self]) -> Result<Vec<Vec<bool>>> {
         let len = vectors[0].len;
         let width = vectors[0].words.len();
-        let without_junk = |part: &[Packed]| {
+        let without_padding = |part: &[Packed]| {
             Wiped::from_fn(part.len(), |at| {
-                let junk = (64 * (at % width + 1)).saturating_sub(len);
-                Packed(part[at].0 & u64::MAX >> junk)
+                let padding = (64 * (at % width + 1)).saturating_sub(len);
+                Packed(part[at].0 & u64::MAX >> padding)
             })
         };
-        let words = Self::stack(vectors).words.linear(without_junk).open().await?;
-        Ok((0..vectors.len())
-            .map(|index| (0..len).map(|at| bit(&words[index * width..], at) == 1).collect())
-            .collect())
+        let words = Self::stack(vectors).words.linear(without_padding).open().await?;
+        let unpack =
+            |index: usize| (0..len).map(|at| bit(&words[index * width..], at) == 1).collect();
+        Ok((0..vectors.len()).map(unpack).collect())
     }
 
-    /// The AND of each of the equally long `pairs`, in one round.
+    /// The AND of each of the equally long `pairs`, in one round:
+    /// z_i = x_i·y_i ⊕ x_i·y_(i+1) ⊕ x_(i+1)·y_i ⊕ α_i, where the α_i share zero.
     pub async fn and_all(pairs: &[(&Self, &Self)]) -> Result<Vec<Self>> {
         let Some(&(first, _)) = pairs.first() else { return Ok(Vec::new()) };
         let mut terms = Wiped::zeros(pairs.len() * first.words.len());
         for (terms, (left, right)) in terms.chunks_mut(first.words.len().max(1)).zip(pairs) {
             assert!(left.len == first.len && right.len == first.len, "the lengths differ");
-            terms
-                .iter_mut()
-                .zip(left.words.product_terms(&right.words))
-                .for_each(|(to, term)| *to = term);
+            let products = left.words.product_terms(&right.words);
+            terms.iter_mut().zip(products).for_each(|(to, term)| *to = term);
         }
         Ok(Self::unstack(&first.words.trio().sum_of(terms).await?, pairs.len(), first.len))
     }
@@ -119,6 +122,7 @@ impl<'a> BitAnd for &'a Bits {
 
 impl<'a> BitOr for &'a Bits {
     type Output = BoxFuture<'a, Result<Bits>>;
+    /// x ⊕ y ⊕ (x ∧ y).
     fn bitor(self, other: Self) -> Self::Output {
         async move { Ok(&(self ^ other) ^ &self.bitand(other).await?) }.boxed()
     }

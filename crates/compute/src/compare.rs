@@ -1,4 +1,9 @@
 //! Equality, order and minimum.
+//!
+//! Equality is Algorithm 7 of Bogdanov, Niitsoo, Toft and Willemson, "High-performance secure
+//! multi-party computation for data mining applications". Its comparison is the top bit of the
+//! difference, which is wrong for half the range, so [`Shared::less`] corrects that. See
+//! "Operations" in `docs/protocols/compute.md`.
 
 use biprime_session::Result;
 
@@ -16,18 +21,21 @@ pub enum Order {
 }
 
 impl<W: Integer> Shared<W> {
-    /// Algorithm 7: the difference is zero if one half is the other's negative.
+    /// Algorithm 7: whether each secret is equal to the other.
+    ///
+    /// For the halves of the difference, h_0 + h_1 = 0 exactly if h_0 − 1 is the bitwise complement
+    /// of h_1. So the result is the AND of all bits of (h_0 − 1) ⊕ h_1.
     pub async fn equal(&self, other: &Self) -> Result<Bits> {
-        // With 1 taken off, the halves of zero differ in every bit.
         let half = self.half_of_difference(other, W::of(1));
-        let mut words = self.trio().differences(&half).await?;
+        let mut words = self.trio().xor_of_halves(&half).await?;
         for _ in 0..W::BITS.ilog2() {
-            words = words.folded().await?;
+            words = words.fold_by_products().await?;
         }
         Ok(Bits { words, len: self.len() })
     }
 
-    /// The top bit of each secret.
+    /// The top bit of each secret: the XOR of its halves' top bits and of the carry into that
+    /// place.
     pub async fn is_negative(&self) -> Result<Bits> {
         let [first, second] = self.trio().integer_planes(&self.half()).await?;
         let carry = planes::carries(&first, &second, &[W::BITS - 2]).await?.remove(0);
@@ -35,20 +43,32 @@ impl<W: Integer> Shared<W> {
     }
 
     /// Whether each secret is less than the other.
+    ///
+    /// Let a, b and c be the top bits of x, y and x − y. Where a = b the difference cannot wrap,
+    /// and elsewhere a and b decide:
+    ///
+    /// ```text
+    /// Close:     c
+    /// Unsigned:  c ⊕ ((a ⊕ b) ∧ (b ⊕ c))
+    /// Signed:    c ⊕ ((a ⊕ b) ∧ (a ⊕ c))
+    /// ```
     pub async fn less(&self, other: &Self, order: Order) -> Result<Bits> {
         if order == Order::Close {
             return (self - other).is_negative().await;
         }
-        // Where the top bits agree the difference cannot wrap, and elsewhere they decide.
         let tops = Self::stack(&[self.clone(), other.clone(), self - other]).is_negative().await?;
         let tops = Bits::unstack(&tops.words, 3, self.len());
         let decisive = usize::from(order == Order::Unsigned);
-        Ok(planes::select(&(&tops[0] ^ &tops[1]), &tops[decisive..=decisive], &tops[2..])
-            .await?
-            .remove(0))
+        let tops_differ = &tops[0] ^ &tops[1];
+        let mut is_less =
+            planes::select(&tops_differ, &tops[decisive..=decisive], &tops[2..]).await?;
+        Ok(is_less.remove(0))
     }
 
     /// The least secret, and the first index at which it stands.
+    ///
+    /// It is a tournament, in which the right one of a pair wins only if it is less than the left.
+    /// Nothing is opened.
     ///
     /// # Panics
     /// If there is none, or an index does not fit the type.
@@ -78,6 +98,9 @@ impl<W: Integer> Shared<W> {
 
 /// For equally long `vectors`: the least at each place, and for each vector whether it is the first
 /// that has it.
+///
+/// It is a tournament as in [`Shared::minimum`]. A vector's flag is the AND of its side's wins at
+/// all levels.
 ///
 /// # Panics
 /// If there are none.

@@ -1,7 +1,10 @@
-//! Between integers and bits.
+//! Between integers and bits: Algorithms 5, 6 and 10 to 12 of Bogdanov, Niitsoo, Toft and
+//! Willemson, "High-performance secure multi-party computation for data mining applications". See
+//! `docs/protocols/compute.md`.
 //!
-//! Algorithm 10 takes no message here. A secret is the sum of two *halves*: the first party knows
-//! the sum of its components, and the other two both know the third.
+//! Algorithm 10, ReshareToTwo, takes no message here. A secret is x = h_0 + h_1 − λ·2ⁿ, where party
+//! 0 knows the *half* h_0 = x_0 + x_1, the other two know h_1 = x_2, and λ is the overflow. The
+//! halves are shared bit by bit, and carries come from an adder.
 
 use std::ops::Range;
 
@@ -47,26 +50,29 @@ impl Trio {
         Ok(self.share_halves(&planes).await?.map(|words| Bits::unstack(&words, bits, len)))
     }
 
+    /// Shares of all planes of both halves, from this party's `half`.
     pub(crate) async fn integer_planes<W: Integer>(&self, half: &[W]) -> Result<[Vec<Bits>; 2]> {
         self.planes_of(half.len(), W::BITS, |range, limb| limbs_of(&half[range], limb)).await
     }
 
     /// The XOR of both halves' planes, one plane after another.
-    pub(crate) async fn differences<W: Integer>(&self, half: &[W]) -> Result<Shared<Packed>> {
+    pub(crate) async fn xor_of_halves<W: Integer>(&self, half: &[W]) -> Result<Shared<Packed>> {
         let planes = transposed(half.len(), W::BITS, |range, limb| limbs_of(&half[range], limb));
         let mut both = self.input(Party::at(0), planes.len(), &planes).await?;
         if let Some(side) = (0..2).find(|&side| self.component(side) == 2) {
-            both.parts[side] = Wiped::zip(&both.parts[side], &planes, Packed::plus).into();
+            both.components[side] =
+                Wiped::zip(&both.components[side], &planes, Packed::plus).into();
         }
         Ok(both)
     }
 }
 
 impl<W: Word> Shared<W> {
+    /// The half that this party knows: x_0 + x_1 at party 0, and x_2 at the others.
     pub(crate) fn half(&self) -> Component<W> {
         match self.trio().me().index() {
-            0 => Wiped::zip(&self.parts[0], &self.parts[1], W::plus).into(),
-            me => self.parts[2 - me].clone(),
+            0 => Wiped::zip(&self.components[0], &self.components[1], W::plus).into(),
+            me => self.components[2 - me].clone(),
         }
     }
 
@@ -75,18 +81,20 @@ impl<W: Word> Shared<W> {
         assert_eq!(self.len(), other.len(), "the lengths differ");
         match self.trio().me().index() {
             0 => {
-                let [own, others] = [self, other].map(|x| x.parts[0].iter().zip(&*x.parts[1]));
+                let [own, others] =
+                    [self, other].map(|x| x.components[0].iter().zip(&*x.components[1]));
                 own.zip(others)
                     .map(|((a, &b), (&c, &d))| a.plus(b).minus(c).minus(d).minus(offset))
                     .collect()
             }
-            me => Wiped::zip(&self.parts[2 - me], &other.parts[2 - me], W::minus),
+            me => Wiped::zip(&self.components[2 - me], &other.components[2 - me], W::minus),
         }
     }
 }
 
 impl<W: Integer> Shared<W> {
-    /// Algorithm 6: the planes of the secrets, lowest first.
+    /// Algorithm 6: the planes of the secrets, lowest first. They are the lowest n bits of
+    /// h_0 + h_1.
     pub async fn bits(&self) -> Result<Vec<Bits>> {
         let [first, second] = self.trio().integer_planes(&self.half()).await?;
         let mut sum = planes::add(&first, &second).await?;
@@ -94,17 +102,20 @@ impl<W: Integer> Shared<W> {
         Ok(sum)
     }
 
-    /// The inverse of [`Self::bits`].
+    /// The inverse of [`Self::bits`]: Σ2^i·b_i, with each bit converted by [`Bits::convert`].
     pub async fn from_bits(planes: &[Bits]) -> Result<Self> {
-        let each = Bits::convert_all::<W>(planes).await?;
-        Ok(each
-            .into_iter()
-            .rev()
-            .reduce(|high, bit| &(&high + &high) + &bit)
-            .expect("there is a plane"))
+        let bits = Bits::convert_all::<W>(planes).await?;
+        let horner = |high: Self, bit: Self| &(&high + &high) + &bit;
+        Ok(bits.into_iter().rev().reduce(horner).expect("there is a plane"))
     }
 
-    /// Algorithm 12: each unsigned secret divided by 2^`places`, rounded down.
+    /// Algorithm 12: each unsigned secret divided by 2^p and rounded down, for p = `places`.
+    ///
+    /// ```text
+    /// ⌊x/2^p⌋ = ⌊h_0/2^p⌋ + ⌊h_1/2^p⌋ + c − λ·2^(n−p)
+    /// ```
+    ///
+    /// Here c is the carry out of the lowest p bits of h_0 + h_1, and λ the carry out of all n.
     pub async fn shift_right(&self, places: usize) -> Result<Self> {
         if places == 0 || places >= W::BITS {
             return Ok(self * W::of((places == 0).into()));
@@ -114,14 +125,14 @@ impl<W: Integer> Shared<W> {
         let [first, second] =
             trio.share_halves(&Wiped::map(&half, |x| W::of(x.into() >> places))).await?;
         let [left, right] = trio.integer_planes(&half).await?;
-        let carries = Bits::convert_all::<W>(
-            &planes::carries(&left, &right, &[places - 1, W::BITS - 1]).await?,
-        )
-        .await?;
-        Ok(&(&(&first + &second) + &carries[0]) - &(&carries[1] * W::of(1 << (W::BITS - places))))
+        let carries = planes::carries(&left, &right, &[places - 1, W::BITS - 1]).await?;
+        let carries = Bits::convert_all::<W>(&carries).await?;
+        let overflow = &carries[1] * W::of(1 << (W::BITS - places));
+        Ok(&(&(&first + &second) + &carries[0]) - &overflow)
     }
 
-    /// The unsigned secrets in a longer type, by Algorithm 11.
+    /// The unsigned secrets in a longer type: h_0 + h_1 − λ·2ⁿ. The overflow λ is that of Algorithm
+    /// 11, here found as the carry out of h_0 + h_1.
     pub async fn widen<V: Integer>(&self) -> Result<Shared<V>> {
         assert!(V::BITS > W::BITS, "the type is not longer");
         let trio = self.trio();
@@ -151,8 +162,15 @@ impl<W: Integer> Shared<W> {
 impl Bits {
     /// Algorithm 5: each bit as the integer 0 or 1, in two rounds.
     ///
-    /// For halves a and b the bit is b + a(1 - 2b). The first party splits a between the others, who
-    /// both know b. They then make a sharing of their two terms.
+    /// For the halves a and b, the bit is a ⊕ b = b + a·(1 − 2b). Party 0 shares a mask m with
+    /// party 1, and sends a − m to party 2. Those two know b, and so have the terms
+    ///
+    /// ```text
+    /// t_1 = m·(1 − 2b),  t_2 = (a − m)·(1 − 2b) + b
+    /// ```
+    ///
+    /// The components z_0 and z_1 come from their streams. Parties 1 and 2 swap t_1 − z_1 and
+    /// t_2 − z_0, whose sum is z_2.
     pub async fn convert<W: Integer>(&self) -> Result<Shared<W>> {
         let trio = self.words.trio();
         let len = self.len;
@@ -161,7 +179,7 @@ impl Bits {
         let me = trio.me().index();
         if me == 0 {
             let mut masked = trio.draw::<W>(1, len);
-            mix_in(&mut masked, &half, |mask, a| a.minus(mask));
+            combine_with_bits(&mut masked, &half, |mask, a| a.minus(mask));
             trio.send(&split, 2, &masked);
             return Ok(Shared::new(trio, [0, 1].map(|side| trio.draw(side, len))));
         }
@@ -169,7 +187,9 @@ impl Bits {
             if me == 1 { trio.draw(0, len) } else { trio.receive(&split, 1, len).await? };
         let fresh = trio.draw::<W>(me - 1, len);
         let weight = W::of(me as u128 - 1);
-        mix_in(&mut term, &half, |a, b| a.minus(a.times(b.plus(b))).plus(b.times(weight)));
+        combine_with_bits(&mut term, &half, |a, b| {
+            a.minus(a.times(b.plus(b))).plus(b.times(weight))
+        });
         term.iter_mut().zip(&*fresh).for_each(|(term, &fresh)| *term = term.minus(fresh));
         trio.send(&join, me, &term);
         trio.add_received(&join, me, &mut term).await?;
@@ -181,7 +201,8 @@ impl Bits {
         Ok(Self::stack(vectors).convert().await?.unstack(vectors.len(), vectors[0].len))
     }
 
-    /// `chosen` where the bit is set, and elsewhere `otherwise`.
+    /// `chosen` where the bit b is set, and elsewhere `otherwise`:
+    /// otherwise + b·(chosen − otherwise).
     pub async fn select<W: Integer>(
         &self,
         chosen: &Shared<W>,
@@ -194,7 +215,7 @@ impl Bits {
 }
 
 /// Combines each of `words` with its bit, taken as 0 or 1.
-fn mix_in<W: Integer>(words: &mut [W], bits: &[Packed], combine: impl Fn(W, W) -> W) {
+fn combine_with_bits<W: Integer>(words: &mut [W], bits: &[Packed], combine: impl Fn(W, W) -> W) {
     Kernel::chosen().vectorised(
         #[inline(always)]
         || {
@@ -241,9 +262,9 @@ fn transposed<I: Iterator<Item = u64>>(
             }
             transpose_square(&mut square);
             for (rows, word) in square.chunks(lane).zip(words.clone()) {
-                rows.iter()
-                    .zip(low..bits)
-                    .for_each(|(&row, plane)| planes[plane * width + word] = Packed(row));
+                for (&row, plane) in rows.iter().zip(low..bits) {
+                    planes[plane * width + word] = Packed(row);
+                }
             }
         }
     }

@@ -1,15 +1,24 @@
 //! Unsigned division, rounded down. Both kinds are exact, and so need no bound on an error.
+//!
+//! They take the place of Algorithms 8 and 9 of Bogdanov, Niitsoo, Toft and Willemson,
+//! "High-performance secure multi-party computation for data mining applications", and are this
+//! project's own. See "Operations" in `docs/protocols/compute.md`.
 
 use biprime_math::{Wiped, mask};
-use biprime_session::Result;
+use biprime_session::{Party, Result};
 
 use crate::{Bits, Integer, Shared, planes};
 
 impl<W: Integer> Shared<W> {
-    /// Each secret by its own public divisor. There is no result if one is zero.
+    /// Each secret by its own public divisor d. There is no result if one is zero.
     ///
-    /// As in Algorithm 8, both cases of the halves' overflow are computed, and one is chosen. But each
-    /// party divides its own half, and only the carry of the two remainders is left to find.
+    /// With x = h_0 + h_1 − λ·2ⁿ, each party divides its own half in the clear. As in Algorithm 8,
+    /// both cases of the overflow λ are computed, and λ selects one in secret:
+    ///
+    /// ```text
+    /// h_0 = q·d + r,  h_1 − λ·2ⁿ = q_λ·d + r_λ
+    /// ⌊x/d⌋ = q + q_λ + (1 if r + r_λ ≥ d, else 0)
+    /// ```
     ///
     /// # Panics
     /// For a type of more than 64 bits.
@@ -36,7 +45,7 @@ impl<W: Integer> Shared<W> {
             let (wrapped, offset) = if trio.has_first_half() {
                 (plain, 0)
             } else {
-                (divisor.less_size(plain), divisor.value)
+                (divisor.minus_ring_size(plain), divisor.value)
             };
             addends[at] = x;
             for (case, (quotient, remainder)) in [plain, wrapped].into_iter().enumerate() {
@@ -44,21 +53,29 @@ impl<W: Integer> Shared<W> {
                 addends[(case + 1) * stride + at] = W::of(remainder.wrapping_sub(offset).into());
             }
         }
-        let first = trio.input(biprime_session::Party::at(0), len, &quotients[..len]).await?;
+        let first = trio.input(Party::at(0), len, &quotients[..len]).await?;
         let second = trio.second_half(&quotients).split(2);
         let [left, right] = trio.integer_planes(&addends).await?;
-        let carries = planes::carries(&left, &right, &[W::BITS - 1]).await?[0]
-            .convert()
-            .await?
-            .unstack(3, len);
+        let carries = planes::carries(&left, &right, &[W::BITS - 1]).await?;
+        // The overflow of the halves, and the remainders' carry without and with it.
+        let carries = carries[0].convert().await?.unstack(3, len);
         let [plain, wrapped] = [0, 1].map(|case| &second[case] + &carries[case + 1]);
         let change = &wrapped - &plain;
         Ok(Some(&(&first + &plain) + &(&carries[0] * &change).await?))
     }
 
-    /// The quotients by secret `divisors`, and whether each divisor is zero. Its quotient is then zero.
+    /// The quotients by secret `divisors`, and whether each divisor is zero. Its quotient is then
+    /// zero.
     ///
-    /// This is long division on planes, in place of Algorithm 9's iteration in a ring eight times as wide.
+    /// This is long division on planes, in place of Algorithm 9's iteration in a ring eight times
+    /// as wide. For each bit x_i of the dividend, from the top:
+    ///
+    /// ```text
+    /// r ← 2r + x_i,  q_i = (d ≠ 0 and r ≥ d),  r ← r − q_i·d
+    /// ```
+    ///
+    /// After k steps r has k bits. So only the lowest k bits of d are compared with it, and a
+    /// prefix-OR tells whether d has a higher one.
     pub async fn divide(&self, divisors: &Self) -> Result<(Self, Bits)> {
         let both = Self::stack(&[self.clone(), divisors.clone()]).bits().await?;
         let split = |plane: &Bits| {
@@ -66,33 +83,37 @@ impl<W: Integer> Shared<W> {
             (pair.remove(0), pair.remove(0))
         };
         let (dividend, divisor): (Vec<Bits>, Vec<Bits>) = both.iter().map(split).unzip();
-        let reaches = planes::prefix_or(&divisor).await?;
+        let divisor_prefix_or = planes::prefix_or(&divisor).await?;
+        let is_nonzero = &divisor_prefix_or[0];
 
-        // The complement of the remainder: adding the divisor to it carries if that does not fit.
-        let mut rest = Vec::new();
+        // This is the complement of the remainder, so adding a larger divisor to it carries.
+        let mut complement = Vec::new();
         let mut quotient = Vec::new();
         for bit in dividend.iter().rev() {
-            rest.insert(0, !bit);
-            let width = rest.len();
-            let sum = planes::add(&rest, &divisor[..width]).await?;
-            let is_short =
-                reaches.get(width).map_or(reaches[0].clone(), |is_long| &reaches[0] ^ is_long);
-            let fits = (&!&sum[width] & &is_short).await?;
+            complement.insert(0, !bit);
+            let width = complement.len();
+            let sum = planes::add(&complement, &divisor[..width]).await?;
+            let is_short_and_nonzero = match divisor_prefix_or.get(width) {
+                Some(is_long) => is_nonzero ^ is_long,
+                None => is_nonzero.clone(),
+            };
+            let fits = (&!&sum[width] & &is_short_and_nonzero).await?;
             if width < W::BITS {
-                rest = planes::select(&fits, &sum, &rest).await?;
+                complement = planes::select(&fits, &sum, &complement).await?;
             }
             quotient.insert(0, fits);
         }
-        Ok((Self::from_bits(&quotient).await?, !&reaches[0]))
+        Ok((Self::from_bits(&quotient).await?, !is_nonzero))
     }
 }
 
 /// A public divisor, prepared to divide in constant time.
 struct Divisor {
     value: u64,
+    /// ⌊(2^64 − 1)/`value`⌋.
     reciprocal: u64,
     /// The quotient and remainder of the ring's size.
-    size: (u64, u64),
+    ring_size: (u64, u64),
 }
 
 impl Divisor {
@@ -102,22 +123,31 @@ impl Divisor {
         Self {
             value,
             reciprocal: u64::MAX / value,
-            size: ((size / wide) as u64, (size % wide) as u64),
+            ring_size: ((size / wide) as u64, (size % wide) as u64),
         }
     }
 
-    /// The estimate is at most one too small.
+    /// The quotient and remainder of `x`. The estimate ⌊x·reciprocal/2^64⌋ is at most one too
+    /// small.
     fn divide(&self, x: u64) -> (u64, u64) {
         let estimate = x.carrying_mul(self.reciprocal, 0).1;
-        self.mend(estimate + 1, (x - estimate * self.value).overflowing_sub(self.value))
+        let remainder = (x - estimate * self.value).overflowing_sub(self.value);
+        self.fix_negative_remainder(estimate + 1, remainder)
     }
 
     /// From the quotient and remainder of x to those of x less the ring's size.
-    fn less_size(&self, (quotient, remainder): (u64, u64)) -> (u64, u64) {
-        self.mend(quotient.wrapping_sub(self.size.0), remainder.overflowing_sub(self.size.1))
+    fn minus_ring_size(&self, (quotient, remainder): (u64, u64)) -> (u64, u64) {
+        let quotient = quotient.wrapping_sub(self.ring_size.0);
+        let remainder = remainder.overflowing_sub(self.ring_size.1);
+        self.fix_negative_remainder(quotient, remainder)
     }
 
-    fn mend(&self, quotient: u64, (remainder, is_negative): (u64, bool)) -> (u64, u64) {
+    /// (q − 1, r + d) if the remainder r is negative, and otherwise (q, r), without a branch.
+    fn fix_negative_remainder(
+        &self,
+        quotient: u64,
+        (remainder, is_negative): (u64, bool),
+    ) -> (u64, u64) {
         let mask = mask(is_negative);
         (quotient.wrapping_add(mask), remainder.wrapping_add(self.value & mask))
     }

@@ -1,7 +1,10 @@
-//! Lloyd's k-means on secret points, as in section 8.4. Centres stay secret until the end.
+//! Lloyd's k-means on secret points, as in section 8.4 of Bogdanov, Niitsoo, Toft and Willemson,
+//! "High-performance secure multi-party computation for data mining applications". Centres stay
+//! secret until the end. See "What the commands open" in `docs/protocols/compute.md`.
 //!
-//! A point goes to the nearest centre by squared distance, and on a tie to the first. A centre is its
-//! points' mean, rounded half up, and stays where it is if it has none.
+//! The following rules are this project's own. A point goes to the nearest centre by squared
+//! distance, and on a tie to the first. A centre is its points' mean, rounded half up, and stays
+//! where it is if it has none.
 
 use biprime_math::{Kernel, Wiped};
 use biprime_session::Result;
@@ -66,7 +69,7 @@ impl KMeans {
         let count = points.len() / self.dimensions;
         let mut labels = Vec::new();
         let mut centres = match &self.start {
-            Start::Spread => self.spread(points).await?,
+            Start::Spread => self.plus_plus_centres(points).await?,
             Start::Given(centres) => {
                 trio.constant(&centres.iter().map(|x| x.cast_unsigned()).collect::<Vec<_>>())
             }
@@ -106,16 +109,18 @@ impl KMeans {
             Bits::open_all(&self.nearest(&trio, points, rows, centres).await?).await
         };
         let take = |is_in: Vec<Vec<bool>>| {
-            labels.extend(
-                (0..is_in[0].len())
-                    .map(|row| is_in.iter().position(|cluster| cluster[row]).unwrap_or(0)),
-            );
+            let cluster_of =
+                |row: usize| is_in.iter().position(|cluster| cluster[row]).unwrap_or(0);
+            labels.extend((0..is_in[0].len()).map(cluster_of));
         };
         points.trio().pipeline(points.len() / self.dimensions, self.batch(), work, take).await?;
         Ok(labels)
     }
 
     /// The new centres and the sizes, with nothing opened.
+    ///
+    /// With the secret bit b_jx for whether point x is nearest to centre j, that cluster has the
+    /// sum Σb_jx·x and the size Σb_jx, over all x. The size is a secret divisor.
     async fn hidden_pass(
         &self,
         points: &Shared<u64>,
@@ -126,13 +131,12 @@ impl KMeans {
         let d = self.dimensions;
         let mut terms = Wiped::<u64>::zeros(k * (d + 1));
         let work = |trio: Trio, rows: Rows| async move {
-            let is_in =
-                Bits::convert_all(&self.nearest(&trio, points, rows.clone(), centres).await?)
-                    .await?;
+            let is_nearest = self.nearest(&trio, points, rows.clone(), centres).await?;
+            let is_in = Bits::convert_all(&is_nearest).await?;
             let mut terms = Wiped::zeros(k * (d + 1));
             for (cluster, is_in) in is_in.iter().enumerate() {
                 add_weighted(&mut terms[cluster * d..][..d], points, rows.start, is_in);
-                terms[k * d + cluster] = is_in.sum().parts[0][0];
+                terms[k * d + cluster] = is_in.sum().components[0][0];
             }
             Ok(terms)
         };
@@ -142,14 +146,13 @@ impl KMeans {
         let all = trio.sum_of(terms).await?;
         let sizes = all.gather(k * d, |at| k * d + at / d);
         let (means, is_empty) =
-            self.dividends(&all.slice(0..k * d), &sizes).divide(&(&sizes * 2)).await?;
-        Ok((
-            is_empty.select(centres, &(&means - coordinate_bound(d))).await?,
-            all.slice(k * d..all.len()),
-        ))
+            self.rounding_dividends(&all.slice(0..k * d), &sizes).divide(&(&sizes * 2)).await?;
+        let new_centres = is_empty.select(centres, &(&means - coordinate_bound(d))).await?;
+        Ok((new_centres, all.slice(k * d..all.len())))
     }
 
-    /// For each centre, whether it is the nearest to each of `rows`. A point's own length does not matter.
+    /// For each centre c, whether it is the nearest to each point x of `rows`. That is the first
+    /// centre with the least |c|² − 2c·x, since |x|² is the same for all.
     async fn nearest(
         &self,
         trio: &Trio,
@@ -164,18 +167,18 @@ impl KMeans {
     /// This party's terms of |c|² - 2 c·x, for each centre and each of `rows`.
     fn score_terms(&self, points: &Shared<u64>, rows: Rows, centres: &Shared<u64>) -> Wiped<u64> {
         let d = self.dimensions;
-        let both = Wiped::zip(&centres.parts[0], &centres.parts[1], u64::plus);
+        let both = Wiped::zip(&centres.components[0], &centres.components[1], u64::plus);
         let norms = self.norm_terms(centres);
         let mut terms = Wiped::zeros(norms.len() * rows.len());
         Kernel::chosen().vectorised(
             #[inline(always)]
             || {
                 for (place, row) in rows.clone().enumerate() {
-                    let own = &points.parts[0][row * d..][..d];
-                    let next = &points.parts[1][row * d..][..d];
-                    for (centre, (both, first)) in
-                        both.chunks_exact(d).zip(centres.parts[0].chunks_exact(d)).enumerate()
-                    {
+                    let own = &points.components[0][row * d..][..d];
+                    let next = &points.components[1][row * d..][..d];
+                    let per_centre =
+                        both.chunks_exact(d).zip(centres.components[0].chunks_exact(d));
+                    for (centre, (both, first)) in per_centre.enumerate() {
                         let dot = (0..d).fold(
                             0,
                             #[inline(always)]
@@ -191,6 +194,7 @@ impl KMeans {
         terms
     }
 
+    /// This party's terms of |v|², for each v of `vectors`.
     fn norm_terms(&self, vectors: &Shared<u64>) -> Wiped<u64> {
         let mut squares = vectors.product_terms(vectors);
         Wiped::from_fn(vectors.len() / self.dimensions, |_| {
@@ -198,6 +202,8 @@ impl KMeans {
         })
     }
 
+    /// The secret centres for public `labels`. The sums are local, and the sizes are public
+    /// divisors.
     async fn public_means(
         &self,
         points: &Shared<u64>,
@@ -219,50 +225,49 @@ impl KMeans {
             .gather(len, |at| at + len * usize::from(sizes[at / d] == 0));
         let sizes: Vec<u64> = (0..len).map(|at| sizes[at / d].max(1)).collect();
         let divisors: Vec<u64> = sizes.iter().map(|size| 2 * size).collect();
-        let means =
-            self.dividends(&sums, &points.trio().constant(&sizes)).divide_public(&divisors).await?;
+        let dividends = self.rounding_dividends(&sums, &points.trio().constant(&sizes));
+        let means = dividends.divide_public(&divisors).await?;
         Ok(&means.expect("no divisor is zero") - coordinate_bound(d))
     }
 
-    /// Over twice the size, this is the mean plus the bound, which is positive, plus a half.
-    fn dividends(&self, sums: &Shared<u64>, sizes: &Shared<u64>) -> Shared<u64> {
+    /// 2S + (2B + 1)·m, for the sum S of m coordinates and their bound B. That is positive, and its
+    /// quotient by 2m is ⌊S/m + 1/2⌋ + B.
+    fn rounding_dividends(&self, sums: &Shared<u64>, sizes: &Shared<u64>) -> Shared<u64> {
         &(sums * 2) + &(sizes * (2 * coordinate_bound(self.dimensions) + 1))
     }
 
-    /// Each centre is a point, drawn by its squared distance from the nearest so far.
-    async fn spread(&self, points: &Shared<u64>) -> Result<Shared<u64>> {
+    /// k-means++: the first centre is a uniform point. Each further one is drawn with a probability
+    /// in proportion to its squared distance from the nearest centre so far.
+    async fn plus_plus_centres(&self, points: &Shared<u64>) -> Result<Shared<u64>> {
         let trio = points.trio();
         let norms = self.norm_terms(points);
         let mut centres =
-            vec![self.draw(points, &trio.constant(&vec![1; norms.len()]), points).await?];
+            vec![self.draw_point(points, &trio.constant(&vec![1; norms.len()]), points).await?];
         let mut nearest = trio.constant(&vec![1 << 62; norms.len()]);
         while let Some(last) = centres.last().filter(|_| centres.len() < self.clusters) {
             let mut parts = Vec::new();
             let nearest_so_far = &nearest;
             let norms = &norms;
             let work = |trio: Trio, rows: Rows| async move {
-                let terms = Wiped::zip(
-                    &self.score_terms(points, rows.clone(), last),
-                    &norms[rows.clone()],
-                    u64::plus,
-                );
-                Ok(least(
-                    vec![trio.sum_of(terms).await?, nearest_so_far.part(&trio, rows)],
-                    Order::Close,
-                )
-                .await?
-                .0)
+                let scores = self.score_terms(points, rows.clone(), last);
+                let terms = Wiped::zip(&scores, &norms[rows.clone()], u64::plus);
+                let distances = trio.sum_of(terms).await?;
+                let candidates = vec![distances, nearest_so_far.part(&trio, rows)];
+                Ok(least(candidates, Order::Close).await?.0)
             };
             trio.pipeline(norms.len(), Trio::BATCH, work, |part| parts.push(part)).await?;
             nearest = Shared::concat(trio, &parts);
-            centres.push(self.draw(points, &nearest, &centres[0]).await?);
+            centres.push(self.draw_point(points, &nearest, &centres[0]).await?);
         }
         Ok(Shared::concat(trio, &centres))
     }
 
-    /// The first point at which the running sum of `weights` exceeds a secret fraction of their total.
-    /// If that is zero, it is the first point of `fallback`.
-    async fn draw(
+    /// A point, drawn in secret in proportion to its weight. If all `weights` are zero, it is the
+    /// first point of `fallback`.
+    ///
+    /// With the running sums W_j of the weights, their total W, and a secret uniform ρ below 2^38,
+    /// let s_j be 1 if ρ·W < 2^38·W_j and else 0. The point is Σ(s_j − s_(j−1))·x_j.
+    async fn draw_point(
         &self,
         points: &Shared<u64>,
         weights: &Shared<u64>,
@@ -286,16 +291,18 @@ impl KMeans {
         let threshold = (&fraction * &running.slice(count - 1..count)).await?;
         let gaps = &(&threshold.gather(count, |_| 0) - &(&running * (1 << FRACTION_BITS)));
 
-        let mut steps = Vec::new();
+        let mut is_past_threshold = Vec::new();
         let zero = trio.constant(&[0]);
         let compare = |trio: Trio, rows| async move {
             gaps.part(&trio, rows).is_negative().await?.convert::<u64>().await
         };
-        trio.pipeline(count, Trio::BATCH, compare, |part| steps.push(part)).await?;
-        let steps = Shared::concat(trio, [&zero].into_iter().chain(&steps));
+        trio.pipeline(count, Trio::BATCH, compare, |part| is_past_threshold.push(part)).await?;
+        let is_past_threshold = Shared::concat(trio, [&zero].into_iter().chain(&is_past_threshold));
         let mut terms = Wiped::zeros(self.dimensions);
-        add_weighted(&mut terms, points, 0, &(&steps.slice(1..count + 1) - &steps.slice(0..count)));
-        add_weighted(&mut terms, fallback, 0, &(&-&steps.slice(count..count + 1) + 1));
+        let is_drawn = &is_past_threshold.slice(1..count + 1) - &is_past_threshold.slice(0..count);
+        let none_is_drawn = &-&is_past_threshold.slice(count..count + 1) + 1;
+        add_weighted(&mut terms, points, 0, &is_drawn);
+        add_weighted(&mut terms, fallback, 0, &none_is_drawn);
         trio.sum_of(terms).await
     }
 
@@ -315,15 +322,13 @@ type Rows = std::ops::Range<usize>;
 /// Adds this party's terms of the points from `first` on, each times its secret weight.
 fn add_weighted(sum: &mut [u64], points: &Shared<u64>, first: usize, weights: &Shared<u64>) {
     let d = sum.len();
-    let rows = points.parts[0][first * d..]
-        .chunks_exact(d)
-        .zip(points.parts[1][first * d..].chunks_exact(d));
+    let [own, next] = points.components.each_ref().map(|part| part[first * d..].chunks_exact(d));
+    let rows = own.zip(next);
     Kernel::chosen().vectorised(
         #[inline(always)]
         || {
-            for ((own, next), (&w0, &w1)) in
-                rows.zip(weights.parts[0].iter().zip(&*weights.parts[1]))
-            {
+            let weights = weights.components[0].iter().zip(&*weights.components[1]);
+            for ((own, next), (&w0, &w1)) in rows.zip(weights) {
                 for (sum, (own, next)) in sum.iter_mut().zip(own.iter().zip(next)) {
                     *sum = sum.plus(own.times(w0.plus(w1))).plus(next.times(w0));
                 }

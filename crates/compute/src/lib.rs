@@ -1,8 +1,12 @@
-//! Three parties compute on private data, and one of them may be curious.
+//! Three parties compute on private data, and one of them may be semi-honest.
 //! Internal to biprime: no interface here is stable. See `docs/protocols/compute.md`.
 //!
 //! Algorithms are those of Bogdanov, Niitsoo, Toft and Willemson, "High-performance secure
 //! multi-party computation for data mining applications", here on replicated shares.
+//!
+//! A secret is x = x_0 + x_1 + x_2, and party i holds the *components* x_i and x_(i+1), with
+//! indices modulo 3. It is also the sum of two *halves*: party 0 knows h_0 = x_0 + x_1, and the
+//! other two know h_1 = x_2. A *plane* is a bit slice: one bit of each number of a vector.
 //!
 //! ```
 //! use biprime_compute::{Order, Trio};

@@ -1,4 +1,9 @@
-//! Secrets modulo any public number.
+//! Secrets modulo any public number q.
+//!
+//! The arithmetic is that of section 2.4 of Ohara, Watanabe, Iwamoto and Ohta, "Multi-Party
+//! Computation for Modular Exponentiation Based on Replicated Secret Sharing", and bit
+//! decomposition that of its section 3.2, here with two halves and a reduction modulo q. See
+//! `docs/protocols/compute.md`.
 
 use std::ops::{Add, Mul, Range, Sub};
 
@@ -15,7 +20,7 @@ use crate::{Bits, Trio, planes};
 pub struct Modular {
     pub(crate) trio: Trio,
     ring: Ring,
-    parts: [Vector; 2],
+    components: [Vector; 2],
 }
 
 impl Modular {
@@ -23,7 +28,7 @@ impl Modular {
     pub async fn input(trio: &Trio, ring: &Ring, owner: Party, values: &Vector) -> Result<Self> {
         let step = trio.step();
         let len = values.len();
-        let parts = match trio.distance_from(owner) {
+        let components = match trio.distance_from(owner) {
             0 => {
                 let mut masked = values.clone();
                 let mask = ring.random(&mut trio.stream(1), len);
@@ -32,28 +37,29 @@ impl Modular {
                 [masked, mask]
             }
             1 => [ring.random(&mut trio.stream(0), len), ring.zeros(len)],
-            _ => [
-                ring.zeros(len),
-                step.receive(owner, Numbers { len, below: ring.modulus() }).await?,
-            ],
+            _ => {
+                let shape = Numbers { len, below: ring.modulus() };
+                [ring.zeros(len), step.receive(owner, shape).await?]
+            }
         };
-        Ok(Self { trio: trio.clone(), ring: ring.clone(), parts })
+        Ok(Self { trio: trio.clone(), ring: ring.clone(), components })
     }
 
     /// Uniform secrets, without a message.
     pub fn random(trio: &Trio, ring: &Ring, len: usize) -> Self {
-        let parts = [0, 1].map(|side| ring.random(&mut trio.stream(side), len));
-        Self { trio: trio.clone(), ring: ring.clone(), parts }
+        let components = [0, 1].map(|side| ring.random(&mut trio.stream(side), len));
+        Self { trio: trio.clone(), ring: ring.clone(), components }
     }
 
-    /// Fresh shares of the sum of each party's `terms`, in one round.
+    /// Fresh shares of the sum of each party's `terms` t_i, in one round. Party i sends
+    /// z_i = t_i + α_i to party i − 1, where Σα_i = 0.
     pub async fn sum_of(trio: &Trio, ring: &Ring, mut terms: Vector) -> Result<Self> {
         let step = trio.step();
         let mut sum = Self::random(trio, ring, terms.len());
-        ring.add(&mut terms, &sum.parts[0]);
-        ring.sub(&mut terms, &sum.parts[1]);
+        ring.add(&mut terms, &sum.components[0]);
+        ring.sub(&mut terms, &sum.components[1]);
         step.send(trio.after(2), &terms);
-        sum.parts = [terms, step.receive(trio.after(1), sum.shape()).await?];
+        sum.components = [terms, step.receive(trio.after(1), sum.shape()).await?];
         Ok(sum)
     }
 
@@ -64,7 +70,7 @@ impl Modular {
 
     /// How many there are.
     pub fn len(&self) -> usize {
-        self.parts[0].len()
+        self.components[0].len()
     }
 
     /// Whether there are none.
@@ -74,38 +80,41 @@ impl Modular {
 
     /// The component with this party's own index, and the next. They are secret.
     pub fn components(&self) -> &[Vector; 2] {
-        &self.parts
+        &self.components
     }
 
-    /// Shows the secrets to all three, in one round.
+    /// Opens x = x_0 + x_1 + x_2 to all three, in one round: party i sends x_(i+1) to party i − 1.
     pub async fn open(&self) -> Result<Vector> {
         let step = self.trio.step();
-        step.send(self.trio.after(2), &self.parts[1]);
+        step.send(self.trio.after(2), &self.components[1]);
         let mut sum = step.receive(self.trio.after(1), self.shape()).await?;
-        self.parts.iter().for_each(|part| self.ring.add(&mut sum, part));
+        self.components.iter().for_each(|part| self.ring.add(&mut sum, part));
         Ok(sum)
     }
 
     /// Each secret times `factor` plus `addend`, which are public.
     pub fn affine(&self, factor: &Nat, addend: &Nat) -> Self {
         let scaled = Self {
-            parts: self.parts.each_ref().map(|part| self.ring.scale(part, factor)),
+            components: self.components.each_ref().map(|part| self.ring.scale(part, factor)),
             ..self.clone()
         };
         &scaled + &Self::second_half(&self.trio, &self.ring, &self.ring.repeat(addend, self.len()))
     }
 
     /// Bit decomposition: the planes of each secret's least residue.
+    ///
+    /// For a modulus q of k bits, it adds h_0 + h_1 and (h_0 + 2^k − q) + h_1 bit by bit. The
+    /// second sum carries out of k bits exactly if h_0 + h_1 ≥ q, and is then the one selected.
     pub async fn bits(&self) -> Result<Vec<Bits>> {
         // The sum of the halves, and that sum less the modulus, side by side.
         let half = self.half();
         let len = self.len();
         let bits = self.ring.modulus().bits();
-        let lowered = self.lowered(&half);
+        let offset_half = self.offset_half(&half);
         let stride = len.next_multiple_of(64);
         let limb = |at: usize, limb: usize| {
             if at % stride < len {
-                [&half, &lowered][at / stride].row(at % stride)[limb]
+                [&half, &offset_half][at / stride].row(at % stride)[limb]
             } else {
                 0
             }
@@ -114,15 +123,17 @@ impl Modular {
         let [left, right] = self.trio.planes_of(2 * stride, bits, limbs).await?;
         let mut cases = [Vec::new(), Vec::new()];
         for plane in planes::add(&left, &right).await? {
-            cases
-                .iter_mut()
-                .zip(Bits::unstack(&plane.words, 2, len))
-                .for_each(|(case, plane)| case.push(plane));
+            for (case, plane) in cases.iter_mut().zip(Bits::unstack(&plane.words, 2, len)) {
+                case.push(plane);
+            }
         }
-        planes::select(&cases[1][bits], &cases[1][..bits], &cases[0][..bits]).await
+        let [sum, reduced] = &cases;
+        planes::select(&reduced[bits], &reduced[..bits], &sum[..bits]).await
     }
 
     /// Bit injection: for equally long `vectors`, each bit as 0 or 1 in `ring`, in two rounds.
+    ///
+    /// The bit's halves a and b are shared in the ring, and a ⊕ b = a + b − 2ab.
     pub async fn inject(ring: &Ring, vectors: &[Bits]) -> Result<Vec<Self>> {
         let trio = vectors[0].words.trio();
         let len = vectors[0].len();
@@ -132,20 +143,20 @@ impl Modular {
         let [a, b] = Self::share_halves(trio, ring, &half).await?;
         let both = (&a * &b).await?;
         let all = &(&a + &b) - &(&both + &both);
-        let part = |index: usize| {
-            all.parts.each_ref().map(|part| part.slice(index * len..(index + 1) * len))
+        let vector = |index: usize| {
+            let components =
+                all.components.each_ref().map(|part| part.slice(index * len..(index + 1) * len));
+            Self { trio: trio.clone(), ring: ring.clone(), components }
         };
-        Ok((0..vectors.len())
-            .map(|index| Self { trio: trio.clone(), ring: ring.clone(), parts: part(index) })
-            .collect())
+        Ok((0..vectors.len()).map(vector).collect())
     }
 
-    /// Whether the halves add up to the modulus or more.
+    /// Whether h_0 + h_1 ≥ q: the carry out of (h_0 + 2^k − q) + h_1, for a modulus q of k bits.
     pub(crate) async fn overflow(&self) -> Result<Bits> {
-        let lowered = self.lowered(&self.half());
+        let offset_half = &self.offset_half(&self.half());
         let bits = self.ring.modulus().bits();
-        let lowered = &lowered;
-        let limbs = |range: Range<usize>, limb: usize| range.map(move |at| lowered.row(at)[limb]);
+        let limbs =
+            |range: Range<usize>, limb: usize| range.map(move |at| offset_half.row(at)[limb]);
         let [left, right] = self.trio.planes_of(self.len(), bits, limbs).await?;
         Ok(planes::carries(&left, &right, &[bits - 1]).await?.remove(0))
     }
@@ -153,35 +164,34 @@ impl Modular {
     /// This party's half, reduced.
     pub(crate) fn half(&self) -> Vector {
         let me = self.trio.me().index();
-        let mut half = self.parts[(2 - me) % 2].clone();
+        let mut half = self.components[(2 - me) % 2].clone();
         if me == 0 {
-            self.ring.add(&mut half, &self.parts[1]);
+            self.ring.add(&mut half, &self.components[1]);
         }
         half
     }
 
     pub(crate) async fn share_halves(trio: &Trio, ring: &Ring, half: &Vector) -> Result<[Self; 2]> {
-        Ok([
-            Self::input(trio, ring, Party::at(0), half).await?,
-            Self::second_half(trio, ring, half),
-        ])
+        let first = Self::input(trio, ring, Party::at(0), half).await?;
+        Ok([first, Self::second_half(trio, ring, half)])
     }
 
     fn second_half(trio: &Trio, ring: &Ring, half: &Vector) -> Self {
         let part =
             |side| if trio.component(side) == 2 { half.clone() } else { ring.zeros(half.len()) };
-        Self { trio: trio.clone(), ring: ring.clone(), parts: [0, 1].map(part) }
+        Self { trio: trio.clone(), ring: ring.clone(), components: [0, 1].map(part) }
     }
 
-    /// Halves whose sum carries out of the modulus's length where that of the true ones reaches it.
-    fn lowered(&self, half: &Vector) -> Vector {
+    /// h_0 + 2^k − q at party 0, and h_1 at the others, for a modulus q of k bits.
+    fn offset_half(&self, half: &Vector) -> Vector {
         let modulus = self.ring.modulus();
-        let mut lowered = half.clone();
+        let mut offset_half = half.clone();
         if self.trio.has_first_half() {
             let gap = Nat::power_of_two(modulus.bits()).checked_sub(modulus).expect("it is longer");
-            lowered.add_scaled(&Vector::repeat(&Nat::from(1), half.len()), &gap.trimmed_vartime());
+            let ones = Vector::repeat(&Nat::from(1), half.len());
+            offset_half.add_scaled(&ones, &gap.trimmed_vartime());
         }
-        lowered
+        offset_half
     }
 
     fn shape(&self) -> Numbers<'_> {
@@ -191,11 +201,9 @@ impl Modular {
     fn zip(&self, other: &Self, operation: fn(&Ring, &mut Vector, &Vector)) -> Self {
         assert!(self.ring == other.ring, "the rings differ");
         let mut result = self.clone();
-        result
-            .parts
-            .iter_mut()
-            .zip(&other.parts)
-            .for_each(|(part, other)| operation(&self.ring, part, other));
+        for (part, other) in result.components.iter_mut().zip(&other.components) {
+            operation(&self.ring, part, other);
+        }
         result
     }
 }
@@ -216,15 +224,12 @@ impl Sub for &Modular {
 
 impl<'a> Mul for &'a Modular {
     type Output = BoxFuture<'a, Result<Modular>>;
+    /// z_i = x_i·y_i + x_i·y_(i+1) + x_(i+1)·y_i + α_i, where Σα_i = 0.
     fn mul(self, other: Self) -> Self::Output {
         assert!(self.ring == other.ring, "the rings differ");
-        let [x0, x1] = &self.parts;
-        let [y0, y1] = &other.parts;
-        Modular::sum_of(
-            &self.trio,
-            &self.ring,
-            self.ring.sum_of_products(&[(x0, y0), (x0, y1), (x1, y0)]),
-        )
-        .boxed()
+        let [x0, x1] = &self.components;
+        let [y0, y1] = &other.components;
+        let terms = self.ring.sum_of_products(&[(x0, y0), (x0, y1), (x1, y0)]);
+        Modular::sum_of(&self.trio, &self.ring, terms).boxed()
     }
 }

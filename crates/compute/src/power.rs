@@ -1,8 +1,10 @@
-//! A public base to a secret exponent: Ohara, Watanabe, Iwamoto and Ohta, "Multi-Party Computation
-//! for Modular Exponentiation Based on Replicated Secret Sharing", section 4.
+//! Modular exponentiation of a public base a by a secret exponent: section 4 of Ohara, Watanabe,
+//! Iwamoto and Ohta, "Multi-Party Computation for Modular Exponentiation Based on Replicated Secret
+//! Sharing", whose section 4.3 has the three schemes. See "Powers" in `docs/protocols/compute.md`.
 //!
-//! An exponent modulo q is the sum of its halves, less q if they overflow. So the powers to the halves
-//! multiply to the right one if base^q is 1, and must else be corrected in secret.
+//! An exponent modulo q is x = h_0 + h_1 − λ·q, for its halves and their overflow λ. So
+//! a^x = a^(h_0)·a^(h_1)·(a^−q)^λ. The last factor is 1 if a^q = 1, and must otherwise be applied
+//! in secret.
 
 use biprime_math::{Kernel, Nat, Ring, Vector};
 use biprime_session::Result;
@@ -68,20 +70,20 @@ impl Base {
 
     /// The base to each exponent: in two rounds, or for scheme 1 in 7 + log n.
     ///
+    /// Each party exponentiates by its own half, and the shares of a^(h_0) and a^(h_1) are
+    /// multiplied. Scheme 1 then multiplies by 1 + λ·(a^−q − 1), for the secret overflow λ.
+    ///
     /// # Panics
     /// If the exponents are shared in another ring.
     pub async fn raise(&self, exponents: &Modular) -> Result<Modular> {
         assert!(*exponents.ring() == self.exponents, "the exponents are shared in another ring");
-        let [first, second] = Modular::share_halves(
-            &exponents.trio,
-            &self.powers,
-            &self.raise_each(&exponents.half()),
-        )
-        .await?;
+        let own_power = self.raise_each(&exponents.half());
+        let [first, second] =
+            Modular::share_halves(&exponents.trio, &self.powers, &own_power).await?;
         let power = (&first * &second).await?;
         let Some(correction) = &self.correction else { return Ok(power) };
         let overflow = Modular::inject(&self.powers, &[exponents.overflow().await?]).await?;
-        (&power * &either(&overflow[0], correction)).await
+        (&power * &factor_if_set(&overflow[0], correction)).await
     }
 
     fn raise_each(&self, exponents: &Vector) -> Vector {
@@ -93,19 +95,21 @@ impl Base {
 }
 
 /// Section 4.1, the baseline: any `base` to each exponent's least residue, in its own ring.
+///
+/// For the exponent's bits x_j, a^x = ∏(1 + x_j·(a^(2^j) − 1)), with one multiplication for each.
 pub async fn square_and_multiply(base: &Nat, exponents: &Modular) -> Result<Modular> {
     let ring = exponents.ring();
     let mut square = base.clone();
     let mut power = exponents.affine(&Nat::from(0), &Nat::from(1));
     for bit in Modular::inject(ring, &exponents.bits().await?).await? {
-        power = (&power * &either(&bit, &square)).await?;
+        power = (&power * &factor_if_set(&bit, &square)).await?;
         square = ring.product(&square, &square);
     }
     Ok(power)
 }
 
-/// `factor` where the bit is 1, and 1 where it is 0.
-fn either(bit: &Modular, factor: &Nat) -> Modular {
+/// 1 + bit·(`factor` − 1).
+fn factor_if_set(bit: &Modular, factor: &Nat) -> Modular {
     &bit.affine(factor, &Nat::from(1)) - bit
 }
 

@@ -1,9 +1,14 @@
 //! Vectors of secrets, and their arithmetic.
+//!
+//! Resharing and multiplication are Algorithms 1 and 2 of Bogdanov, Niitsoo, Toft and Willemson,
+//! "High-performance secure multi-party computation for data mining applications". On replicated
+//! shares each takes one message from each party. See "Shares and messages" in
+//! `docs/protocols/compute.md`.
 
 use std::ops::{Add, Mul, Neg, Range, Sub};
 
 use biprime_math::{Kernel, Wiped};
-use biprime_session::Result;
+use biprime_session::{Party, Result};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
@@ -15,12 +20,67 @@ use crate::{Integer, Trio, Word};
 #[derive(Clone)]
 pub struct Shared<W: Word> {
     trio: Trio,
-    pub(crate) parts: [Component<W>; 2],
+    pub(crate) components: [Component<W>; 2],
+}
+
+/// The ways to make secrets.
+impl Trio {
+    /// Shares the `len` values of `owner`, in one round. Other parties' `values` are not read.
+    ///
+    /// The owner i draws x_(i+1) from the stream that it has with party i + 1, and sends
+    /// x_i = x − x_(i+1) to party i − 1. The third component is zero.
+    pub async fn input<W: Word>(
+        &self,
+        owner: Party,
+        len: usize,
+        values: &[W],
+    ) -> Result<Shared<W>> {
+        let step = self.step();
+        let components = match self.distance_from(owner) {
+            0 => {
+                assert_eq!(values.len(), len, "the owner brings as many values as all expect");
+                let mask = self.draw::<W>(1, len);
+                let masked = Wiped::zip(values, &mask, W::minus);
+                self.send(&step, 2, &masked);
+                [masked, mask]
+            }
+            1 => [self.draw(0, len), Wiped::zeros(len)],
+            _ => [Wiped::zeros(len), self.receive(&step, 1, len).await?],
+        };
+        Ok(Shared::new(self, components))
+    }
+
+    /// Uniform secrets, without a message.
+    pub fn random<W: Word>(&self, len: usize) -> Shared<W> {
+        Shared::new(self, [0, 1].map(|side| self.draw(side, len)))
+    }
+
+    /// Public values as secrets: x_0 = x, and x_1 = x_2 = 0.
+    pub fn constant<W: Word>(&self, values: &[W]) -> Shared<W> {
+        let part = |side| {
+            if self.component(side) == 0 {
+                Wiped::concat(&[values])
+            } else {
+                Wiped::zeros(values.len())
+            }
+        };
+        Shared::new(self, [0, 1].map(part))
+    }
+
+    /// Algorithm 1: fresh shares of the sum of each party's `terms` t_i, in one round. Party i
+    /// sends z_i = t_i + α_i to party i − 1, where Σα_i = 0.
+    pub async fn sum_of<W: Word>(&self, mut terms: Wiped<W>) -> Result<Shared<W>> {
+        let step = self.step();
+        let len = terms.len();
+        self.add_zero_share(&mut terms);
+        self.send(&step, 2, &terms);
+        Ok(Shared::new(self, [terms, self.receive(&step, 1, len).await?]))
+    }
 }
 
 impl<W: Word> Shared<W> {
-    pub(crate) fn new(trio: &Trio, parts: [impl Into<Component<W>>; 2]) -> Self {
-        Self { trio: trio.clone(), parts: parts.map(Into::into) }
+    pub(crate) fn new(trio: &Trio, components: [impl Into<Component<W>>; 2]) -> Self {
+        Self { trio: trio.clone(), components: components.map(Into::into) }
     }
 
     /// Whose secrets these are.
@@ -30,7 +90,7 @@ impl<W: Word> Shared<W> {
 
     /// How many there are.
     pub fn len(&self) -> usize {
-        self.parts[0].len()
+        self.components[0].len()
     }
 
     /// Whether there are none.
@@ -38,24 +98,25 @@ impl<W: Word> Shared<W> {
         self.len() == 0
     }
 
-    /// Shows the secrets to all three, in one round. The component that a party lacks follows from
-    /// them, so nothing else is shown.
+    /// Opens x = x_0 + x_1 + x_2 to all three, in one round: party i sends x_(i+1) to party i − 1.
+    /// That component follows from x and the recipient's own two, so nothing else is shown.
     pub async fn open(&self) -> Result<Vec<W>> {
         let step = self.trio.step();
-        self.trio.send(&step, 2, &self.parts[1]);
+        self.trio.send(&step, 2, &self.components[1]);
         let third = self.trio.receive::<W>(&step, 1, self.len()).await?;
-        let both = self.parts[0].iter().zip(&*self.parts[1]);
+        let both = self.components[0].iter().zip(&*self.components[1]);
         Ok(both.zip(&*third).map(|((own, &next), &third)| own.plus(next).plus(third)).collect())
     }
 
-    /// The same secrets in shares that are independent of these, in one round.
+    /// The same secrets in shares that are independent of these, in one round: z_i = x_i + α_i,
+    /// where Σα_i = 0.
     pub async fn reshare(&self) -> Result<Self> {
-        self.trio.sum_of(Wiped::concat(&[&self.parts[0]])).await
+        self.trio.sum_of(Wiped::concat(&[&self.components[0]])).await
     }
 
     /// A linear map, which `map` applies to one component.
     pub fn linear<V: Word>(&self, map: impl Fn(&[W]) -> Wiped<V>) -> Shared<V> {
-        Shared::new(&self.trio, self.parts.each_ref().map(|part| map(part)))
+        Shared::new(&self.trio, self.components.each_ref().map(|part| map(part)))
     }
 
     /// The secrets in `range`. They keep the whole vector in memory.
@@ -65,7 +126,7 @@ impl<W: Word> Shared<W> {
 
     /// [`Self::slice`], for use within a batch of a [`Trio::pipeline`], or after it.
     pub fn part(&self, trio: &Trio, range: Range<usize>) -> Self {
-        Self::new(trio, self.parts.each_ref().map(|part| part.slice(range.clone())))
+        Self::new(trio, self.components.each_ref().map(|part| part.slice(range.clone())))
     }
 
     /// `len` secrets, each taken from the public place that `place` gives.
@@ -77,7 +138,9 @@ impl<W: Word> Shared<W> {
     pub fn concat<'a>(trio: &Trio, vectors: impl IntoIterator<Item = &'a Self>) -> Self {
         let vectors: Vec<&Self> = vectors.into_iter().collect();
         let part = |side: usize| {
-            Wiped::concat(&vectors.iter().map(|vector| &*vector.parts[side]).collect::<Vec<_>>())
+            let slices: Vec<&[W]> =
+                vectors.iter().map(|vector| &*vector.components[side]).collect();
+            Wiped::concat(&slices)
         };
         Self::new(trio, [0, 1].map(part))
     }
@@ -95,37 +158,39 @@ impl<W: Word> Shared<W> {
         })
     }
 
-    /// One secret: the dot product, for the traffic of a single product.
+    /// One secret: Σx_j·y_j. Each party adds up its terms before they are reshared, so this takes
+    /// the traffic of a single product.
     pub async fn dot(&self, other: &Self) -> Result<Self> {
         let sum = self.product_terms(other).fold(W::default(), W::plus);
         self.trio.sum_of(Wiped::from_fn(1, |_| sum)).await
     }
 
-    /// Algorithm 2: this party's three of the nine products of components.
+    /// Algorithm 2: party i's three of the nine products of components,
+    /// t_i = x_i·y_i + x_i·y_(i+1) + x_(i+1)·y_i. Then xy = Σt_i, and [`Trio::sum_of`] shares that.
     #[inline(always)]
     pub(crate) fn product_terms<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = W> {
         assert_eq!(self.len(), other.len(), "the lengths differ");
-        let [left, right] = [self, other].map(|x| x.parts.each_ref().map(|part| &part[..]));
-        terms(left, right)
+        let [left, right] = [self, other].map(|x| x.components.each_ref().map(|part| &part[..]));
+        cross_terms(left, right)
     }
 
-    /// The products of the first half of the secrets with the second, in one round.
-    pub(crate) async fn folded(&self) -> Result<Self> {
-        let [(x0, y0), (x1, y1)] = self.parts.each_ref().map(|part| part.split_at(part.len() / 2));
-        self.trio.sum_of(terms([x0, x1], [y0, y1]).collect()).await
+    /// For 2m secrets, the m products of secret j and secret m + j, in one round.
+    pub(crate) async fn fold_by_products(&self) -> Result<Self> {
+        let [(x0, y0), (x1, y1)] =
+            self.components.each_ref().map(|part| part.split_at(part.len() / 2));
+        self.trio.sum_of(cross_terms([x0, x1], [y0, y1]).collect()).await
     }
 
     fn zip(&self, other: &Self, operation: impl Fn(W, W) -> W + Copy) -> Self {
         assert_eq!(self.len(), other.len(), "the lengths differ");
-        Self::new(
-            &self.trio,
-            [0, 1].map(|side| Wiped::zip(&self.parts[side], &other.parts[side], operation)),
-        )
+        let component =
+            |side: usize| Wiped::zip(&self.components[side], &other.components[side], operation);
+        Self::new(&self.trio, [0, 1].map(component))
     }
 }
 
 #[inline(always)]
-fn terms<W: Word>([x0, x1]: [&[W]; 2], [y0, y1]: [&[W]; 2]) -> impl Iterator<Item = W> {
+fn cross_terms<W: Word>([x0, x1]: [&[W]; 2], [y0, y1]: [&[W]; 2]) -> impl Iterator<Item = W> {
     let left = x0.iter().zip(x1);
     let right = y0.iter().zip(y1);
     left.zip(right).map(|((x0, x1), (&y0, &y1))| x0.times(y0.plus(y1)).plus(x1.times(y0)))
@@ -154,6 +219,7 @@ impl<W: Word> Neg for &Shared<W> {
 
 impl<'a, W: Word> Mul for &'a Shared<W> {
     type Output = BoxFuture<'a, Result<Shared<W>>>;
+    /// z_i = x_i·y_i + x_i·y_(i+1) + x_(i+1)·y_i + α_i, where Σα_i = 0.
     fn mul(self, other: Self) -> Self::Output {
         let terms = Kernel::chosen().vectorised(
             #[inline(always)]
@@ -170,13 +236,11 @@ impl<'a, W: Word> Mul for &'a Shared<W> {
 impl<W: Word> Add<W> for &Shared<W> {
     type Output = Shared<W>;
     fn add(self, public: W) -> Shared<W> {
-        let addend = |side| if self.trio.component(side) == 0 { public } else { W::default() };
-        Shared::new(
-            &self.trio,
-            [0, 1]
-                .map(|side| (side, addend(side)))
-                .map(|(side, c)| Wiped::map(&self.parts[side], |x| x.plus(c))),
-        )
+        let component = |side: usize| {
+            let addend = if self.trio.component(side) == 0 { public } else { W::default() };
+            Wiped::map(&self.components[side], |x| x.plus(addend))
+        };
+        Shared::new(&self.trio, [0, 1].map(component))
     }
 }
 

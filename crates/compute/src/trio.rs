@@ -1,7 +1,12 @@
 //! The three parties, and every message between them.
 //!
 //! A secret is the sum of three components, and party i holds components i and i + 1. The two
-//! holders of a component have a random stream in common.
+//! holders of a component have a pseudorandom stream in common.
+//!
+//! This is 2-out-of-3 replicated sharing, as in section 2.4 of Ohara, Watanabe, Iwamoto and Ohta,
+//! "Multi-Party Computation for Modular Exponentiation Based on Replicated Secret Sharing". There a
+//! party stores one component and the sum of its two. See "Shares and messages" in
+//! `docs/protocols/compute.md`.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -12,7 +17,7 @@ use biprime_session::{Party, Payload, Result, Session, lock};
 use bytemuck::{cast_slice, cast_slice_mut, pod_read_unaligned};
 use futures_util::{StreamExt, stream};
 
-use crate::{Shared, Word};
+use crate::Word;
 
 /// Longer vectors travel in several messages.
 const MESSAGE_BYTES: usize = 8 << 20;
@@ -28,9 +33,9 @@ const PIPELINE: usize = 4;
 /// Every party makes the same calls in the same order, and awaits each before the next. Only
 /// [`Self::pipeline`] runs things side by side.
 #[derive(Clone)]
-pub struct Trio(Arc<Place>);
+pub struct Trio(Arc<State>);
 
-struct Place {
+struct State {
     session: Session,
     seeds: [Seed; 2],
     streams: [Mutex<Rng>; 2],
@@ -56,7 +61,7 @@ impl Trio {
 
     fn at(session: Session, seeds: [Seed; 2]) -> Self {
         let streams = seeds.each_ref().map(|seed| session.shared_rng(seed).into());
-        Self(Arc::new(Place { session, seeds, streams, steps: AtomicU64::new(0) }))
+        Self(Arc::new(State { session, seeds, streams, steps: AtomicU64::new(0) }))
     }
 
     /// This party.
@@ -72,7 +77,7 @@ impl Trio {
     /// Runs `work` on the ranges of `0..len` that are `batch` long, a few at a time, and hands the
     /// results to `take` in order. So memory does not grow with `len`, and rounds overlap.
     ///
-    /// `work` must use only secrets of the trio that it is given: see [`Shared::part`].
+    /// `work` must use only secrets of the trio that it is given: see [`crate::Shared::part`].
     pub async fn pipeline<T, F: Future<Output = Result<T>>>(
         &self,
         len: usize,
@@ -91,55 +96,7 @@ impl Trio {
         Ok(())
     }
 
-    /// Shares the `len` values of `owner`, in one round. Other parties' `values` are not read.
-    pub async fn input<W: Word>(
-        &self,
-        owner: Party,
-        len: usize,
-        values: &[W],
-    ) -> Result<Shared<W>> {
-        let step = self.step();
-        let parts = match self.distance_from(owner) {
-            0 => {
-                assert_eq!(values.len(), len, "the owner brings as many values as all expect");
-                let mask = self.draw::<W>(1, len);
-                let masked = Wiped::zip(values, &mask, W::minus);
-                self.send(&step, 2, &masked);
-                [masked, mask]
-            }
-            1 => [self.draw(0, len), Wiped::zeros(len)],
-            _ => [Wiped::zeros(len), self.receive(&step, 1, len).await?],
-        };
-        Ok(Shared::new(self, parts))
-    }
-
-    /// Uniform secrets, without a message.
-    pub fn random<W: Word>(&self, len: usize) -> Shared<W> {
-        Shared::new(self, [0, 1].map(|side| self.draw(side, len)))
-    }
-
-    /// Public values as secrets.
-    pub fn constant<W: Word>(&self, values: &[W]) -> Shared<W> {
-        let part = |side| {
-            if self.component(side) == 0 {
-                Wiped::concat(&[values])
-            } else {
-                Wiped::zeros(values.len())
-            }
-        };
-        Shared::new(self, [0, 1].map(part))
-    }
-
-    /// Algorithm 1: fresh shares of the sum of each party's `terms`, in one round.
-    pub async fn sum_of<W: Word>(&self, mut terms: Wiped<W>) -> Result<Shared<W>> {
-        let step = self.step();
-        let len = terms.len();
-        self.mask(&mut terms);
-        self.send(&step, 2, &terms);
-        Ok(Shared::new(self, [terms, self.receive(&step, 1, len).await?]))
-    }
-
-    /// Which component this party holds first, or second.
+    /// The index of the component that this party holds on `side` 0 or 1.
     pub(crate) fn component(&self, side: usize) -> usize {
         (self.me().index() + side) % 3
     }
@@ -149,6 +106,7 @@ impl Trio {
         Party::at(self.component(places))
     }
 
+    /// How many places this party comes after `party`.
     pub(crate) fn distance_from(&self, party: Party) -> usize {
         (self.me().index() + 3 - party.index()) % 3
     }
@@ -164,8 +122,9 @@ impl Trio {
         words
     }
 
-    /// Adds this party's part of a fresh sharing of zero to each of `terms`.
-    fn mask<W: Word>(&self, terms: &mut [W]) {
+    /// Adds α_i = r_i − r_(i+1) to each of `terms`, where r_k is from the stream of component k.
+    /// This is a pseudorandom sharing of zero: Σα_i = 0.
+    pub(crate) fn add_zero_share<W: Word>(&self, terms: &mut [W]) {
         let at_once = MASK_BYTES / size_of::<W>();
         let mut masks = Wiped::<W>::zeros(2 * at_once.min(terms.len()));
         for terms in terms.chunks_mut(at_once) {
@@ -178,12 +137,14 @@ impl Trio {
         }
     }
 
+    /// Sends `words` to the party that comes `places` after this one.
     pub(crate) fn send<W: Word>(&self, step: &Session, places: usize, words: &[W]) {
         for (index, bytes) in cast_slice::<W, u8>(words).chunks(MESSAGE_BYTES).enumerate() {
             step.step(index).send_payload(self.after(places), Payload(bytes.to_vec()));
         }
     }
 
+    /// Receives `len` words from the party that comes `places` after this one.
     pub(crate) async fn receive<W: Word>(
         &self,
         step: &Session,

@@ -7,7 +7,7 @@ use biprime_threshold::STATISTICAL_BITS;
 use futures_util::future::try_join;
 
 use crate::Candidate;
-use crate::biprimality::toss_bases;
+use crate::bases::coin_tossed_bases;
 use crate::candidate::long_exponent;
 
 /// Whether the modulus passes `iterations` iterations and the gcd test.
@@ -18,12 +18,12 @@ pub async fn biprime(
     iterations: usize,
 ) -> Result<bool> {
     let ring = Ring::new(&candidate.modulus);
-    let (powers, gcd) = try_join(
+    let (passes_jacobi, passes_gcd) = try_join(
         jacobi_test(&session.step("jacobi"), engine, candidate, &ring, iterations),
         gcd_test(&session.step("gcd"), engine, candidate, &ring),
     )
     .await?;
-    Ok(powers && gcd)
+    Ok(passes_jacobi && passes_gcd)
 }
 
 /// Step 1: is gamma^((N + 1 - p - q) / 4) always 1 or -1?
@@ -37,7 +37,8 @@ async fn jacobi_test(
     let modulus = ring.modulus();
 
     // Step 1a. Every party computes the symbols itself: a base with symbol -1 would factor N.
-    let bases = toss_bases(&session.step("bases"), engine, modulus, iterations, &[1]).await?;
+    let bases =
+        coin_tossed_bases(&session.step("bases"), engine, modulus, iterations, &[1]).await?;
 
     // Steps 1b and 1c. The short powers are not inverted: they go to the other side in step 1d.
     let powers = candidate.factors.0.map(iterations, |piece, factors| {
@@ -53,10 +54,8 @@ async fn jacobi_test(
     // Step 1d.
     let ones = ring.repeat(&Nat::from(1), iterations);
     let short = powers[1..].iter().fold(ones, |product, power| ring.mul(&product, power));
-    Ok(powers[0]
-        .iter()
-        .zip(short.iter())
-        .all(|(long, short)| long == short || &long + &short == *modulus))
+    let agree = |(long, short): (Nat, Nat)| long == short || &long + &short == *modulus;
+    Ok(powers[0].iter().zip(short.iter()).all(agree))
 }
 
 /// Step 2: is p + q - 1 coprime to N?

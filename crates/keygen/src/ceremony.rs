@@ -9,7 +9,7 @@ use crate::deal::share_key;
 use crate::diogenes::LatticeSearch;
 use crate::exponent::{paillier_exponent, private_exponent};
 use crate::search::Search;
-use crate::{Effort, Test};
+use crate::{Effort, Progress, Test};
 
 /// What key to make, and how. The same at every party.
 #[derive(Clone, Copy, Debug)]
@@ -22,31 +22,6 @@ pub struct Ceremony {
     pub test: Test,
     /// Whether the key is for Paillier, and not RSA.
     pub paillier: bool,
-}
-
-/// Where a ceremony stands.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Progress {
-    /// Looking for a modulus. Each candidate has the same small chance, so there is no fixed end.
-    Searching {
-        /// How many have been tried.
-        candidates: u64,
-        /// How many it takes on average.
-        expected: u64,
-    },
-    /// Testing a likely modulus.
-    Testing,
-    /// Proving that this party's messages were honest.
-    Proving,
-    /// Checking the parties' openings or proofs.
-    Checking {
-        /// How many are checked.
-        done: usize,
-        /// How many there are.
-        total: usize,
-    },
-    /// Sharing the private exponent.
-    Sharing,
 }
 
 /// What one party takes home.
@@ -81,11 +56,10 @@ impl Ceremony {
         let engine = Engine::start(&session.step("seeds"), self.scheme).await?;
         let iterations = self.test.average_case_iterations(self.bits / 2);
 
-        let mut search = match (self.scheme, session.step("search")) {
-            (Scheme::Lattice { .. }, step) => {
-                Either::Left(LatticeSearch::new(step, &engine, self.bits))
-            }
-            (_, step) => Either::Right(Search::new(step, &engine, self.bits)),
+        let step = session.step("search");
+        let mut search = match self.scheme {
+            Scheme::Lattice { .. } => Either::Left(LatticeSearch::new(step, &engine, self.bits)),
+            _ => Either::Right(Search::new(step, &engine, self.bits)),
         };
         let (modulus, exponent, effort) = loop {
             let (candidate, effort) = match &mut search {

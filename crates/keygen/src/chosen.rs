@@ -24,23 +24,17 @@ impl ChosenFactors {
     /// Takes `p` and `q`, or says what is wrong with them.
     pub fn new(p: &Nat, q: &Nat) -> Result<Self, String> {
         for (name, factor) in [("p", p), ("q", q)] {
-            if factor.bits() > Self::MAX_BITS {
-                return Err(format!(
-                    "{name} has {} bits; the limit is {}",
-                    factor.bits(),
-                    Self::MAX_BITS
-                ));
+            let bits = factor.bits();
+            if bits > Self::MAX_BITS {
+                return Err(format!("{name} has {bits} bits; the limit is {}", Self::MAX_BITS));
             }
             if factor.words()[0] % 4 != 3 {
                 return Err(format!("{name} must be 3 modulo 4, but is {}", factor.words()[0] % 4));
             }
         }
         if p.bits() != q.bits() {
-            return Err(format!(
-                "p and q must be equally long, but have {} and {} bits",
-                p.bits(),
-                q.bits()
-            ));
+            let lengths = format!("{} and {} bits", p.bits(), q.bits());
+            return Err(format!("p and q must be equally long, but have {lengths}"));
         }
         Ok(Self([p, q].map(Nat::trimmed_vartime)))
     }
@@ -89,9 +83,8 @@ impl Input {
                 to.holders(target).iter().all(|h| from.holders(piece).contains(&members[h.index()]))
             };
             let target = (0..to.pieces()).find(fits).expect("enough of its holders are members");
-            pieces
-                .entry(target)
-                .and_modify(|sum| sum.add_scaled(&Vector::from_nats(width, &multiples_of_4), &one));
+            let term = Vector::from_nats(width, &multiples_of_4);
+            pieces.entry(target).and_modify(|sum| sum.add_scaled(&term, &one));
         }
         Self { modulus: self.modulus.clone(), pieces }
     }

@@ -32,18 +32,12 @@ async fn deal(
     committee: Committee,
     exponent: MaskedExponent,
 ) -> Result<(SharedKey, KeyShare)> {
-    let dealing = Dealing::new(
-        public,
-        exponent.kind,
-        committee,
-        &mut engine.coins(&session.step("base")).await?,
-    );
+    let mut coins = engine.coins(&session.step("base")).await?;
+    let dealing = Dealing::new(public, exponent.kind, committee, &mut coins);
     let polynomials =
         engine.sample(&session.step("polynomials"), committee.quorum, |piece, rng| {
-            dealing.polynomial(
-                &exponent.masks.0.get(piece).expect("both are fresh secrets").get(0),
-                rng,
-            )
+            let mask = exponent.masks.0.get(piece).expect("both are fresh secrets").get(0);
+            dealing.polynomial(&mask, rng)
         });
 
     let commitments =

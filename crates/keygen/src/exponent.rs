@@ -41,7 +41,7 @@ pub async fn private_exponent(
     let e_inverse = field.invert_vartime(&field.repeat(&e, 1)).expect("the field is larger than e");
     let d = (&product + 1).scale_each(&e_inverse);
 
-    hide(session, engine, &d, &mask_bound, Kind::Rsa).await.map(Some)
+    open_masked(session, engine, &d, &mask_bound, Kind::Rsa).await.map(Some)
 }
 
 /// The Paillier exponent d = βφ for a random β, with θ = d modulo N opened. There is none if θ is
@@ -61,15 +61,14 @@ pub async fn paillier_exponent(
 
     // Nothing is divided here, so any modulus will do that holds the masks' sum.
     let mask_bound = Nat::power_of_two(Committee::mask_bits(2 * biprime.modulus.bits()));
-    let wide =
-        Ring::new(&(&mask_bound * engine.layout().fresh_pieces().next_power_of_two() as u64));
-    let d = engine
-        .multiply(&session.step("multiply"), &beta.larger_domain(&wide), &biprime.totient(&wide))
-        .await?;
-    hide(session, engine, &d, &mask_bound, Kind::Paillier { theta }).await.map(Some)
+    let pieces = engine.layout().fresh_pieces().next_power_of_two() as u64;
+    let wide = Ring::new(&(&mask_bound * pieces));
+    let beta = beta.larger_domain(&wide);
+    let d = engine.multiply(&session.step("multiply"), &beta, &biprime.totient(&wide)).await?;
+    open_masked(session, engine, &d, &mask_bound, Kind::Paillier { theta }).await.map(Some)
 }
 
-async fn hide(
+async fn open_masked(
     session: &Session,
     engine: &Engine,
     d: &Shared,
@@ -77,9 +76,8 @@ async fn hide(
     kind: Kind,
 ) -> Result<MaskedExponent> {
     // The masks' sum exceeds d except once in 2^128, so the difference does not wrap around.
-    let masks = SharedIntegers(
-        engine.sample(&session.step("masks"), 1, |_, rng| rng.vector_below(mask_bound, 1)),
-    );
+    let masks = engine.sample(&session.step("masks"), 1, |_, rng| rng.vector_below(mask_bound, 1));
+    let masks = SharedIntegers(masks);
     let excess = engine.open(&session.step("open"), &(&masks.modulo(d.ring()) - d)).await?.get(0);
     Ok(MaskedExponent { masks, excess, kind })
 }

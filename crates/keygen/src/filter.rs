@@ -23,8 +23,9 @@ pub async fn filter(
     let powers = factors.0.map(count, |piece, own| {
         let sum = |index: usize| &own.get(index) + &own.get(count + index);
         let (long, short): (Vec<usize>, _) = (0..count).partition(|&i| long_piece(i) == piece);
-        let mut powers = raise(moduli, &long, |i| long_exponent(&moduli[i], &sum(i)), bits + 1);
-        powers.extend(raise(moduli, &short, sum, bits / 2 + 1));
+        let mut powers =
+            powers_of_two(moduli, &long, |i| long_exponent(&moduli[i], &sum(i)), bits + 1);
+        powers.extend(powers_of_two(moduli, &short, sum, bits / 2 + 1));
         powers.sort_by_key(|&(index, _)| index);
         Vector::from_nats(bound.width(), powers.iter().map(|(_, power)| power))
     });
@@ -39,7 +40,7 @@ pub async fn filter(
 }
 
 /// 2^exponent modulo each of the moduli at `indices`, beside its index.
-fn raise(
+fn powers_of_two(
     moduli: &[Nat],
     indices: &[usize],
     exponent: impl Fn(usize) -> Nat,

@@ -4,6 +4,7 @@
 //! Figures are those of Burkhardt, Damgård, Frederiksen, Ghosh and Orlandi, "Improved Distributed
 //! RSA Key Generation Using the Miller-Rabin Test".
 
+mod bases;
 mod biprimality;
 mod boneh_franklin;
 mod candidate;
@@ -16,6 +17,7 @@ mod filter;
 mod miller_rabin;
 mod possession;
 mod preprocessed;
+mod progress;
 mod reshare;
 mod robust;
 mod sample;
@@ -24,15 +26,15 @@ mod two_party;
 
 pub use biprimality::Test;
 pub use candidate::Candidate;
-pub use ceremony::{Ceremony, Outcome, Progress};
+pub use ceremony::{Ceremony, Outcome};
 pub use chosen::{ChosenFactors, Input};
 pub use diogenes::{Diogenes, Modulus, Shard, Tally};
 pub use preprocessed::Preprocessed;
+pub use progress::{Effort, Progress};
 pub use reshare::Reshare;
 pub use robust::RobustTest;
 pub use sample::Sampler;
-pub use search::Effort;
-pub use two_party::{Allowance, Stake, TwoParty};
+pub use two_party::{Allowance, Exposure, TwoParty};
 
 /// The public exponent of every key that is made here.
 pub const PUBLIC_EXPONENT: u64 = 65537;

@@ -6,7 +6,7 @@ use biprime_session::{Result, Session};
 use futures_util::future::try_join;
 
 use crate::Candidate;
-use crate::biprimality::{UNITS, toss_bases};
+use crate::bases::{UNITS, coin_tossed_bases};
 
 /// Whether both factors pass `iterations` iterations. Every batch below runs p, q, p, q, ...
 pub async fn biprime(
@@ -19,7 +19,7 @@ pub async fn biprime(
     // Divisible's inverses do not depend on the base, so they are computed once, and meanwhile.
     let (gamma, divisors) = try_join(
         async {
-            let gamma = half_order_powers(session, engine, candidate, iterations).await?;
+            let gamma = gamma_as_product(session, engine, candidate, iterations).await?;
             // Step 1c.
             let form = engine.form(session, &gamma.ring, gamma.pieces.count(), gamma.pieces.len());
             mult_to_add(&session.step("gamma"), engine, &gamma, form).await
@@ -43,7 +43,7 @@ pub async fn biprime(
 }
 
 /// Steps 1a and 1b: gamma = v^((f - 1) / 2) modulo N, as a product of pieces.
-pub async fn half_order_powers(
+pub async fn gamma_as_product(
     session: &Session,
     engine: &Engine,
     candidate: &Candidate,
@@ -52,7 +52,8 @@ pub async fn half_order_powers(
     let modulus = &candidate.modulus;
 
     // Step 1a, with a base that no single party picks.
-    let bases = toss_bases(&session.step("bases"), engine, modulus, 2 * iterations, UNITS).await?;
+    let bases =
+        coin_tossed_bases(&session.step("bases"), engine, modulus, 2 * iterations, UNITS).await?;
 
     // Step 1b. The shift drops the 1 of the first piece, which is the only odd one.
     let ring = Ring::new(modulus);
@@ -60,10 +61,8 @@ pub async fn half_order_powers(
         let exponents: Vec<Nat> = factors.iter().map(|piece| &piece >> 1).collect();
         let power = |(base, exponent)| Power { base, exponent, modulus };
         let powers: Vec<_> = bases.iter().zip(exponents.iter().cycle()).map(power).collect();
-        Vector::from_nats(
-            ring.width(),
-            &Kernel::chosen().powers(&powers, candidate.factor_bits() - 1),
-        )
+        let powers = Kernel::chosen().powers(&powers, candidate.factor_bits() - 1);
+        Vector::from_nats(ring.width(), &powers)
     });
     Ok(SharedFactors { ring, pieces })
 }

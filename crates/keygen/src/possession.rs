@@ -19,7 +19,7 @@ pub(crate) async fn prove_shares(
     let powers = session.step("powers");
     let proofs = session.step("proofs");
     let ring = key.ring();
-    let x = harmless_input(&session.step("input"), key);
+    let x = input_with_known_result(&session.step("input"), key);
     // With the session in it, a proof cannot be replayed; with the seat, not reflected.
     let context = |dealer: Party| session.step(dealer.number()).hasher().finalize();
 
@@ -46,7 +46,7 @@ pub(crate) async fn prove_shares(
 
 /// An input whose result everyone knows, so that a quorum's partials for it tell nothing: w^e for
 /// RSA, and the encryption of zero w^N for Paillier. The session's id gives w.
-fn harmless_input(session: &Session, key: &SharedKey) -> Nat {
+fn input_with_known_result(session: &Session, key: &SharedKey) -> Nat {
     let mut coins = Rng::new(Seed::from_bytes(session.hasher().finalize().into()));
     let w = key.public.random_unit(&mut coins);
     match key.kind {

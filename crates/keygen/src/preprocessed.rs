@@ -12,7 +12,7 @@ use biprime_threshold::STATISTICAL_BITS;
 use futures_util::future::try_join;
 
 use crate::Candidate;
-use crate::miller_rabin::half_order_powers;
+use crate::miller_rabin::gamma_as_product;
 
 /// Enough to hide a number below the count of pieces.
 const MULTIPLE_BITS: usize = STATISTICAL_BITS + 6;
@@ -68,7 +68,7 @@ impl Preprocessed {
         engine: &Engine,
         candidate: &Candidate,
     ) -> Result<bool> {
-        let gamma = half_order_powers(session, engine, candidate, 1).await?;
+        let gamma = gamma_as_product(session, engine, candidate, 1).await?;
         let ring = &gamma.ring;
 
         // In place of Mult-to-add, open y = ±r gamma. The sign is the product of the holders' own.
@@ -84,9 +84,8 @@ impl Preprocessed {
             Divisors::new(&session.step("invert"), engine, &self.fields, &candidate.factors),
         )
         .await?;
-        let y = blinded[1..]
-            .iter()
-            .fold(blinded[0].clone(), |product, piece| ring.mul(&product, piece));
+        let first = blinded[0].clone();
+        let y = blinded[1..].iter().fold(first, |product, piece| ring.mul(&product, piece));
         let Some((y_inverse, divisors)) = ring.invert_vartime(&y).zip(divisors) else {
             return Ok(false);
         };
@@ -98,9 +97,8 @@ impl Preprocessed {
         // In place of Membership, open u = z + P t, which is a multiple of P if z is.
         let Fields { p, q } = &self.fields;
         let z = divisors.difference(&session.step("divisible"), engine, &delta).await?;
-        let u = engine
-            .open(&session.step("u"), &(&z + &self.multiples.modulo(q).scale(p.modulus())))
-            .await?;
+        let u = &z + &self.multiples.modulo(q).scale(p.modulus());
+        let u = engine.open(&session.step("u"), &u).await?;
         Ok(p.reduce(&u).is_zero())
     }
 }

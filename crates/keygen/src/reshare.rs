@@ -42,8 +42,9 @@ impl Reshare<'_> {
             Dealing::new(old.public.clone(), old.kind.clone(), self.committee, &mut coins);
         let delta_squared = &old.committee.delta() * &old.committee.delta();
         let ring = Ring::new(&(&dealing.mask_bound() << (delta_squared.bits() + 8)));
-        let [parts_step, values_step, commitments_step] =
-            ["parts", "values", "commitments"].map(|name| session.step(name));
+        let parts_step = session.step("parts");
+        let values_step = session.step("values");
+        let commitments_step = session.step("commitments");
 
         let mut parts = ring.zeros(1);
         let mut values = Vec::new();
@@ -52,9 +53,8 @@ impl Reshare<'_> {
         if let Some(share) = share {
             let mut rng = session.step("draw").rng();
             let mask = rng.below(&dealing.mask_bound());
-            parts = self
-                .own_part(&session.step("blind"), &ring, share, &(&mask * &delta_squared))
-                .await?;
+            let scaled_mask = &mask * &delta_squared;
+            parts = self.blinded_part(&session.step("blind"), &ring, share, &scaled_mask).await?;
             parts_step.broadcast(&parts);
 
             let polynomial = dealing.polynomial(&mask, &mut rng);
@@ -68,18 +68,13 @@ impl Reshare<'_> {
         let is_holder = me.index() < self.committee.parties;
         let value_bound = dealing.value_bound();
         for dealer in self.other_dealers(me) {
-            ring.add(
-                &mut parts,
-                &parts_step
-                    .receive_broadcast(dealer, Numbers { len: 1, below: ring.modulus() })
-                    .await?,
-            );
+            let shape = Numbers { len: 1, below: ring.modulus() };
+            ring.add(&mut parts, &parts_step.receive_broadcast(dealer, shape).await?);
             let shape = Numbers { len: self.committee.quorum - 1, below: dealing.modulus() };
             commitments.push(commitments_step.receive_broadcast(dealer, shape).await?);
             if is_holder {
-                values.push(
-                    values_step.receive(dealer, Numbers { len: 1, below: &value_bound }).await?,
-                );
+                let shape = Numbers { len: 1, below: &value_bound };
+                values.push(values_step.receive(dealer, shape).await?);
             }
         }
         session.step("confirm").confirm_broadcasts().await?;
@@ -93,15 +88,15 @@ impl Reshare<'_> {
         }
         let share = key.share(me, &values, &excess);
         if is_holder && share.is_none() {
-            return Err(session
-                .blame(self.other_dealers(me), "this party's new share does not fit the key"));
+            let what = "this party's new share does not fit the key";
+            return Err(session.blame(self.other_dealers(me), what));
         }
         session.step("checked").barrier().await?;
         Ok((key, share.filter(|_| is_holder)))
     }
 
     /// `scaled_mask` less this dealer's term of Δ²d, under masks that cancel among the dealers.
-    async fn own_part(
+    async fn blinded_part(
         &self,
         session: &Session,
         ring: &Ring,
@@ -109,10 +104,8 @@ impl Reshare<'_> {
         scaled_mask: &Nat,
     ) -> Result<Vector> {
         let members: Vec<Party> = self.dealers.iter().map(|&(_, old)| old).collect();
-        let place = members
-            .iter()
-            .position(|&member| member == share.party)
-            .expect("a dealer brings its own share");
+        let place = members.iter().position(|&member| member == share.party);
+        let place = place.expect("a dealer brings its own share");
         let weight = self.old.committee.weights(&members).swap_remove(place);
         let mut part = ring.repeat(scaled_mask, 1);
         let term = ring.repeat(&(&share.value * &weight.magnitude), 1);
@@ -129,10 +122,8 @@ impl Reshare<'_> {
             session.send(dealer, &blind);
         }
         for dealer in self.other_dealers(session.me()) {
-            ring.add(
-                &mut part,
-                &session.receive(dealer, Numbers { len: 1, below: ring.modulus() }).await?,
-            );
+            let shape = Numbers { len: 1, below: ring.modulus() };
+            ring.add(&mut part, &session.receive(dealer, shape).await?);
         }
         Ok(part)
     }

@@ -24,7 +24,7 @@ pub struct RobustTest {
     pub form: Option<Form>,
 }
 
-enum News {
+enum Event {
     /// A set's verdict, and the multiplications that it took.
     Finished(bool, u64),
     Announced(bool),
@@ -44,56 +44,62 @@ impl RobustTest {
         // The same bases in every set, so that all that finish agree.
         let coins = &Seed::from_bytes(session.step("bases").hasher().finalize().into());
         let announce = &session.step("announce");
-        let mut news = FuturesUnordered::new();
+        let mut events = FuturesUnordered::new();
         for other in session.others() {
-            news.push(self.without(other, session, input, coins).boxed());
-            news.push(async move { Ok(News::Announced(announce.receive::<Vec<bool>>(other, 1).await?[0])) }.boxed());
+            events.push(self.run_without(other, session, input, coins).boxed());
+            let announcement = async move {
+                let verdict: Vec<bool> = announce.receive(other, 1).await?;
+                Ok(Event::Announced(verdict[0]))
+            };
+            events.push(announcement.boxed());
         }
 
         // Two announcements hold an honest one. Three hold two, which will convince the last party.
-        let mut own = None;
+        let mut own_verdict = None;
         let mut announced = [0; 2];
         let mut multiplications = 0;
-        while let Some(item) = news.next().await {
+        while let Some(item) = events.next().await {
             let convincing = match item {
-                Ok(News::Finished(verdict, count)) => {
+                Ok(Event::Finished(verdict, count)) => {
                     multiplications += count;
                     Some(verdict)
                 }
-                Ok(News::Announced(verdict)) => {
+                Ok(Event::Announced(verdict)) => {
                     announced[usize::from(verdict)] += 1;
                     (announced[usize::from(verdict)] >= 2).then_some(verdict)
                 }
                 // The cheater has stopped one of its sets, or fallen silent.
                 Err(_) => None,
             };
-            if let (None, Some(verdict)) = (own, convincing) {
+            if own_verdict.is_none()
+                && let Some(verdict) = convincing
+            {
                 session.others().for_each(|other| announce.send(other, &vec![verdict]));
-                own = Some(verdict);
+                own_verdict = Some(verdict);
             }
-            if let Some(verdict) = own.filter(|&verdict| announced[usize::from(verdict)] >= 2) {
+            if let Some(verdict) =
+                own_verdict.filter(|&verdict| announced[usize::from(verdict)] >= 2)
+            {
                 return Ok((verdict, multiplications));
             }
         }
         Err(session.blame(session.others(), "more than one party cheated"))
     }
 
-    async fn without(
+    async fn run_without(
         self,
         left_out: Party,
         session: &Session,
         input: &Input,
         coins: &Seed,
-    ) -> Result<News> {
+    ) -> Result<Event> {
         let members: Vec<Party> = session.parties().filter(|&party| party != left_out).collect();
         let session = session.step(format!("without {}", left_out.number())).among(&members);
-        let engine = Engine::start(&session.step("seeds"), SCHEME)
-            .await?
-            .with_coins(coins.clone())
-            .with_form(self.form);
+        let engine = Engine::start(&session.step("seeds"), SCHEME).await?;
+        let engine = engine.with_coins(coins.clone()).with_form(self.form);
         let candidate = input.among(&members, &Self::layout(), engine.layout()).candidate(&engine);
         let verdict =
             self.test.run(&session.step("test"), &engine, &candidate, self.iterations).await?;
-        Ok(News::Finished(verdict, engine.multiplications()))
+        Ok(Event::Finished(verdict, engine.multiplications()))
     }
 }

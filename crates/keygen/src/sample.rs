@@ -88,13 +88,13 @@ impl Sampler {
 
 /// How many pairs of `bits` bits it takes until both are prime, if none has a factor among `sieved`.
 pub(crate) fn expected_pairs(bits: usize, sieved: impl Iterator<Item = u64>) -> u64 {
-    let tries = (bits as f64 - 0.25) * LN_2 / (2.0 * one_in(sieved));
+    let tries = (bits as f64 - 0.25) * LN_2 / (2.0 * draws_per_survivor(sieved));
     (tries * tries) as u64
 }
 
 /// One number in this many has no factor among `primes`.
 ///
 /// Only exactly rounded operations: parties on any processors must get the same number.
-pub(crate) fn one_in(primes: impl Iterator<Item = u64>) -> f64 {
+pub(crate) fn draws_per_survivor(primes: impl Iterator<Item = u64>) -> f64 {
     primes.map(|prime| prime as f64 / (prime - 1) as f64).product()
 }

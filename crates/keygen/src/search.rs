@@ -7,7 +7,7 @@ use biprime_mpc::{Engine, Shared, SharedIntegers};
 use biprime_session::{Result, Session};
 
 use crate::filter::filter;
-use crate::{Candidate, Progress, Sampler};
+use crate::{Candidate, Effort, Progress, Sampler};
 
 /// An honest search takes this many times the mean once in 2^40.
 pub(crate) const CAP_IN_MEANS: u64 = 28;
@@ -16,19 +16,6 @@ pub(crate) const CAP_IN_MEANS: u64 = 28;
 /// takes several rounds, the filter is dear and takes one.
 pub(crate) const BATCHES_IN_MEAN: usize = 4;
 const FILTER_BATCHES_IN_MEAN: usize = 40;
-
-/// How much a search took.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
-pub struct Effort {
-    /// Moduli that were opened.
-    pub candidates: u64,
-    /// Moduli that reached an exponentiation.
-    pub tested: u64,
-    /// Where the last modulus that was found stands among those opened, from 1.
-    pub position: u64,
-    /// Where it stands on average.
-    pub expected: u64,
-}
 
 /// A search in progress.
 pub struct Search<'a> {
@@ -89,7 +76,8 @@ impl<'a> Search<'a> {
                     return Err(self.engine.blame(&self.session, what));
                 }
             };
-            while let (None, Some(&(index, _))) = (batch.filtered.front(), batch.unfiltered.front())
+            while batch.filtered.is_empty()
+                && let Some(&(index, _)) = batch.unfiltered.front()
             {
                 progress(Progress::Searching { candidates: batch.start + index as u64, expected });
                 self.filter(&mut batch).await?;
@@ -108,11 +96,8 @@ impl<'a> Search<'a> {
         let count = self.batch_size();
         let start = self.effort.candidates;
         let session = self.session.step(format!("batch {start}"));
-        let factors = self
-            .sampler
-            .sample(&session.step("sieve"), engine, 2 * count)
-            .await?
-            .modulo(&self.ring);
+        let factors = self.sampler.sample(&session.step("sieve"), engine, 2 * count).await?;
+        let factors = factors.modulo(&self.ring);
         let (p, q) = factors.halves();
         let products = engine.multiply(&session.step("modulus"), &p, &q).await?;
         let screened =
@@ -121,7 +106,12 @@ impl<'a> Search<'a> {
 
         let moduli = screened.values.iter().map(|modulus| modulus.trimmed_vartime());
         let unfiltered: VecDeque<_> = screened.indices.into_iter().zip(moduli).collect();
-        expect_form(&session, engine, self.bits, unfiltered.iter().map(|(_, modulus)| modulus))?;
+        check_modulus_form(
+            &session,
+            engine,
+            self.bits,
+            unfiltered.iter().map(|(_, modulus)| modulus),
+        )?;
         Ok(Batch { session, start, factors, products, unfiltered, filtered: VecDeque::new() })
     }
 
@@ -130,8 +120,8 @@ impl<'a> Search<'a> {
         let size = self.filter_batch_size().min(batch.unfiltered.len());
         let (indices, moduli): (Vec<usize>, Vec<Nat>) = batch.unfiltered.drain(..size).unzip();
         let of_q = indices.iter().map(|index| batch.products.len() + index);
-        let factors =
-            batch.factors.select(&indices.iter().copied().chain(of_q).collect::<Vec<_>>()).lift();
+        let of_p_and_q: Vec<usize> = indices.iter().copied().chain(of_q).collect();
+        let factors = batch.factors.select(&of_p_and_q).lift();
 
         let session = batch.session.step(format!("filter {}", indices[0]));
         let passed = filter(&session, self.engine, self.bits, &moduli, &factors).await?;
@@ -162,7 +152,7 @@ impl<'a> Search<'a> {
 }
 
 /// Honest parties' moduli have exactly `bits` bits and are 1 modulo 4.
-pub(crate) fn expect_form<'a>(
+pub(crate) fn check_modulus_form<'a>(
     session: &Session,
     engine: &Engine,
     bits: usize,

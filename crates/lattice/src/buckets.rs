@@ -1,4 +1,7 @@
 //! Coprime moduli that fit a slot, and the Chinese remainder theorem over them.
+//!
+//! These *buckets* are those of Chen et al., "Diogenes: Lightweight Scalable RSA Modulus Generation
+//! with a Dishonest Majority", whose section II-A has the theorem. See `docs/protocols/lattice.md`.
 
 use std::sync::LazyLock;
 
@@ -9,8 +12,8 @@ use crate::BUCKET_BITS;
 /// Numbers that lie closer than this, and have no factor below it, are coprime.
 const WINDOW: usize = 1 << 13;
 
-/// Such numbers just below 2^[`BUCKET_BITS`]: about 500.
-static ROUGH: LazyLock<Vec<u128>> = LazyLock::new(|| {
+/// The numbers just below 2^[`BUCKET_BITS`] that have no factor below [`WINDOW`]: about 500.
+static ROUGH_NUMBERS: LazyLock<Vec<u128>> = LazyLock::new(|| {
     let top = 1u128 << BUCKET_BITS;
     let mut is_rough = [true; WINDOW];
     for factor in 2..WINDOW {
@@ -35,18 +38,19 @@ impl Buckets {
         let rings: Vec<Ring> = moduli.into_iter().map(|modulus| Ring::new(&modulus)).collect();
         let multiply = |product: Nat, ring: &Ring| (&product * ring.modulus()).trimmed_vartime();
         let product = rings.iter().fold(Nat::from(1), multiply);
-        let unit = |ring: &Ring| {
+        let basis_element = |ring: &Ring| {
             let others = product.div_rem_vartime(ring.modulus()).0;
             let inverse = others.div_rem_vartime(ring.modulus()).1.invert(ring.modulus());
             (&others * &inverse.expect("the moduli are coprime")).trimmed_vartime()
         };
-        Self { basis: rings.iter().map(unit).collect(), product: Ring::new(&product), rings }
+        let basis = rings.iter().map(basis_element).collect();
+        Self { basis, product: Ring::new(&product), rings }
     }
 
     /// The fewest moduli without a factor below 8,192 whose product has more than `bits` bits.
     pub fn covering(bits: usize) -> Self {
         let words = |&number: &u128| Nat::from_words(&[number as u64, (number >> 64) as u64]);
-        Self::new(ROUGH[..=bits / BUCKET_BITS].iter().map(words))
+        Self::new(ROUGH_NUMBERS[..=bits / BUCKET_BITS].iter().map(words))
     }
 
     /// One for each modulus.
@@ -63,7 +67,9 @@ impl Buckets {
     /// multiples of the rest.
     pub fn join(&self, residues: &[Vector]) -> Vector {
         let mut sum = Vector::zeros(self.product.width() + 2, residues[0].len());
-        residues.iter().zip(&self.basis).for_each(|(residue, unit)| sum.add_scaled(residue, unit));
+        for (residue, basis_element) in residues.iter().zip(&self.basis) {
+            sum.add_scaled(residue, basis_element);
+        }
         self.product.reduce(&sum)
     }
 }

@@ -1,4 +1,8 @@
-//! Appendix D: one ciphertext's worth of triples, under a key that serves nothing else.
+//! One ciphertext's worth of Beaver triples, under a key that serves nothing else.
+//!
+//! After appendix D of Chen et al., "Diogenes: Lightweight Scalable RSA Modulus Generation with a
+//! Dishonest Majority". `docs/protocols/lattice.md` has the messages, and the departures from the
+//! paper.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -11,10 +15,18 @@ use crate::{Lattice, Message, Publics, Run, Runs, Secrets, SlotSeeds, Sum, Total
 
 const KEYS: [Message; 2] = [Message::Key, Message::Ciphertext];
 
-/// A party's triples for `runs`, all drawn from `seed`. Four rounds; the caller of
-/// [`coordinate_triples`] answers the last, and that reply is returned too.
+/// A party's triples for `runs`, all drawn from `seed`. In four rounds party i sends:
 ///
-/// The products ab of the first `opened` runs are opened at once.
+/// ```text
+/// commit      hashes of its next message and of its slots' seeds
+/// keys        k_i = g·s_i + e_i  and  c_i = h·s_i + e′_i + Δ·A_i
+/// product     d_i = h·B_i + g·u_i + e″_i
+/// decryption  c·B_i + k·u_i + Δ·Z_i − d·s_i + r_i
+/// ```
+///
+/// For the first `opened` runs, its last message also holds its share −z_i of ab, which opens that
+/// product. The caller of [`coordinate_triples`] answers the last round, and that reply is returned
+/// too.
 pub async fn make_triples(
     spoke: &mut impl Spoke,
     lattice: &'static Lattice,
@@ -47,6 +59,10 @@ pub async fn make_triples(
 
 /// The coordinator's side of [`make_triples`]. Returns the products that are opened, and its part
 /// of the other triples. The caller announces next.
+///
+/// It checks each party's keys against their commitment, and announces the sums k, c and d. The
+/// decryption shares add up to Δ·(A·B + Z) + e′·B + e·u − e″·s + r, which gives it w = ab + z in
+/// each slot. An opened product is w − Σz_i, modulo its bucket.
 pub async fn coordinate_triples(
     hub: &mut impl Hub,
     lattice: &'static Lattice,
@@ -55,11 +71,11 @@ pub async fn coordinate_triples(
 ) -> Result<(Vec<Vector>, Vec<Totals>)> {
     let polynomial = lattice.polynomial_bytes();
     let commitments = Mutex::new(BTreeMap::new());
-    let note = |party, message: &[u8]| {
+    let record_commitment = |party, message: &[u8]| {
         lock(&commitments).insert(party, message[..32].to_vec());
         Ok(())
     };
-    hub.collect("commit", 64, &note).await?;
+    hub.collect("commit", 64, &record_commitment).await?;
     hub.announce(Vec::new())?;
 
     let keys = Sum::new(lattice, KEYS.len());
@@ -75,13 +91,13 @@ pub async fn coordinate_triples(
     hub.announce(product.to_bytes())?;
 
     let decryption = Sum::new(lattice, 1);
-    let open = Runs(runs.0[..opened].to_vec());
-    let shares = open.zeros();
+    let opened_runs = Runs(runs.0[..opened].to_vec());
+    let shares = opened_runs.zeros();
     let add = |_, message: &[u8]| {
         decryption.add(&message[..polynomial])?;
-        open.add(&shares, &message[polynomial..])
+        opened_runs.add(&shares, &message[polynomial..])
     };
-    hub.collect("decryption", polynomial + open.bytes(), &add).await?;
+    hub.collect("decryption", polynomial + opened_runs.bytes(), &add).await?;
 
     let slots = decryption.decrypt();
     let mut start = 0;

@@ -4,6 +4,10 @@
 //! After Chen, Hazay, Ishai, Kashnikov, Micciancio, Riviere, shelat, Venkitasubramaniam and Wang,
 //! "Diogenes: Lightweight Scalable RSA Modulus Generation with a Dishonest Majority", section V-A
 //! and appendix D.
+//!
+//! The parties talk only to a coordinator. A letter with the index i is party i's, and the same
+//! letter without one is the sum over all parties. A capital is the polynomial whose slots hold the
+//! numbers of its small letter.
 
 mod buckets;
 mod generate;

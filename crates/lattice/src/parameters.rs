@@ -22,7 +22,8 @@ pub(crate) const PRIMES: usize = 16;
 /// The first so many multiply to the scale Δ, and the rest to the plaintext modulus P.
 pub(crate) const SCALE_PRIMES: usize = 10;
 
-/// An error is the difference of two sums of this many bits: its deviation is 3.24.
+/// An error is centred binomial: the difference of two sums of this many random bits. Its standard
+/// deviation is 3.24.
 pub(crate) const ERROR_COINS: usize = 21;
 
 /// The length of the noise that floods a decryption share.
@@ -36,7 +37,7 @@ pub struct Lattice {
 }
 
 impl Lattice {
-    /// The one that is safe.
+    /// The one with secure parameters, of degree 2^15.
     pub fn standard() -> &'static Self {
         static STANDARD: LazyLock<Lattice> = LazyLock::new(|| Lattice::with_degree(DEGREE));
         &STANDARD
@@ -70,7 +71,7 @@ impl Lattice {
     }
 
     /// One for each prime of P.
-    pub(crate) fn plain(&self) -> &[Ntt] {
+    pub(crate) fn plaintext_transforms(&self) -> &[Ntt] {
         &self.transforms[SCALE_PRIMES..]
     }
 

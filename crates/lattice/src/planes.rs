@@ -1,4 +1,5 @@
-//! Long numbers as planes of digits, so that changing their base is arithmetic on whole vectors.
+//! Long numbers in a mixed radix, with one vector (a *plane*) for each digit, so that changing
+//! their base is arithmetic on whole vectors.
 
 use biprime_math::{Field, Nat, Ntt, Rng, Vector, Wiped, bit_field};
 
@@ -48,7 +49,8 @@ impl Planes {
         Self { digits: vec![digits], radices: vec![radix] }
     }
 
-    /// The numbers that have these `residues` modulo the primes of `transforms`, by Garner's method.
+    /// The numbers that have these `residues` modulo the primes of `transforms`, by Garner's
+    /// method.
     pub(crate) fn join(transforms: &[Ntt], residues: impl Iterator<Item = Wiped<u64>>) -> Self {
         let mut planes = Self { digits: Vec::new(), radices: Vec::new() };
         for (field, mut digit) in transforms.iter().map(Ntt::field).zip(residues) {

@@ -1,5 +1,7 @@
 //! Public polynomials as they are sent: for each prime in turn, the values at the transform's
 //! points, in seven bytes each.
+//!
+//! See "Parameters" in `docs/protocols/lattice.md`.
 
 use std::sync::Mutex;
 
@@ -76,25 +78,29 @@ impl Sum {
         bytes
     }
 
-    /// Rec: the slots of the plaintext, if this is the sum of all decryption shares.
+    /// The slots of the plaintext M, if this is the sum Δ·M + noise of all decryption shares. Each
+    /// coefficient of M is ⌊(sum + 2^480)/Δ⌋.
+    ///
+    /// This is Rec in section V-A of Chen et al., "Diogenes: Lightweight Scalable RSA Modulus
+    /// Generation with a Dishonest Majority".
     pub fn decrypt(&self) -> Vector {
         let transforms = self.lattice.transforms();
         let coefficients = transforms.iter().zip(&self.rows).map(|(ntt, row)| {
             let field = ntt.field();
             let mut row = Wiped::concat(&[&lock(row)]);
             ntt.inverse(&mut row);
-            // Then the noise is positive, so that rounding down takes it away.
+            // With 2^FLOOD_BITS added the noise is positive, so rounding down removes it.
             let lift = field.pow_vartime(2, FLOOD_BITS as u64);
             row.iter_mut().for_each(|value| *value = field.add(*value, lift));
             row
         });
         let plaintext = Planes::join(transforms, coefficients).shifted(SCALE_PRIMES);
-        let slots = self.lattice.plain().iter().map(|ntt| {
+        let slots = self.lattice.plaintext_transforms().iter().map(|ntt| {
             let mut row = plaintext.modulo(ntt.field());
             ntt.forward(&mut row);
             row
         });
-        Planes::join(self.lattice.plain(), slots).to_vector()
+        Planes::join(self.lattice.plaintext_transforms(), slots).to_vector()
     }
 }
 

@@ -1,4 +1,8 @@
-//! Products of long shared integers. The coordinator learns each, plus the parties' masks.
+//! Products of long shared integers, by Beaver's method modulo each bucket. The coordinator learns
+//! each product plus the parties' masks.
+//!
+//! The triples are those of Chen et al., "Diogenes: Lightweight Scalable RSA Modulus Generation
+//! with a Dishonest Majority". See "Messages" in `docs/protocols/lattice.md`.
 
 use biprime_math::{Nat, Vector};
 use biprime_session::Result;
@@ -27,12 +31,13 @@ impl Products<'_> {
         Runs::each(self.buckets.rings(), self.len)
     }
 
-    /// A party's first message, for its shares of `x` and `y`.
+    /// A party's first message: x_i − a_i and y_i − b_i, modulo each bucket.
     pub fn mask(triples: &[Triples], x: &Vector, y: &Vector) -> Vec<Vector> {
         triples.iter().map(|triples| triples.mask(x, y)).collect()
     }
 
-    /// A party's second message: its shares of xy, with its `mask` added if it has one.
+    /// A party's second message: e·b_i + d·a_i − z_i modulo each bucket, for the `opened` e = x − a
+    /// and d = y − b, plus its `mask` if it has one.
     pub fn share(triples: &[Triples], opened: &[Vector], mask: Option<&Vector>) -> Vec<Vector> {
         let share = |(triples, opened): (&Triples, _)| {
             let mut share = triples.multiply(opened);
@@ -57,6 +62,9 @@ impl Products<'_> {
 
     /// The coordinator's side, with `public` shares of x and y. Returns the residues of xy plus
     /// the masks. The caller announces next.
+    ///
+    /// It adds its public shares to the first messages, and announces e = x − a and d = y − b. The
+    /// result is e·d + w plus the sum of the second messages.
     pub async fn coordinate(
         &self,
         hub: &mut impl Hub,

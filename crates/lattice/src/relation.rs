@@ -1,5 +1,7 @@
 //! What a proof shows of a party's four messages: that they follow [`Message::terms`], and that the
 //! slots of B hold the triples' b. Modulo each prime, all of that is linear in the secrets.
+//!
+//! This statement is the project's own: see "The statement" in `docs/protocols/diogenes.md`.
 
 use std::collections::BTreeMap;
 
@@ -32,17 +34,28 @@ impl Claims {
         let slots = |part: fn(&Triples) -> &_, bits| {
             Planes::of(opened.iter().map(part), bits, lattice.degree())
         };
-        let a = slots(|one| &one.a, BUCKET_BITS);
-        let b = slots(|one| &one.b, BUCKET_BITS);
-        Self { polynomials, slots: [a, b, slots(|one| &one.z, MASK_BITS)] }
+        let a = slots(|triples| &triples.a, BUCKET_BITS);
+        let b = slots(|triples| &triples.b, BUCKET_BITS);
+        let z = slots(|triples| &triples.z, MASK_BITS);
+        Self { polynomials, slots: [a, b, z] }
     }
 }
 
 impl Publics {
     /// Combines all constraints modulo the prime at `index`, by factors from `rng`.
+    ///
+    /// With polynomials as their values at the transform's points, and uniform vectors ρ_m and σ,
+    /// that is the sum of:
+    ///
+    /// ```text
+    /// ⟨ρ_m, Σ public·secret⟩ = ⟨ρ_m, message m⟩   for each message, over its terms
+    /// ⟨σ, b − B⟩ = 0                              modulo the primes of P only
+    /// ```
+    ///
+    /// The opened slots and the secrets' offsets are public, and so move into the total.
     pub fn relation(&self, index: usize, rng: &mut Rng, claims: Option<&Claims>) -> Relation {
         let lattice = self.lattice;
-        let ntt = &self.lattice.transforms()[index];
+        let ntt = &lattice.transforms()[index];
         let field = ntt.field();
         let zeros = vec![0; ntt.len()];
         let mut draw = || {
@@ -65,20 +78,20 @@ impl Publics {
                 total = field.add(total, field.dot(&factors, &lattice.row(sent, index)));
             }
         }
-        let of_b = if index < SCALE_PRIMES { zeros.clone() } else { draw() };
-        weights.entry(Secret::B).and_modify(|weights| field.sub_from(weights, &of_b));
+        let b_slot_weights = if index < SCALE_PRIMES { zeros.clone() } else { draw() };
+        weights.entry(Secret::B).and_modify(|weights| field.sub_from(weights, &b_slot_weights));
 
         let mut take = |secret| weights.remove(&secret).expect("every secret is in a message");
-        let slots = [take(Secret::A), of_b, take(Secret::Z)];
+        let slots = [take(Secret::A), b_slot_weights, take(Secret::Z)];
         for (weights, opened) in slots.iter().zip(claims.iter().flat_map(|claims| &claims.slots)) {
             total = field.sub(total, field.dot(weights, &opened.modulo(field)));
         }
-        let of_coefficients = |secret: Secret| {
+        let coefficient_weights = |secret: Secret| {
             let weights = transposed(ntt, take(secret));
             total = field.add(total, field.dot(&weights, &vec![secret.offset(); ntt.len()]));
             weights
         };
-        let coefficients = Secret::IN_COEFFICIENTS.map(of_coefficients).into();
+        let coefficients = Secret::IN_COEFFICIENTS.map(coefficient_weights).into();
         Relation { coefficients, slots, total }
     }
 }

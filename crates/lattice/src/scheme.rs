@@ -1,5 +1,9 @@
-//! The encryption scheme. Each of a party's four messages is a sum of public polynomials times its
-//! secret ones, and one table says which.
+//! The threshold Ring-LWE encryption scheme. Each of a party's four messages is a sum of public
+//! polynomials times its secret ones, and [`Message::terms`] says which.
+//!
+//! After section V-A of Chen et al., "Diogenes: Lightweight Scalable RSA Modulus Generation with a
+//! Dishonest Majority". The letters are those of `docs/protocols/lattice.md`, which lists the
+//! departures from the paper.
 
 use biprime_math::{Field, Ntt, Rng, Seed, Wiped};
 use biprime_session::star::Reply;
@@ -12,13 +16,14 @@ use crate::{BUCKET_BITS, Lattice, MASK_BITS, Planes, Triples};
 /// What a party sends. Summed over the parties, the last is Δ(AB + Z) and noise.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Message {
-    /// Its share of the public key.
+    /// Its share of the public key: k_i = g·s_i + e_i.
     Key,
-    /// The second half of an encryption of A under its share of the secret key.
+    /// Its share of the encryption (h, c) of A: c_i = h·s_i + e′_i + Δ·A_i.
     Ciphertext,
-    /// The first half of the joint ciphertext times B, encrypted afresh.
+    /// The first half of that ciphertext times B_i, rerandomised: d_i = h·B_i + g·u_i + e″_i.
     Product,
-    /// The second half, with Z added, less its flooded share of the decryption.
+    /// The second half with Z_i added, less its flooded decryption share:
+    /// c·B_i + k·u_i + Δ·Z_i − d·s_i + r_i.
     Decryption,
 }
 
@@ -29,9 +34,9 @@ pub enum Public {
     One,
     /// Δ.
     Scale,
-    /// Uniform: the first half of the public key.
+    /// g, uniform: the first half of the public key.
     KeyBase,
-    /// Uniform: the first half of the joint ciphertext.
+    /// h, uniform: the first half of the joint ciphertext.
     CiphertextBase,
     /// The sum of one message over all parties.
     Sum(Message),
@@ -42,17 +47,17 @@ pub enum Public {
 /// A polynomial of one party.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Secret {
-    /// s, ternary.
+    /// s_i, ternary: its share of the secret key.
     Key,
-    /// u, ternary.
+    /// u_i, ternary: the randomness that rerandomises its product.
     Blinding,
-    /// Small.
+    /// e_i, small.
     KeyError,
-    /// Small.
+    /// e′_i, small.
     CiphertextError,
-    /// Small.
+    /// e″_i, small.
     ProductError,
-    /// r, which drowns all other noise.
+    /// r_i, for noise flooding: it hides all other noise in the decryption share.
     Flood,
     /// The polynomial with coefficients below P whose slots hold the triples' b.
     B,
@@ -85,7 +90,8 @@ impl Message {
 }
 
 impl Secret {
-    /// Those whose digits are of their coefficients.
+    /// The secrets that are given by their coefficients. The others, A and Z, are given by their
+    /// slots.
     pub const IN_COEFFICIENTS: [Self; 7] = {
         use Secret::*;
         [Key, Blinding, KeyError, CiphertextError, ProductError, Flood, B]
@@ -108,7 +114,7 @@ impl Secret {
         match self {
             Self::Key | Self::Blinding => 1,
             Self::KeyError | Self::CiphertextError | Self::ProductError => 32,
-            _ => 0,
+            Self::Flood | Self::B | Self::A | Self::Z => 0,
         }
     }
 }
@@ -170,7 +176,7 @@ impl Publics {
                 let mut sum = Wiped::zeros(ntt.len());
                 for (public, secret, planes) in &terms {
                     if *public != Public::Scale || lattice.scale(ntt.field()) != 0 {
-                        let mut term = values(*secret, planes, ntt);
+                        let mut term = evaluations(*secret, planes, ntt);
                         self.multiply(&mut term, *public, index);
                         ntt.field().add_to(&mut sum, &term);
                     }
@@ -182,9 +188,10 @@ impl Publics {
     }
 }
 
-fn values(secret: Secret, planes: &Planes, ntt: &Ntt) -> Wiped<u64> {
+/// The values of `secret` at the transform's points, from its digits.
+fn evaluations(secret: Secret, planes: &Planes, ntt: &Ntt) -> Wiped<u64> {
     let field = ntt.field();
-    let mut values = planes.modulo(ntt.field());
+    let mut values = planes.modulo(field);
     if secret.offset() != 0 {
         field.sub_from(&mut values, &vec![secret.offset(); ntt.len()]);
     }
@@ -235,11 +242,11 @@ impl Secrets<'_> {
 impl Lattice {
     /// The coefficients, below P, of the polynomial that has these `slots`.
     pub fn interpolate(&self, slots: &Planes) -> Planes {
-        let coefficients = self.plain().iter().map(|ntt| {
+        let coefficients = self.plaintext_transforms().iter().map(|ntt| {
             let mut row = slots.modulo(ntt.field());
             ntt.inverse(&mut row);
             row
         });
-        Planes::join(self.plain(), coefficients)
+        Planes::join(self.plaintext_transforms(), coefficients)
     }
 }

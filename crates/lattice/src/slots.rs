@@ -1,5 +1,8 @@
 //! Each slot's randomness comes from a seed of its own, so that some slots can be opened while
 //! the others, the key and the noise stay secret.
+//!
+//! This is the project's own departure from the paper, which opens all coins of a losing candidate:
+//! see `docs/protocols/diogenes.md`.
 
 use biprime_math::{Rng, Seed, Vector, Wiped};
 use zeroize::Zeroizing;
@@ -31,7 +34,7 @@ impl SlotSeeds {
     /// All seeds, but only the digests of the `hidden` ones.
     pub fn open(mut self, hidden: &[usize]) -> Vec<u8> {
         for &slot in hidden {
-            let output = output(&self.seeds[slot]);
+            let output = expand_seed(&self.seeds[slot]);
             self.seeds[slot].copy_from_slice(&output[DIGEST_AT..]);
         }
         self.seeds.as_flattened().to_vec()
@@ -53,13 +56,12 @@ impl SlotSeeds {
                     commitment.update(seed);
                     continue;
                 }
-                let output = output(seed);
+                let output = expand_seed(seed);
                 let mut words = output.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes));
                 for part in &mut parts {
-                    part.row_mut(index)
-                        .iter_mut()
-                        .zip(&mut words)
-                        .for_each(|(to, from)| *to = from);
+                    for (to, from) in part.row_mut(index).iter_mut().zip(&mut words) {
+                        *to = from;
+                    }
                 }
                 commitment.update(&output[DIGEST_AT..]);
             }
@@ -71,7 +73,7 @@ impl SlotSeeds {
     }
 }
 
-fn output(seed: &[u8; 32]) -> Zeroizing<[u8; DIGEST_AT + 32]> {
+fn expand_seed(seed: &[u8; 32]) -> Zeroizing<[u8; DIGEST_AT + 32]> {
     let mut output = Zeroizing::new([0; DIGEST_AT + 32]);
     Zeroizing::new(blake3::Hasher::new_keyed(seed).finalize_xof()).fill(&mut *output);
     output

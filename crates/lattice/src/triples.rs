@@ -2,6 +2,9 @@
 //!
 //! With a, b and z summed over the parties, the coordinator knows w = ab + z. It takes the part of
 //! a party whose share is public, so all real parties run the same code.
+//!
+//! The triples are those of appendix D of Chen et al., "Diogenes: Lightweight Scalable RSA Modulus
+//! Generation with a Dishonest Majority". See "Messages" in `docs/protocols/lattice.md`.
 
 use biprime_math::{Ring, Vector};
 
@@ -28,14 +31,14 @@ pub struct Totals {
 }
 
 impl Triples {
-    /// This party's share of ab.
+    /// This party's share −z_i of ab = w − Σz_i.
     pub fn product(&self) -> Vector {
         let mut share = self.ring.zeros(self.z.len());
         self.ring.sub(&mut share, &self.ring.reduce(&self.z));
         share
     }
 
-    /// Its shares of x - a and then of y - b, from those of x and y, which may have any width.
+    /// x_i − a_i and then y_i − b_i, from its shares of x and y, which may have any width.
     pub fn mask(&self, x: &Vector, y: &Vector) -> Vector {
         let mut masked = Vector::concat(&[&self.ring.reduce(x), &self.ring.reduce(y)]);
         let [a, b] = [&self.a, &self.b].map(|part| part.slice(0..x.len()));
@@ -43,7 +46,7 @@ impl Triples {
         masked
     }
 
-    /// Its share of xy, once [`Self::mask`] has been `opened`.
+    /// Its share e·b_i + d·a_i − z_i of xy, where e = x − a and d = y − b have been `opened`.
     pub fn multiply(&self, opened: &Vector) -> Vector {
         let (e, d) = halves(opened);
         let [a, b] = [&self.a, &self.b].map(|part| part.slice(0..e.len()));
@@ -54,7 +57,8 @@ impl Triples {
 }
 
 impl Totals {
-    /// xy, from what was `opened` and the `sum` of the parties' shares.
+    /// xy = e·d + w + Σ(e·b_i + d·a_i − z_i), from the `opened` e and d and the `sum` of the
+    /// parties' shares.
     pub fn multiply(&self, opened: &Vector, sum: &Vector) -> Vector {
         let (e, d) = halves(opened);
         let mut product = self.ring.mul(&e, &d);

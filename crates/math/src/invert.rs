@@ -1,6 +1,16 @@
 //! Constant-time inversion, by the division steps of Bernstein and Yang, "Fast constant-time gcd
 //! computation and modular inversion". It is here because every threshold signature takes one, and
 //! `crypto-bigint`'s takes four times as long.
+//!
+//! From δ = 1, f = the modulus and g = the number, each step is
+//!
+//! ```text
+//! (δ, f, g) → (1 − δ, g, (g − f)/2)              if δ > 0 and g is odd,
+//! (δ, f, g) → (1 + δ, f, (g + (g mod 2)·f)/2)    otherwise.
+//! ```
+//!
+//! The same linear steps, modulo the modulus, take (d, e) on from (0, 1). So f ≡ d·number and
+//! g ≡ e·number throughout. In the end g = 0 and f = ±gcd, and if f = ±1 the inverse is f·d.
 
 use crate::{Nat, Wiped, words};
 
@@ -14,8 +24,19 @@ type Limbs = Wiped<i64>;
 /// Takes (f, g) to 2^[`STEPS`] times their next values. A row's sizes add up to at most that factor.
 type Matrix = [[i64; 2]; 2];
 
+impl Nat {
+    /// The inverse modulo a non-zero `modulus`, if there is one.
+    pub fn invert(&self, modulus: &Self) -> Option<Self> {
+        let reduced = self.div_rem(modulus).1;
+        match modulus.is_odd() {
+            true => modulo_odd(&reduced, modulus),
+            false => reduced.0.invert_mod(&modulus.nonzero()).into_option().map(Self),
+        }
+    }
+}
+
 /// The inverse of a reduced `number`, if it has one. Either operand may be secret.
-pub fn modulo_odd(number: &Nat, modulus: &Nat) -> Option<Nat> {
+fn modulo_odd(number: &Nat, modulus: &Nat) -> Option<Nat> {
     let bits = 64 * modulus.width();
     // The paper's Theorem 11.2: after so many steps g is 0, and f is the gcd or its negative.
     let batches = ((49 * bits + 57) / 17).div_ceil(STEPS);
@@ -23,30 +44,29 @@ pub fn modulo_odd(number: &Nat, modulus: &Nat) -> Option<Nat> {
         let limb = |index| words::bit_field(number.words(), STEPS * index, STEPS) as i64;
         Limbs::from_fn(bits / STEPS + 2, limb)
     };
-    let limbs = split(modulus);
-    let one = split(&Nat::from(1));
+    let modulus_limbs = split(modulus);
     let negated_inverse = words::inverse(modulus.words()[0]).wrapping_neg() as i64;
 
-    // Throughout, f and g are d and e times the number.
-    let mut f = limbs.clone();
-    let mut g = split(number);
     let mut delta = 1;
-    let mut d = Limbs::zeros(one.len());
-    let mut e = one.clone();
+    let mut f = modulus_limbs.clone();
+    let mut g = split(number);
+    let mut d = Limbs::zeros(modulus_limbs.len());
+    let mut e = split(&Nat::from(1));
     for _ in 0..batches {
         let matrix = steps(&mut delta, f[0], g[0]);
-        apply(matrix, [&mut f, &mut g], [0; 2], &limbs);
+        apply(matrix, [&mut f, &mut g], [0; 2], &modulus_limbs);
+        // These multiples of the modulus make the next d and e divisible by 2^STEPS.
         let multiples = matrix.map(|[u, v]| {
             let low = u.wrapping_mul(d[0]).wrapping_add(v.wrapping_mul(e[0]));
             low.wrapping_mul(negated_inverse) & LOW
         });
-        apply(matrix, [&mut d, &mut e], multiples, &limbs);
+        apply(matrix, [&mut d, &mut e], multiples, &modulus_limbs);
     }
 
     // Each batch has added less than the modulus to the size of d.
     let sign = f[f.len() - 1] >> 63 | 1;
-    let inverse = join(&d, sign, &limbs, batches as i64 + 1).div_rem(modulus).1;
-    join(&f, sign, &limbs, 0).is_one().then_some(inverse)
+    let inverse = join(&d, sign, &modulus_limbs, batches as i64 + 1).div_rem(modulus).1;
+    join(&f, sign, &modulus_limbs, 0).is_one().then_some(inverse)
 }
 
 /// [`STEPS`] division steps, from the lowest limbs of f, which is odd, and of g.
@@ -55,7 +75,8 @@ fn steps(delta: &mut i64, mut f: i64, mut g: i64) -> Matrix {
     for _ in 0..STEPS {
         let is_odd = words::mask(g & 1 == 1) as i64;
         let swaps = is_odd & words::mask(*delta > 0) as i64;
-        // The second becomes the sum, or in a swap the difference. Then the first becomes the old second.
+        // The second becomes the sum, or in a swap the difference. In a swap, the first then
+        // becomes the old second.
         let step = |first: &mut i64, second: &mut i64| {
             *second = second.wrapping_add((*first ^ swaps).wrapping_sub(swaps) & is_odd);
             *first = first.wrapping_add(*second & swaps);
@@ -71,7 +92,7 @@ fn steps(delta: &mut i64, mut f: i64, mut g: i64) -> Matrix {
     [[u, v], [q, r]]
 }
 
-/// Multiplies the pair by `matrix`, adds `multiples` of `modulus`, and drops the lowest limb, a zero.
+/// (x, y) = (`matrix`·(x, y) + `multiples`·`modulus`) / 2^[`STEPS`], where the division is exact.
 fn apply(matrix: Matrix, [x, y]: [&mut [i64]; 2], multiples: [i64; 2], modulus: &[i64]) {
     let mut sums = [0; 2];
     let top = modulus.len() - 1;

@@ -11,7 +11,9 @@ impl Nat {
     /// The Jacobi symbol over `modulus`.
     ///
     /// A binary gcd that adds instead of subtracting, so that nothing turns negative and the
-    /// lowest bits give the sign. It ends with both numbers equal to their gcd.
+    /// lowest bits give the sign. It ends with both numbers equal to their gcd. It uses only
+    /// (a + n | n) = (a | n), (2 | n) = (−1)^((n² − 1)/8), and for odd a the law of reciprocity,
+    /// (a | n) = (−1)^((a − 1)(n − 1)/4)·(n | a).
     ///
     /// # Panics
     /// If `modulus` is even.
@@ -22,7 +24,7 @@ impl Nat {
         }
         let width = self.width().max(modulus.width());
         let mut pair = [modulus, self].map(|number| number.resized(width).words().to_vec());
-        let mut state = State { patience: -1, sign_flips: 0 };
+        let mut state = State { until_swap: -1, sign_flips: 0 };
         while pair[0] != pair[1] {
             let matrix = state.run(pair[0][0], pair[1][0]);
             pair = matrix.map(|row| combine(&pair, row));
@@ -40,7 +42,7 @@ impl Nat {
 
 struct State {
     /// Halvings left before the two numbers change places.
-    patience: i64,
+    until_swap: i64,
     /// Only the lowest bit counts.
     sign_flips: u64,
 }
@@ -55,15 +57,15 @@ impl State {
             let zeros = top.trailing_zeros().min(left);
             top >>= zeros;
             bottom_row = bottom_row.map(|entry| entry << zeros);
-            self.patience -= i64::from(zeros);
+            self.until_swap -= i64::from(zeros);
             // Two is a non-residue of numbers that are 3 or 5 modulo 8.
             self.sign_flips ^= u64::from(zeros) & (bottom >> 1 ^ bottom >> 2);
             left -= zeros;
             if left == 0 {
                 return [bottom_row, top_row];
             }
-            if self.patience < 0 {
-                self.patience = -self.patience;
+            if self.until_swap < 0 {
+                self.until_swap = -self.until_swap;
                 swap(&mut bottom, &mut top);
                 swap(&mut bottom_row, &mut top_row);
                 // Quadratic reciprocity.

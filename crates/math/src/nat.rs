@@ -6,7 +6,7 @@ use std::ops::{Add, Mul, Shl, Shr};
 use crypto_bigint::{BoxedUint, ConcatenatingMul, Gcd, NonZero};
 use zeroize::Zeroizing;
 
-use crate::{invert, words};
+use crate::words;
 
 /// A natural number of a public width. It may be secret: it is wiped on drop and never printed.
 ///
@@ -100,7 +100,7 @@ impl Nat {
 
     /// The bit of weight 2^`index`.
     pub fn bit(&self, index: usize) -> bool {
-        crate::words::bit_field(self.words(), index, 1) == 1
+        words::bit_field(self.words(), index, 1) == 1
     }
 
     /// The same value in `width` words, or its lowest `width` words.
@@ -145,15 +145,6 @@ impl Nat {
         Self(self.resized(width).0.gcd(&other.resized(width).0))
     }
 
-    /// The inverse modulo a non-zero `modulus`, if there is one.
-    pub fn invert(&self, modulus: &Self) -> Option<Self> {
-        let reduced = self.div_rem(modulus).1;
-        match modulus.is_odd() {
-            true => invert::modulo_odd(&reduced, modulus),
-            false => reduced.0.invert_mod(&modulus.nonzero()).into_option().map(Self),
-        }
-    }
-
     /// The odd part of a non-zero number, and the exponent of two in it.
     pub fn odd_part(&self) -> (Self, usize) {
         let zeros = self.0.trailing_zeros();
@@ -165,7 +156,7 @@ impl Nat {
         Self(self.0.floor_sqrt_vartime()).trimmed_vartime()
     }
 
-    fn nonzero(&self) -> Zeroizing<NonZero<BoxedUint>> {
+    pub(crate) fn nonzero(&self) -> Zeroizing<NonZero<BoxedUint>> {
         Zeroizing::new(self.0.to_nz().expect("the divisor is not zero"))
     }
 }

@@ -1,4 +1,7 @@
 //! Constant-time reduction by a public modulus of any shape, even ones included.
+//!
+//! The general method is Barrett's, from "Implementing the Rivest Shamir and Adleman Public Key
+//! Encryption Algorithm on a Standard Digital Signal Processor".
 
 use crate::{Nat, Vector, words};
 
@@ -47,7 +50,7 @@ impl Reduction {
     }
 }
 
-/// Reduces up to 2w + 1 words.
+/// Reduces up to 2w + 1 words to value − q·modulus, for q ≈ value·`reciprocal` / b^(2w+2).
 ///
 /// The quotient's estimate drops low words of the value and low columns of the product. With two
 /// guard words each of those errors is far below one, so a single subtraction corrects it.

@@ -114,16 +114,13 @@ impl Residues {
         all
     }
 
-    /// The inverse of [`Self::split`].
+    /// The inverse of [`Self::split`]: Σ residueᵢ·basisᵢ, modulo the primes' product.
     pub fn join(&self, residues: &[u16]) -> Vector {
         let count = self.primes.len();
         let width = self.ring.width();
         let number = |index: usize, number: &mut [u64], sums: &mut Wiped<u64>| {
-            combine(
-                sums,
-                residues[index * count..][..count].iter().map(|&residue| residue.into()),
-                &self.basis,
-            );
+            let own = &residues[index * count..][..count];
+            combine(sums, own.iter().map(|&residue| residue.into()), &self.basis);
             let mut carry = 0;
             for (word, &[low, high]) in number.iter_mut().zip(sums.as_chunks().0) {
                 carry += u128::from(low) + (u128::from(high) << 32);
@@ -132,12 +129,8 @@ impl Residues {
             }
             number[width] = carry as u64;
         };
-        self.ring.reduce(&Vector::build(
-            width + 1,
-            residues.len() / count,
-            || Wiped::zeros(2 * width),
-            number,
-        ))
+        let scratch = || Wiped::zeros(2 * width);
+        self.ring.reduce(&Vector::build(width + 1, residues.len() / count, scratch, number))
     }
 }
 

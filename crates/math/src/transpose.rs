@@ -1,4 +1,6 @@
-//! Transposing a matrix of bits, by Eklundh's method on squares of 64 by 64.
+//! Transposing a matrix of bits, on squares of 64 by 64, by the method of Eklundh, "A Fast Computer
+//! Method for Matrix Transposing". For blocks of each size, the two quarters off the diagonal
+//! change places.
 
 use crate::kernel::Kernel;
 #[cfg(target_arch = "x86_64")]

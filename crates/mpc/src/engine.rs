@@ -1,4 +1,8 @@
 //! The one interface to randomness and multiplication, whatever the back end.
+//!
+//! It has Mult and Random-sample: Figures 4.1 and 4.2 of Burkhardt, Damgård, Frederiksen, Ghosh and
+//! Orlandi, "Improved Distributed RSA Key Generation Using the Miller-Rabin Test". See
+//! `docs/protocols/multiplication.md`.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -12,69 +16,16 @@ use futures_util::future::try_join;
 use crate::backend::gilboa::{self, Links};
 use crate::backend::{PairSeeds, lattice, replicated, shamir, verified};
 use crate::layout::PieceSet;
-use crate::{Form, Layout, Pieces, Shared};
+use crate::{Form, Layout, Pieces, Scheme, Shared};
 
 /// Roughly the most that all parties together send or keep for one batch.
 const BATCH_BYTES: usize = 256 << 20;
-
-/// A way to multiply, and the coalitions that it withstands.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Scheme {
-    /// Replicated sharing among three parties, of which one may be curious.
-    Replicated,
-    /// Shamir sharing among more than twice as many parties as may be curious together.
-    Shamir {
-        /// How many may be curious together.
-        threshold: usize,
-    },
-    /// Replicated sharing with verified products, among more than twice as many parties as may cheat.
-    Verified {
-        /// How many may cheat together: at most [`Scheme::MAX_CHEATERS`].
-        threshold: usize,
-    },
-    /// Oblivious transfer among one party more than may be curious together.
-    Gilboa {
-        /// How many may be curious together.
-        threshold: usize,
-    },
-    /// Threshold Ring-LWE encryption among one party more than may be curious together.
-    Lattice {
-        /// How many may be curious together.
-        threshold: usize,
-    },
-}
-
-impl Scheme {
-    /// One more would take 126 pieces.
-    pub const MAX_CHEATERS: usize = 3;
-
-    /// The size of the largest coalition that learns nothing.
-    pub fn threshold(self) -> usize {
-        match self {
-            Self::Replicated => 1,
-            Self::Shamir { threshold }
-            | Self::Verified { threshold }
-            | Self::Gilboa { threshold }
-            | Self::Lattice { threshold } => threshold,
-        }
-    }
-
-    /// Who holds which piece.
-    pub fn layout(self) -> Layout {
-        match self {
-            Self::Verified { threshold } => Layout::replicated(2 * threshold + 1, threshold),
-            Self::Gilboa { threshold } | Self::Lattice { threshold } => {
-                Layout::one_holder_each(threshold + 1, threshold)
-            }
-            _ => Layout::one_holder_each(2 * self.threshold() + 1, self.threshold()),
-        }
-    }
-}
 
 /// One party's means to compute on shared numbers. Every party makes the same calls.
 pub struct Engine {
     pub(crate) scheme: Scheme,
     layout: Layout,
+    /// The pieces that this party holds.
     mine: PieceSet,
     /// All randomness of a piece comes from its seed, so all its holders draw alike.
     piece_seeds: BTreeMap<usize, Seed>,
@@ -84,11 +35,13 @@ pub struct Engine {
     public_seed: Option<Seed>,
     coins_drawn: AtomicU64,
     multiplications: AtomicU64,
+    /// The form that the caller asked for, if any.
     pub(crate) form: Option<Form>,
 }
 
 impl Engine {
-    /// Agrees on seeds: in one round, or in two against cheaters. Links for OT take two more.
+    /// Agrees on seeds: in one round, or in two against malicious parties. Links for OT take two
+    /// more.
     ///
     /// # Panics
     /// If the session has too few parties for `scheme`.
@@ -112,9 +65,11 @@ impl Engine {
             Scheme::Gilboa { .. } => {
                 Links::connect(&session.step("links"), layout.pieces()).await?
             }
-            _ => Links::default(),
+            Scheme::Replicated
+            | Scheme::Shamir { .. }
+            | Scheme::Verified { .. }
+            | Scheme::Lattice { .. } => Links::default(),
         };
-        let (coins_drawn, multiplications, form) = Default::default();
         Ok(Self {
             scheme,
             layout,
@@ -123,9 +78,9 @@ impl Engine {
             pair_seeds,
             links,
             public_seed,
-            coins_drawn,
-            multiplications,
-            form,
+            coins_drawn: AtomicU64::new(0),
+            multiplications: AtomicU64::new(0),
+            form: None,
         })
     }
 
@@ -135,13 +90,14 @@ impl Engine {
         Self { public_seed: Some(seed), ..self }
     }
 
-    /// Checks the receiver in every OT. One unchecked OT would give a cheater the keys of them all.
+    /// Runs the consistency check in every OT. One unchecked OT would give a malicious receiver the
+    /// keys of them all.
     pub fn with_checked_links(mut self) -> Self {
-        self.links.check();
+        self.links.enable_consistency_check();
         self
     }
 
-    /// Uses this form of long products, and not the one that is faster.
+    /// Uses this form for products of many factors. With `None`, [`Self::form`] picks the faster.
     pub fn with_form(self, form: Option<Form>) -> Self {
         Self { form, ..self }
     }
@@ -168,7 +124,10 @@ impl Engine {
     pub fn ring_above(&self, bound: &Nat) -> Ring {
         match self.scheme {
             Scheme::Gilboa { .. } => Residues::covering(&(bound + 1)).ring().clone(),
-            _ => prime_rings_above(bound)[0].clone(),
+            Scheme::Replicated
+            | Scheme::Shamir { .. }
+            | Scheme::Verified { .. }
+            | Scheme::Lattice { .. } => prime_rings_above(bound)[0].clone(),
         }
     }
 
@@ -190,7 +149,7 @@ impl Engine {
             // Every bit of a factor takes an OT with each other party.
             Scheme::Gilboa { threshold } => 128 * threshold,
             Scheme::Lattice { .. } => 64 * self.layout.pieces(),
-            _ => self.layout.pieces().pow(2),
+            Scheme::Replicated | Scheme::Shamir { .. } => self.layout.pieces().pow(2),
         };
         (BATCH_BYTES / (factors * copies * 8 * bits.div_ceil(64))).max(1)
     }
@@ -210,36 +169,52 @@ impl Engine {
         self.input(len, |piece| draw(piece, &mut session.shared_rng(&self.piece_seeds[&piece])))
     }
 
-    /// Random-sample, Figure 4.2.
+    /// Random-sample, Figure 4.2: r = Σr_k, with each piece r_k uniform in the ring and drawn from
+    /// that piece's seed. It takes no message.
     pub fn random(&self, session: &Session, ring: &Ring, len: usize) -> Shared {
         Shared::new(ring, self.sample(session, len, |_, rng| ring.random(rng, len)))
     }
 
-    /// Public randomness that no party chose, and that no secret made so far depends on.
-    /// Two steps must not ask for it side by side.
+    /// Public randomness that no party chose, and that no secret made so far depends on. It comes
+    /// from the public seed if there is one, and from a coin toss otherwise.
+    ///
+    /// Calls are counted, so two steps must not ask for it concurrently.
     pub async fn coins(&self, session: &Session) -> Result<Rng> {
         match &self.public_seed {
-            Some(seed) => Ok(Rng::new(
-                seed.derive(&self.coins_drawn.fetch_add(1, Ordering::Relaxed).to_le_bytes()),
-            )),
+            Some(seed) => {
+                let count = self.coins_drawn.fetch_add(1, Ordering::Relaxed);
+                Ok(Rng::new(seed.derive(&count.to_le_bytes())))
+            }
             None => self.toss(session).await,
         }
     }
 
-    /// Mult, Figure 4.1: fresh random pieces of the products, modulo any number.
+    /// Mult, Figure 4.1: fresh random pieces z_k with Σz_k = (Σx_k)(Σy_k), modulo any number. Each
+    /// module of `backend` gives its formula for z_k.
     pub async fn multiply(&self, session: &Session, x: &Shared, y: &Shared) -> Result<Shared> {
         assert!(x.ring() == y.ring() && x.len() == y.len(), "the batches differ");
         self.multiplications.fetch_add(x.len() as u64, Ordering::Relaxed);
         let support = match self.scheme {
             Scheme::Gilboa { .. } => x.pieces().support().union(y.pieces().support()),
-            _ => PieceSet::first(self.layout.pieces()),
+            Scheme::Replicated
+            | Scheme::Shamir { .. }
+            | Scheme::Verified { .. }
+            | Scheme::Lattice { .. } => PieceSet::first(self.layout.pieces()),
         };
+        let holds_no_piece = self.mine.intersection(support).len() == 0;
         let seeds = &self.pair_seeds;
         let mut piece = match self.scheme {
             Scheme::Verified { .. } => {
                 return verified::multiply(session, &self.layout, &self.piece_seeds, x, y).await;
             }
-            _ if self.mine.intersection(support).len() == 0 => None,
+            Scheme::Replicated
+            | Scheme::Shamir { .. }
+            | Scheme::Gilboa { .. }
+            | Scheme::Lattice { .. }
+                if holds_no_piece =>
+            {
+                None
+            }
             Scheme::Replicated => Some(replicated::multiply(session, seeds, x, y).await?),
             Scheme::Shamir { threshold } => {
                 Some(shamir::multiply(session, seeds, threshold, x, y).await?)
@@ -257,10 +232,10 @@ impl Engine {
         Ok(Shared::new(x.ring(), Pieces::new(x.len(), support, self.mine, own)))
     }
 
-    /// Gives a product exactly the pieces of a fresh secret, in at most one round.
+    /// Gives a product exactly the f pieces of a fresh secret, in at most one round.
     ///
-    /// Each surplus piece is added to a fresh one. A coalition still misses some fresh piece of
-    /// the product, and that is uniform.
+    /// The holder of piece k + f sends it to the holder of piece k, who keeps z_k + z_(k+f). A
+    /// coalition still misses some piece z_k with k < f, and that is uniform.
     pub async fn compact(&self, session: &Session, product: Shared) -> Result<Shared> {
         let ring = product.ring();
         let len = product.len();

@@ -1,23 +1,29 @@
 //! The multiplications behind a secret that have yet to be verified.
+//!
+//! Only [`crate::backend::verified`] makes claims, and [`crate::verify`] checks them. See
+//! `docs/protocols/active.md`.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use biprime_math::Ring;
 use biprime_session::Party;
 
-use crate::Shared;
+use crate::holding::Holding;
 
 /// One batch of multiplications, which claims that z = xy.
 pub(crate) struct Claim {
     /// The same at every party, and different for every other claim.
     pub id: blake3::Hash,
-    /// Without histories of their own.
-    pub triple: [Shared; 3],
+    /// The ring of the products.
+    pub ring: Ring,
+    /// x, y and z.
+    pub triple: [Holding; 3],
     /// The hash of what each dealer sent, where this party sent or received it.
     pub receipts: BTreeMap<Party, blake3::Hash>,
 }
 
-/// Claims in an order that is the same at every party. Passive back ends make none.
+/// Claims in an order that is the same at every party. The semi-honest back ends make none.
 #[derive(Clone, Default)]
 pub(crate) struct History(Vec<Arc<Claim>>);
 
@@ -38,13 +44,14 @@ impl History {
         union
     }
 
-    /// Only the multiplications of one column; see [`Shared::column`].
+    /// Only the multiplications of one column; see [`crate::Shared::column`].
     pub fn column(&self, index: usize, columns: usize) -> Self {
         let narrow = |claim: &Arc<Claim>| {
             let position = [index, columns].map(|number| (number as u64).to_le_bytes());
             Arc::new(Claim {
                 id: blake3::keyed_hash(claim.id.as_bytes(), position.as_flattened()),
-                triple: claim.triple.each_ref().map(|shared| shared.column(index, columns)),
+                ring: claim.ring.clone(),
+                triple: claim.triple.each_ref().map(|holding| holding.column(index, columns)),
                 receipts: claim.receipts.clone(),
             })
         };

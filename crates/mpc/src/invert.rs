@@ -1,10 +1,17 @@
+//! Inversion of a secret in a field.
+//!
+//! This is Invert, Figure 4.10 of Burkhardt, Damgård, Frederiksen, Ghosh and Orlandi, "Improved
+//! Distributed RSA Key Generation Using the Miller-Rabin Test". See
+//! `docs/protocols/miller-rabin.md`.
+
 use biprime_session::{Result, Session};
 
 use crate::{Engine, Shared};
 
-/// Invert, Figure 4.10, in a field.
+/// Shares of 1/x. For a uniform secret r it opens v = r·x, which is uniform too, and returns r/v.
 ///
-/// Returns nothing if some secret is zero, or a mask is, which happens once in the field's size.
+/// Returns nothing if some x is zero, or some r is. In a field of P elements, r is zero with
+/// probability 1/P.
 pub async fn invert(session: &Session, engine: &Engine, x: &Shared) -> Result<Option<Shared>> {
     // Step 1.
     let r = engine.random(&session.step("mask"), x.ring(), x.len());

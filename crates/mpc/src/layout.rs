@@ -73,11 +73,11 @@ impl Layout {
         let holders: Vec<Vec<Party>> = sets.map(outside).collect();
         assert!(holders.len() <= Self::MAX_PIECES, "there are too many pieces");
         let own = |party: usize| {
-            let follows =
+            let is_in_window =
                 |holder: &Party| (holder.index() + parties - party) % parties < parties - threshold;
             holders
                 .iter()
-                .position(|holders| holders.iter().all(follows))
+                .position(|holders| holders.iter().all(is_in_window))
                 .expect("every set has a piece")
         };
         Self { fresh: holders.len(), own: (0..parties).map(own).collect(), holders }
@@ -103,8 +103,8 @@ impl Layout {
         &self.holders[piece]
     }
 
-    /// The holder that sends `piece` when it is shown.
-    pub(crate) fn speaker(&self, piece: usize) -> Party {
+    /// The holder that sends `piece` when it is opened. The other holders send its hash.
+    pub(crate) fn sender_of(&self, piece: usize) -> Party {
         self.holders(piece)[piece % self.holders(piece).len()]
     }
 
@@ -113,7 +113,8 @@ impl Layout {
         Party::first(self.own.len())
     }
 
-    /// The piece that is held by `party` and those right after it, in a circle.
+    /// The piece whose holders are `party` and those right after it, in a circle. A dealer in
+    /// [`crate::backend::verified`] sends only its part of this piece.
     pub(crate) fn own_piece(&self, party: Party) -> usize {
         self.own[party.index()]
     }

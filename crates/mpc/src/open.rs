@@ -1,4 +1,9 @@
 //! Every way in which pieces leave their holders.
+//!
+//! Opening is OpenAll in Burkhardt, Damgård, Frederiksen, Ghosh and Orlandi, "Improved Distributed
+//! RSA Key Generation Using the Miller-Rabin Test". See "Opening" in
+//! `docs/protocols/multiplication.md`, and `docs/protocols/active.md` for pieces with several
+//! holders.
 
 use biprime_math::{Nat, Ring, Vector};
 use biprime_session::{Numbers, Party, Result, Session};
@@ -7,8 +12,10 @@ use crate::history::History;
 use crate::{Engine, Pieces, Shared, Verified};
 
 impl Engine {
-    /// OpenAll. The pieces are shown too, so `x` must be a product that is used for nothing else,
-    /// or hold one as a term.
+    /// Verifies the multiplications behind `x`, and opens x = Σx_k to everyone.
+    ///
+    /// Every piece x_k is shown too. So `x` must be a product that is used for nothing else, or
+    /// hold one as a term: its pieces are then uniform but for their sum.
     pub async fn open(&self, session: &Session, x: &Shared) -> Result<Vector> {
         let verified = self.verify(&session.step("verify"), x).await?;
         self.reveal(session, verified).await
@@ -42,21 +49,15 @@ impl Engine {
     ) -> Result<Vec<Vector>> {
         let shape = Numbers { len: x.len(), below: bound };
         if self.layout().is_replicated() {
-            return self
-                .distribute(
-                    session,
-                    &x.clone().with_history(History::default()),
-                    shape,
-                    |piece, _| piece.clone(),
-                )
-                .await;
+            let unverified = x.clone().with_history(History::default());
+            return self.distribute(session, &unverified, shape, |piece, _| piece.clone()).await;
         }
         x.held().for_each(|(_, piece)| session.broadcast(piece));
         let mut all = Vec::with_capacity(x.count());
         for piece in x.support().iter() {
             all.push(match x.get(piece) {
                 Some(own) => own.clone(),
-                None => session.receive_broadcast(self.layout().speaker(piece), shape).await?,
+                None => session.receive_broadcast(self.layout().sender_of(piece), shape).await?,
             });
         }
         Ok(all)
@@ -82,7 +83,7 @@ impl Engine {
         for (piece, own) in x.held() {
             let step = session.step(format!("piece {piece}"));
             for party in session.parties().filter(|party| !layout.holders(piece).contains(party)) {
-                match (part(own, party), layout.speaker(piece) == me) {
+                match (part(own, party), layout.sender_of(piece) == me) {
                     (part, true) => step.send(party, &part),
                     (part, false) => step.send(party, step.digest(&part).as_bytes()),
                 }
@@ -93,27 +94,29 @@ impl Engine {
             all.push(match x.get(piece) {
                 Some(own) => part(own, me),
                 None => {
-                    self.receive_piece(&session.step(format!("piece {piece}")), piece, shape)
-                        .await?
+                    let step = session.step(format!("piece {piece}"));
+                    self.receive_piece(&step, piece, shape).await?
                 }
             });
         }
         Ok(all)
     }
 
+    /// Receives a value from one holder of `piece`, and checks it against the hash from each other
+    /// holder. One holder is honest, so a value that passes is right.
     async fn receive_piece(
         &self,
         session: &Session,
         piece: usize,
         shape: Numbers<'_>,
     ) -> Result<Vector> {
-        let speaker = self.layout().speaker(piece);
-        let value: Vector = session.receive(speaker, shape).await?;
+        let sender = self.layout().sender_of(piece);
+        let value: Vector = session.receive(sender, shape).await?;
         let mut digest = None;
-        for &witness in self.layout().holders(piece).iter().filter(|&&holder| holder != speaker) {
+        for &witness in self.layout().holders(piece).iter().filter(|&&holder| holder != sender) {
             let vouched: [u8; 32] = session.receive(witness, ()).await?;
             if *digest.get_or_insert_with(|| session.digest(&value)) != vouched {
-                return Err(session.blame([speaker, witness], "two holders of a piece disagree"));
+                return Err(session.blame([sender, witness], "two holders of a piece disagree"));
             }
         }
         Ok(value)

@@ -1,4 +1,7 @@
-//! Opening a batch of moduli, and sharing the work of dividing them by small primes.
+//! Opening a batch of moduli, and sharing the work of their trial division.
+//!
+//! This is the project's own construction: see "Opening" in `docs/protocols/multiplication.md`, and
+//! "Every message" in `docs/protocols/active.md`.
 
 use std::ops::Range;
 
@@ -26,7 +29,8 @@ impl Engine {
         }
     }
 
-    /// Each party is shown only its part, and announces what passed.
+    /// For semi-honest parties. Each is shown N = ΣN_k only for its part of the batch, and
+    /// broadcasts those N that have no small factor.
     async fn screen_on_trust(&self, session: &Session, x: &Shared, bound: u64) -> Result<Screened> {
         let part = |party| part(session, x, party);
         let shape = |len| Numbers { len, below: x.ring().modulus() };
@@ -52,9 +56,8 @@ impl Engine {
             } else {
                 let theirs: Vec<bool> =
                     verdicts_step.receive_broadcast(party, part(party).len()).await?;
-                values.push(
-                    values_step.receive_broadcast(party, shape(passed(&theirs).len())).await?,
-                );
+                let survivors = shape(passed(&theirs).len());
+                values.push(values_step.receive_broadcast(party, survivors).await?);
                 verdicts.extend(theirs);
             }
         }
@@ -62,21 +65,23 @@ impl Engine {
         Ok(Screened { indices: passed(&verdicts), values })
     }
 
-    /// Everyone is shown everything, and a party that drops a value must name its factor.
+    /// For malicious parties. Everyone is shown every N. For each N of its part, a party broadcasts
+    /// a factor ℓ, or 0 if it found none, and all check that ℓ divides N. So nobody can veto a
+    /// modulus. An echo broadcast then confirms that all heard the same.
     async fn screen_with_evidence(
         &self,
         session: &Session,
         x: &Shared,
         bound: u64,
     ) -> Result<Screened> {
-        // No party may see a value while a cheater can still spoil it.
+        // No party may see a value while a malicious one can still add an error to it.
         self.settle(&session.step("settle"), x.pieces().history()).await?;
         let opened = self.reveal_unverified(&session.step("open"), x).await?;
 
         let step = session.step("factors");
         let bound_number = Nat::from(bound);
-        let found = Kernel::chosen()
-            .small_factors_vartime(&opened.slice(part(session, x, session.me())), bound);
+        let own_part = opened.slice(part(session, x, session.me()));
+        let found = Kernel::chosen().small_factors_vartime(&own_part, bound);
         let own: Vec<Nat> = found.into_iter().map(|factor| factor.unwrap_or(0).into()).collect();
         let own = Vector::from_nats(1, &own);
         step.broadcast(&own);
@@ -84,12 +89,10 @@ impl Engine {
         let mut indices = Vec::new();
         for party in session.parties() {
             let part = part(session, x, party);
+            let shape = Numbers { len: part.len(), below: &bound_number };
             let factors = match party == session.me() {
                 true => own.clone(),
-                false => {
-                    step.receive_broadcast(party, Numbers { len: part.len(), below: &bound_number })
-                        .await?
-                }
+                false => step.receive_broadcast(party, shape).await?,
             };
             for (index, factor) in part.zip(factors.rows().map(|row| row[0])) {
                 if factor == 0 {

@@ -1,4 +1,8 @@
 //! The three kinds of sharing, and the steps on them that need no messages.
+//!
+//! The notation and figures are those of Burkhardt, Damgård, Frederiksen, Ghosh and Orlandi,
+//! "Improved Distributed RSA Key Generation Using the Miller-Rabin Test". See
+//! `docs/protocols/miller-rabin.md`.
 
 use std::ops::{Add, Range, Sub};
 
@@ -86,12 +90,11 @@ impl Shared {
         self.map(self.len() * times, |piece| Vector::concat(&vec![piece; times]))
     }
 
-    /// Of a batch that is a table of `columns` independent candidates, the one at `index`, with only
-    /// the multiplications that made it. Each of those batches must be such a table too.
+    /// Reads the batch as a table, row by row, whose `columns` are independent candidates. Returns
+    /// the column at `index`, with only the multiplications that made it, so that it can be
+    /// verified alone. Every batch of multiplications behind this one must be such a table too.
     pub fn column(&self, index: usize, columns: usize) -> Self {
-        assert!(index < columns && self.len().is_multiple_of(columns), "this is no such table");
-        let column = self.select(&(index..self.len()).step_by(columns).collect::<Vec<_>>());
-        column.with_history(self.pieces.history().column(index, columns))
+        Self::new(&self.ring, self.pieces.column(index, columns))
     }
 
     /// The first and the second half of the batch.
@@ -118,7 +121,8 @@ impl Shared {
         SharedIntegers(self.pieces.clone())
     }
 
-    /// Larger-domain, Figure 4.4: the sums of [`Self::lift`] in another ring.
+    /// Larger-domain, Figure 4.4: each piece modulo A is read as an integer and reduced modulo B.
+    /// That shares x + c·A mod B, for a c below the number of pieces.
     pub fn larger_domain(&self, ring: &Ring) -> Self {
         self.lift().modulo(ring)
     }
@@ -177,7 +181,7 @@ impl Sub<u64> for &Shared {
 }
 
 impl SharedIntegers {
-    /// Int-to-mod, Figure 4.6.
+    /// Int-to-mod, Figure 4.6: each piece is reduced modulo A, which shares x mod A.
     pub fn modulo(&self, ring: &Ring) -> Shared {
         Shared::new(ring, self.0.map(self.0.len(), |_, piece| ring.reduce(piece)))
     }

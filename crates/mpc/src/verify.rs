@@ -1,5 +1,8 @@
-//! The checks that stand between a multiplication and an opening.
-//! `docs/protocols/active.md` has the argument.
+//! The checks that stand between a multiplication and an opening, against malicious parties.
+//!
+//! A product is checked by sacrificing another, which is a standard technique. The barriers around
+//! it are this project's own, and have no published proof: see "Building blocks" in
+//! `docs/protocols/active.md`.
 
 use biprime_math::{Nat, Ring, Rng, Seed};
 use biprime_session::{Party, Result, Session};
@@ -8,7 +11,7 @@ use futures_util::future::try_join_all;
 use crate::history::History;
 use crate::{Engine, Shared};
 
-/// A wrong product passes with a probability below 2 to the minus this.
+/// A wrong product passes with probability at most 2^−`SOUNDNESS_BITS`.
 const SOUNDNESS_BITS: usize = 128;
 
 /// Secrets whose every multiplication is right. Only [`Engine::verify`] makes this.
@@ -21,7 +24,8 @@ impl Verified {
     }
 }
 
-/// All claims in one ring, each as many times as soundness takes, beside h = ay for a random a.
+/// All claims z = xy in one ring, each repeated as often as soundness takes, and for each a product
+/// h = ay with a uniform secret a.
 struct Sacrifice {
     triple: [Shared; 3],
     a: Shared,
@@ -29,49 +33,65 @@ struct Sacrifice {
 }
 
 impl Engine {
-    /// Checks every multiplication behind `x`, in five rounds. Passive back ends trust their
-    /// parties and make no claims, so for them this takes no message.
+    /// Checks every multiplication z = xy behind the secrets, in five rounds:
+    ///
+    /// 1. Multiply h = a·y, for a uniform secret a.
+    /// 2. Settle, which fixes the errors ε in z and δ in h.
+    /// 3. Toss a public r.
+    /// 4. Open f = r·x + a, which is uniform.
+    /// 5. Open w = r·z + h − f·y = r·ε + δ, which must be zero.
+    ///
+    /// The semi-honest back ends make no claims, so for them this takes no message.
     pub async fn verify(&self, session: &Session, x: &Shared) -> Result<Verified> {
         let history = x.pieces().history();
         if !history.claims().is_empty() {
             let rings = rings(history);
             let steps: Vec<Session> =
                 (0..rings.len()).map(|index| session.step(format!("ring {index}"))).collect();
-            let preparing =
-                steps.iter().zip(&rings).map(|(step, ring)| self.prepare(step, history, ring));
+            let prepare = |(step, ring)| self.prepare_sacrifice(step, history, ring);
+            let preparing = steps.iter().zip(&rings).map(prepare);
             let sacrifices = try_join_all(preparing.collect::<Vec<_>>()).await?;
 
             // Every error must be fixed before anyone can know the coins.
-            let all =
-                History::union(sacrifices.iter().map(|s| s.h.pieces().history()).chain([history]));
+            let sacrificed = sacrifices.iter().map(|sacrifice| sacrifice.h.pieces().history());
+            let all = History::union(sacrificed.chain([history]));
             self.settle(&session.step("settle"), &all).await?;
             let mut coins = self.toss(&session.step("toss")).await?;
 
-            let checking =
-                steps.iter().zip(sacrifices).map(|(step, s)| self.check(step, s, coins.seed()));
+            let check = |(step, sacrifice)| self.check_sacrifice(step, sacrifice, coins.seed());
+            let checking = steps.iter().zip(sacrifices).map(check);
             try_join_all(checking.collect::<Vec<_>>()).await?;
         }
         Ok(Verified(x.with_history(History::default())))
     }
 
-    async fn prepare(
+    /// Computes h = a·y for each repetition of each claim in `ring`.
+    async fn prepare_sacrifice(
         &self,
         session: &Session,
         history: &History,
         ring: &Ring,
     ) -> Result<Sacrifice> {
-        let claims = || history.claims().iter().filter(|claim| claim.triple[0].ring() == ring);
+        let claims = || history.claims().iter().filter(|claim| claim.ring == *ring);
         let repetitions = repetitions(ring);
         let triple = [0, 1, 2].map(|part| {
-            let once: Vec<&Shared> = claims().map(|claim| &claim.triple[part]).collect();
-            Shared::concat(&once).repeat(repetitions)
+            let once: Vec<Shared> = claims()
+                .map(|claim| Shared::new(ring, claim.triple[part].clone().into()))
+                .collect();
+            Shared::concat(&once.iter().collect::<Vec<_>>()).repeat(repetitions)
         });
         let a = self.random(&session.step("mask"), ring, triple[0].len());
         let h = self.multiply(&session.step("sacrifice"), &a, &triple[1]).await?;
         Ok(Sacrifice { triple, a, h })
     }
 
-    async fn check(&self, session: &Session, sacrifice: Sacrifice, coins: Seed) -> Result<()> {
+    /// For r from `coins`, opens f = r·x + a and then w = r·z + h − f·y, and checks that w = 0.
+    async fn check_sacrifice(
+        &self,
+        session: &Session,
+        sacrifice: Sacrifice,
+        coins: Seed,
+    ) -> Result<()> {
         let Sacrifice { triple: [x, y, z], a, h } = sacrifice;
         let r = x.ring().random(&mut Rng::new(coins), x.len());
         let f = self.reveal_unverified(&session.step("f"), &(&x.scale_each(&r) + &a)).await?;
@@ -82,17 +102,19 @@ impl Engine {
         Err(self.blame(session, "a product is wrong"))
     }
 
-    /// A barrier, behind which every party has its pieces of these products, and this party the same
-    /// ones as the other holders.
+    /// A barrier. Past it, every party has received its pieces of these products, so their errors
+    /// are fixed, and this party has the same pieces as their other holders.
+    ///
+    /// Each party sends every other, for each dealer, a hash of what that dealer sent to both of
+    /// them. It goes on only once it has had matching hashes from all.
     pub(crate) async fn settle(&self, session: &Session, history: &History) -> Result<()> {
         let layout = self.layout();
         let dealers: Vec<Party> = layout.holding_parties().collect();
         let in_common_with = |witness: Party| -> Vec<[u8; 32]> {
             let digest = |dealer: &Party| {
                 let mut hasher = session.hasher();
-                if layout.holders(layout.own_piece(*dealer)).contains(&witness)
-                    && layout.holders(layout.own_piece(*dealer)).contains(&session.me())
-                {
+                let recipients = layout.holders(layout.own_piece(*dealer));
+                if recipients.contains(&witness) && recipients.contains(&session.me()) {
                     let receipts =
                         history.claims().iter().filter_map(|claim| claim.receipts.get(dealer));
                     receipts.for_each(|receipt| _ = hasher.update(receipt.as_bytes()));
@@ -115,7 +137,9 @@ impl Engine {
         Ok(())
     }
 
-    /// Coins that no coalition knows before an honest party has come to this step.
+    /// Coin tossing: opens every piece r_k of a fresh 256-bit secret, and seeds the coins with
+    /// H(r_0, r_1, …). A coalition lacks one piece until an honest party has come to this step, and
+    /// can change none.
     pub(crate) async fn toss(&self, session: &Session) -> Result<Rng> {
         let bound = Nat::power_of_two(256);
         let pieces = self.sample(&session.step("draw"), 1, |_, rng| rng.vector_below(&bound, 1));
@@ -130,7 +154,7 @@ impl Engine {
 /// The rings of the claims, each once.
 fn rings(history: &History) -> Vec<Ring> {
     let mut rings: Vec<Ring> = Vec::new();
-    for ring in history.claims().iter().map(|claim| claim.triple[0].ring()) {
+    for ring in history.claims().iter().map(|claim| &claim.ring) {
         if !rings.contains(ring) {
             rings.push(ring.clone());
         }
@@ -138,7 +162,9 @@ fn rings(history: &History) -> Vec<Ring> {
     rings
 }
 
-/// An error survives one check with probability one in the modulus's least prime factor.
+/// The least k with ℓ^k ≥ 2^[`SOUNDNESS_BITS`], where ℓ is a lower bound on the modulus's prime
+/// factors. An error ε ≠ 0 survives one check only if r·ε + δ = 0, which has probability at most
+/// 1/ℓ.
 fn repetitions(ring: &Ring) -> usize {
     let least_factor = ring.least_factor_bound_vartime();
     let powers = std::iter::successors(Some(Nat::from(1)), |power| {

@@ -4,10 +4,14 @@
 //! needed for who calls whom, and neither direction can hold up the other. In a [`star`] the
 //! parties dial only a coordinator. See `docs/protocols/network.md`.
 
-mod carried;
+mod carrier;
+mod carrier_pipes;
 mod config;
+mod dialling;
 pub mod https;
 mod inbound;
+mod listening;
+mod medium;
 mod mesh;
 mod outbound;
 mod peers;
@@ -20,7 +24,7 @@ mod tls;
 mod watchdog;
 mod wire;
 
-pub use carried::Carrier;
+pub use carrier::Carrier;
 pub use config::{Config, Member};
 pub use mesh::{Waiting, run};
 pub use terms::Terms;

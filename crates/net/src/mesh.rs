@@ -11,12 +11,12 @@ use tokio::sync::mpsc::unbounded_channel;
 use tokio::task::JoinHandle;
 use tokio::time::{timeout, timeout_at};
 
-use crate::carried::Carried;
+use crate::medium::Medium;
 use crate::outbound::{self, Order, Queues};
 use crate::peers::Peers;
 use crate::tasks::{self, PARTING_TIME, TICK, unable};
 use crate::wire::Record;
-use crate::{Config, inbound, star, watchdog};
+use crate::{Config, Terms, watchdog};
 
 /// Why the run has not begun.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -52,6 +52,7 @@ pub fn run<T>(
 }
 
 struct Mesh {
+    medium: Arc<Medium>,
     peers: Arc<Peers>,
     queues: Arc<Queues>,
     senders: Vec<(Party, JoinHandle<()>)>,
@@ -59,27 +60,18 @@ struct Mesh {
 
 impl Mesh {
     async fn open(config: Config, on_waiting: impl Fn(Waiting)) -> Result<Self> {
-        let peers = if let Some(carrier) = config.carrier.clone() {
-            Carried::start(Peers::new(config), carrier)
-        } else if let Some(relay) = config.relay.clone() {
-            let report = |line| on_waiting(Waiting { missing: vec![line], differences: vec![] });
-            star::join_relay(relay, config, report).await?
-        } else {
-            let listeners = inbound::listen(&config).await?;
-            let peers = Arc::new(Peers::new(config));
-            for listener in listeners {
-                tokio::spawn(inbound::accept(listener, peers.clone()));
-            }
-            peers
-        };
+        let report = |line| on_waiting(Waiting { missing: vec![line], differences: vec![] });
+        let (medium, peers) = Medium::open(config, report).await?;
+        let medium = Arc::new(medium);
         let mut queues = vec![None; peers.config.members.len()];
         let mut senders = Vec::new();
         for party in peers.config.others() {
             let (queue, orders) = unbounded_channel();
             queues[party.index()] = Some(queue);
-            senders.push((party, tokio::spawn(outbound::serve(party, orders, peers.clone()))));
+            let sender = outbound::serve(party, orders, medium.clone(), peers.clone());
+            senders.push((party, tokio::spawn(sender)));
         }
-        Ok(Self { peers, queues: Arc::new(Queues(queues)), senders })
+        Ok(Self { medium, peers, queues: Arc::new(Queues(queues)), senders })
     }
 
     /// Waits for everyone. It does so even after a difference shows, so that all hear of it.
@@ -88,10 +80,8 @@ impl Mesh {
         let start = Instant::now();
         loop {
             config.interrupt.check()?;
-            let (missing, missing_lines): (Vec<Party>, Vec<String>) =
-                self.each(Self::absence).unzip();
-            let (differing, differences): (Vec<Party>, Vec<String>) =
-                self.each(Self::difference).unzip();
+            let (missing, missing_lines) = self.survey(Self::absence);
+            let (differing, differences) = self.survey(Self::difference);
             let mut ended =
                 config.others().filter_map(|party| self.peers.with(party, |peer| peer.end.clone()));
             let lost = ended.find(|error| error.kind != ErrorKind::Disagreed);
@@ -101,17 +91,14 @@ impl Mesh {
                 on_waiting(Waiting { missing: missing_lines, differences });
                 drop(timeout(TICK, self.peers.changed.notified()).await);
             } else if !differing.is_empty() {
-                return Err(Error::new(ErrorKind::Disagreed, differing, differences.join("; ")));
+                return Err(self.disagreement(differing, differences.join("; ")));
             } else if let Some(error) =
                 lost.filter(|error| !missing.iter().any(|party| error.suspects.contains(party)))
             {
                 return Err(error);
             } else if !missing.is_empty() {
-                let message = format!(
-                    "after {:.0?}, still waiting for {}",
-                    start.elapsed(),
-                    missing_lines.join(", and ")
-                );
+                let who = missing_lines.join(", and ");
+                let message = format!("after {:.0?}, still waiting for {who}", start.elapsed());
                 return Err(Error::new(ErrorKind::Absent, missing, message));
             } else {
                 return Ok(());
@@ -119,11 +106,10 @@ impl Mesh {
         }
     }
 
-    fn each(
-        &self,
-        finding: fn(&Self, Party) -> Option<String>,
-    ) -> impl Iterator<Item = (Party, String)> {
-        self.peers.config.others().filter_map(move |party| Some((party, finding(self, party)?)))
+    /// The parties of whom there is a `finding`, and those findings.
+    fn survey(&self, finding: fn(&Self, Party) -> Option<String>) -> (Vec<Party>, Vec<String>) {
+        let found = |party| Some((party, finding(self, party)?));
+        self.peers.config.others().filter_map(found).unzip()
     }
 
     fn absence(&self, party: Party) -> Option<String> {
@@ -146,8 +132,20 @@ impl Mesh {
         })
     }
 
+    /// The error for the `differing` parties, with advice if their options are what differs.
+    fn disagreement(&self, differing: Vec<Party>, message: String) -> Error {
+        let terms_of = |&party| self.peers.with(party, |peer| peer.terms.clone());
+        let their_terms: Vec<Terms> = differing.iter().filter_map(terms_of).collect();
+        let error = Error::new(ErrorKind::Disagreed, differing, message);
+        match self.peers.config.terms.advice(&their_terms) {
+            Some(advice) => error.caused_by(advice),
+            None => error,
+        }
+    }
+
     /// The session's id: the hash of the members, the terms, and fresh randomness from every party.
-    /// And the latency of the slowest link, as the middle party sees it.
+    /// And the median of the latencies that the parties see on their slowest links. Both
+    /// contributions go by echo broadcast.
     async fn agree(&self) -> Result<([u8; 32], Duration)> {
         let config = &self.peers.config;
         let mut hasher = blake3::Hasher::new_derive_key("biprime mesh, version 1");
@@ -188,24 +186,19 @@ impl Mesh {
         self.peers.has_failed.store(failure.is_some(), Ordering::Relaxed);
         let deadline = tokio::time::Instant::now() + patience;
         for &(party, _) in &self.senders {
-            self.queues
-                .push(party, Order::Send(failure.cloned().map_or(Record::Done, Record::Stop)));
+            let last = failure.cloned().map_or(Record::Done, Record::Stop);
+            self.queues.push(party, Order::Send(last));
             self.queues.push(party, Order::Close);
         }
         for (party, sender) in self.senders {
             // One that has called us is being dialled, if it is not connected yet.
-            if self.peers.with(party, |peer| {
+            let is_reachable = self.peers.with(party, |peer| {
                 peer.end.is_none() && (peer.dialled.is_ok() || peer.terms.is_some())
-            }) {
+            });
+            if is_reachable {
                 drop(timeout_at(deadline, sender).await);
             }
         }
-        if let Some(carried) = &self.peers.carried {
-            drop(timeout_at(deadline, carried.leave()).await);
-        }
-        if let Some(tunnels) = &self.peers.tunnels {
-            drop(timeout_at(deadline, tunnels.flush()).await);
-            drop(timeout_at(deadline + PARTING_TIME, tunnels.leave()).await);
-        }
+        self.medium.leave(deadline).await;
     }
 }

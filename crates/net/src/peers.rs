@@ -8,27 +8,21 @@ use biprime_session::{Error, ErrorKind, Inbox, Party, lock};
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 
-use crate::carried::Carried;
-use crate::star::Tunnels;
 use crate::tls::{self, Acceptor};
 use crate::{Config, Terms};
 
 pub struct Peers {
     pub config: Config,
     pub acceptor: Acceptor,
-    /// The way to the others, if that is through a relay.
-    pub tunnels: Option<Tunnels>,
-    /// Or over the user's carrier.
-    pub carried: Option<Arc<Carried>>,
     pub inbox: Arc<Inbox>,
     /// A peer has come, or gone.
     pub changed: Notify,
     /// For each party: it has just dialled us, so it is worth dialling at once.
-    pub came: Vec<Notify>,
+    pub has_called: Vec<Notify>,
     /// This party has failed, and only its reason is still worth sending.
     pub has_failed: AtomicBool,
     /// The first fault that this party saw for itself.
-    first_finding: OnceLock<Error>,
+    first_fault: OnceLock<Error>,
     states: Vec<Mutex<Peer>>,
 }
 
@@ -61,13 +55,11 @@ impl Peers {
         };
         Self {
             acceptor: Acceptor::new(&config.key, &config.members, config.others(), tls::MESH),
-            tunnels: None,
-            carried: None,
             inbox: Arc::default(),
             changed: Notify::new(),
             has_failed: AtomicBool::new(false),
-            first_finding: OnceLock::new(),
-            came: config.members.iter().map(|_| Notify::new()).collect(),
+            first_fault: OnceLock::new(),
+            has_called: config.members.iter().map(|_| Notify::new()).collect(),
             states: config.members.iter().map(peer).map(Mutex::new).collect(),
             config,
         }
@@ -89,7 +81,7 @@ impl Peers {
     pub fn blame(&self, party: Party, kind: ErrorKind, did: &str) {
         let error = Error::new(kind, [party], format!("{} {did}", self.config.describe(party)));
         if self.with(party, |peer| peer.end.is_none()) {
-            self.first_finding.get_or_init(|| error.clone());
+            self.first_fault.get_or_init(|| error.clone());
         }
         self.end(party, error);
     }
@@ -99,7 +91,7 @@ impl Peers {
     pub fn explain(&self, error: Error) -> Error {
         let mut ends =
             self.config.others().filter_map(|party| self.with(party, |peer| peer.end.clone()));
-        match (error.kind, self.first_finding.get()) {
+        match (error.kind, self.first_fault.get()) {
             // All terms were equal here, so somebody showed different ones to different parties.
             (ErrorKind::Disagreed, _) => Error { kind: ErrorKind::Cheated, ..error },
             (ErrorKind::Absent, _)

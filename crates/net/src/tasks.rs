@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use biprime_session::{Error, ErrorKind, Interrupt, Result};
 use futures_util::future::select;
+use tokio::runtime::{Builder, Runtime};
 use tokio::task::JoinHandle;
 
 /// How often anything is looked at that gives no signal.
@@ -13,11 +14,15 @@ pub const TICK: Duration = Duration::from_millis(50);
 /// The time that a stop notice gets to leave.
 pub const PARTING_TIME: Duration = Duration::from_secs(1);
 
+/// A runtime with one thread of its own.
+pub fn runtime() -> Result<Runtime> {
+    let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build();
+    runtime.map_err(|cause| unable("cannot start the network's thread", cause))
+}
+
 /// Runs `work` on this thread. One more serves the connections, however long this one computes.
 pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
-    let runtime = runtime.map_err(|cause| unable("cannot start the network's thread", cause))?;
+    let runtime = runtime()?;
     let result = runtime.block_on(work);
     // A name lookup may be stuck, and must not hold the exit up.
     runtime.shutdown_background();

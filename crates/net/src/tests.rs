@@ -6,9 +6,13 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use biprime_math::{Nat, Seed, Vector};
-use biprime_session::{ErrorKind, Frame, Numbers, Party, Payload, Result, Session, SigningKey};
+use biprime_session::{
+    Advice, Error, ErrorKind, Frame, Numbers, Party, Payload, Result, Session, SigningKey,
+};
 use tokio::io::AsyncWriteExt;
 
+use crate::listening::cannot_listen;
+use crate::medium::Medium;
 use crate::peers::Peers;
 use crate::tls::Stream;
 use crate::wire::{self, Record};
@@ -57,11 +61,17 @@ pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future)
 }
 
+/// The settings that the advice of `error` names.
+pub fn settings(error: &Error) -> &[String] {
+    let advice = std::error::Error::source(error).and_then(|cause| cause.downcast_ref::<Advice>());
+    advice.map_or(&[], |advice| &advice.settings)
+}
+
 /// Dials the first member as `caller`, once that is listening.
 async fn call(caller: &Config) -> std::io::Result<Stream> {
     let peers = Peers::new(caller.clone());
     loop {
-        match outbound::dial(Party::at(0), &peers).await {
+        match outbound::dial(Party::at(0), &Medium::Sockets, &peers).await {
             Err(error) if error.kind() == std::io::ErrorKind::ConnectionRefused => {
                 tokio::time::sleep(Duration::from_millis(10)).await;
             }
@@ -112,6 +122,38 @@ fn another_protocol_version_is_named() {
     assert_eq!(error.kind, ErrorKind::Disagreed);
     assert!(error.message.starts_with("bob has protocol version 99, we have 1: "), "{error}");
     assert!(error.message.ends_with("needs a newer biprime"), "{error}");
+    assert!(error.cause.is_none());
+}
+
+#[test]
+fn an_option_travels_with_the_dashes_of_released_programs() {
+    let terms = Terms::default().option("bits", 2048);
+    assert_eq!(terms.encode(), br#"[["protocol version","1"],["--bits","2048"]]"#);
+}
+
+#[test]
+fn the_advice_names_each_differing_option_once() {
+    let terms = |bits, quorum, group| {
+        let common = Terms::default().option("usage", "sign");
+        common.option("bits", bits).option("quorum", quorum).and("the group", group)
+    };
+    let [mut alice, mut bob, mut carol] = configs();
+    alice.terms = terms(2048, 2, "a");
+    bob.terms = terms(1024, 2, "a");
+    carol.terms = terms(1024, 3, "c");
+    let [error, ..] = [alice, bob, carol]
+        .map(|config| start(config, meet))
+        .map(|party| party.join().unwrap().unwrap_err());
+    assert!(error.message.starts_with("bob has bits 1024, we have 2048; carol has "), "{error}");
+    assert_eq!(settings(&error), ["bits", "quorum"]);
+    assert!(error.reported_by(Party::at(0), "alice").cause.is_none());
+}
+
+#[test]
+fn only_an_address_that_is_not_ours_gets_the_advice_on_nat() {
+    let error = |kind: std::io::ErrorKind| cannot_listen("host:7000", kind.into());
+    assert_eq!(settings(&error(std::io::ErrorKind::AddrNotAvailable)), ["listen"]);
+    assert!(error(std::io::ErrorKind::AddrInUse).cause.is_none());
 }
 
 #[test]

@@ -1,9 +1,11 @@
-//! TLS 1.3 in which each side accepts only the keys on the cards. The mesh sends them raw (RFC 7250).
+//! TLS 1.3 in which each side accepts only the keys on the cards. The mesh sends them raw
+//! (RFC 7250).
 
 use std::collections::HashMap;
 use std::fmt::Debug;
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use biprime_session::{Party, SigningKey, VerifyingKey};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -28,6 +30,9 @@ use crate::Member;
 /// The names by which a mesh and a star tell each other apart (ALPN).
 pub const MESH: &[u8] = b"biprime-mesh";
 pub const STAR: &[u8] = b"biprime-star";
+
+/// The time that a caller has to prove who it is.
+pub const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 
 /// What TLS runs over: a socket, or a tunnel through a relay.
 pub trait Pipe: AsyncRead + AsyncWrite + Debug + Send + Unpin {}

@@ -22,28 +22,23 @@ pub async fn watch(peers: Arc<Peers>) {
         }
 
         for party in config.others() {
-            let (silence, is_waiting) =
-                peers.with(party, |peer| (peer.last_heard.elapsed(), peer.waiting));
+            let silence = peers.with(party, |peer| peer.last_heard.elapsed());
+            let is_waiting = peers.with(party, |peer| peer.waiting);
             // A party that waits itself is given longer, so that the blame reaches the first cause.
             let patience = config.timeout * if is_waiting { 3 } else { 2 };
+            let overdue = waits.get(&party).filter(|(_, since)| since.elapsed() > patience);
             if let Err(error) = config.interrupt.check() {
                 peers.inbox.close(party, error);
             } else if silence > config.timeout {
-                peers.blame(
-                    party,
-                    ErrorKind::Absent,
-                    &format!("has been silent for {:?}", config.timeout),
-                );
-            } else if let Some((step, _)) =
-                waits.get(&party).filter(|(_, since)| since.elapsed() > patience)
-            {
+                let did = format!("has been silent for {:?}", config.timeout);
+                peers.blame(party, ErrorKind::Absent, &did);
+            } else if let Some((step, _)) = overdue {
                 let did =
                     format!("is connected, but sent nothing for step '{step}' in {patience:?}");
                 if is_waiting {
-                    let message = format!(
-                        "{} {did}; it waits itself, so any party may be the cause",
-                        config.member(party).name
-                    );
+                    let name = &config.member(party).name;
+                    let message =
+                        format!("{name} {did}; it waits itself, so any party may be the cause");
                     peers.end(party, Error::new(ErrorKind::Absent, config.others(), message));
                 } else {
                     peers.blame(party, ErrorKind::Absent, &did);

@@ -34,7 +34,7 @@ pub enum Record {
     /// The first on every connection.
     Hello(Terms),
     Frame(Frame),
-    /// The sender is alive, and is or is not waiting for a message itself.
+    /// A heartbeat: the sender is alive, and is or is not waiting for a message itself.
     Pulse {
         waiting: bool,
     },

@@ -1,5 +1,8 @@
-//! Figure 3.1 of Frederiksen, Lindell, Osheter and Pinkas, "Fast Distributed RSA Key Generation for
-//! Semi-Honest and Malicious Adversaries": are two small secrets equal?
+//! Are two small secrets equal?
+//!
+//! This is Figure 3.1 of Frederiksen, Lindell, Osheter and Pinkas, "Fast Distributed RSA Key
+//! Generation for Semi-Honest and Malicious Adversaries", whose test of divisibility compares p_1
+//! with −p_2 modulo a small prime. See "One out of N, and equality" in `docs/protocols/ot.md`.
 
 use biprime_session::{Payload, Result, Session};
 
@@ -8,8 +11,13 @@ use crate::{Block, Link, choose, offer};
 /// For each row of `values`, whether the peer has the same value in any column. A value is below
 /// the size of its column.
 ///
-/// The party with the lower number learns in which columns, and announces the verdicts. A cheater
-/// on either side gets one guess at each value, and can falsify the verdicts.
+/// For each value there is one OT out of that many random messages. The party with the lower
+/// number, whose value is a, receives m_a. The other, whose value is b, sends m_b. Then m_a = m_b
+/// exactly if a = b, but for a collision of 128-bit messages.
+///
+/// The party with the lower number so learns in which columns the values agree, and announces the
+/// verdicts. A malicious party on either side gets one guess at each value, and can falsify the
+/// verdicts.
 pub async fn any_equal(
     session: &Session,
     link: &Link,
@@ -31,15 +39,11 @@ pub async fn any_equal(
     let own = choose(&transfer, link, sizes, values).await?;
     let theirs = tags.receive_bytes(peer, 16 * values.len()).await?;
     let has_match = |(own, theirs): (&[Block], &[[u8; 16]])| {
-        own.iter()
-            .zip(theirs)
-            .fold(false, |any, (&own, &theirs)| any | (own == Block::from_le_bytes(theirs)))
+        let pairs = own.iter().zip(theirs);
+        pairs.fold(false, |any, (&own, &theirs)| any | (own == Block::from_le_bytes(theirs)))
     };
-    let found: Vec<bool> = own
-        .chunks(sizes.len())
-        .zip(theirs.as_chunks().0.chunks(sizes.len()))
-        .map(has_match)
-        .collect();
+    let row_pairs = own.chunks(sizes.len()).zip(theirs.as_chunks().0.chunks(sizes.len()));
+    let found: Vec<bool> = row_pairs.map(has_match).collect();
     verdicts.send(peer, &found);
     Ok(found)
 }

@@ -1,5 +1,9 @@
 //! Shares of the products of two parties' numbers, with one OT for each bit of a factor: Gilboa,
-//! "Two Party RSA Key Generation". Both parties must follow the protocol.
+//! "Two Party RSA Key Generation". Both parties must be semi-honest. See "Products" in
+//! `docs/protocols/ot.md`.
+//!
+//! For each bit x_i of the receiver's x, the sender has a random r_i and the receiver gets
+//! t_i = r_i + x_i·y. Then Σ2^i·t_i and −Σ2^i·r_i are shares of xy.
 
 use biprime_math::{Kernel, Nat, Ring, Rng, Seed, SmallPrime, Vector, Wiped, mask};
 use biprime_session::{Numbers, Payload, Result, Session};
@@ -22,21 +26,21 @@ pub async fn multiply(
     residues: &[u16],
 ) -> Result<Wiped<u16>> {
     let rows = Rows::new(primes);
-    let most = 2 * (Link::MAX_OTS / rows.moduli.len()) * primes.len();
+    let chunk_len = 2 * (Link::MAX_OTS / rows.moduli.len()) * primes.len();
     let mut shares = Wiped::zeros(residues.len());
     for (index, (residues, shares)) in
-        residues.chunks(most).zip(shares.chunks_mut(most)).enumerate()
+        residues.chunks(chunk_len).zip(shares.chunks_mut(chunk_len)).enumerate()
     {
         let middle = residues.len() / primes.len() / 2 * primes.len();
         let (first, second) = residues.split_at(middle);
         let (first_shares, second_shares) = shares.split_at_mut(middle);
         let mut halves = [(first, first_shares), (second, second_shares)];
         halves.rotate_left(usize::from(session.me() > link.peer()));
-        let [received, sent] = halves;
+        let [(x, receiver_shares), (y, sender_shares)] = halves;
         let [receiving, sending] = link.directions(&session.step(index));
         try_join(
-            rows.receive(&receiving, link, received.0, received.1),
-            rows.send(&sending, link, sent.0, sent.1),
+            rows.receive(&receiving, link, x, receiver_shares),
+            rows.send(&sending, link, y, sender_shares),
         )
         .await?;
     }
@@ -55,7 +59,8 @@ impl<'a> Rows<'a> {
         Self { primes, moduli: primes.iter().flat_map(each).collect() }
     }
 
-    /// For each bit b_i of x the receiver gets r_i + b_i y, and their weighted sum is xy + r.
+    /// Chooses by the bits x_i of x, and adds x_i times the correction to each pad. That gives
+    /// t_i = r_i + x_i·y, and the share is Σ2^i·t_i.
     async fn receive(
         &self,
         session: &Session,
@@ -77,14 +82,14 @@ impl<'a> Rows<'a> {
                     0,
                     #[inline(always)]
                     |at, (&x, prime)| {
-                        bits[at..at + 16].copy_from_slice(&spread(x));
+                        bits[at..at + 16].copy_from_slice(&bits_of(x));
                         at + prime.bits()
                     },
                 )
             },
         );
         let keep = |start, pads: &[Block], kept: &mut [u16]| {
-            self.each_ot(start, kept, |at, modulus| scale(pads[at], modulus));
+            self.each_ot(start, kept, |at, modulus| pad_to_residue(pads[at], modulus));
         };
         let pads = link.receive(session, &bits[..end], keep).await?;
 
@@ -100,13 +105,13 @@ impl<'a> Rows<'a> {
                     *term =
                         u32::from(pad) + u32::from(bit) * u32::from(u16::from_le_bytes(correction));
                 }
-                self.weigh(terms, shares, |term, _| term);
+                self.sum_by_place_value(terms, shares, |term, _| term);
             },
         );
         Ok(())
     }
 
-    /// The first pad is r_i, and the correction turns the second into r_i + y.
+    /// For the pads r_i and r′_i, sends the correction y + r_i − r′_i. The share is −Σ2^i·r_i.
     async fn send(
         &self,
         session: &Session,
@@ -121,7 +126,7 @@ impl<'a> Rows<'a> {
         }
         let keep = |start, [zero, one]: [&[Block]; 2], kept: &mut [[u16; 2]]| {
             self.each_ot(start, kept, |at, modulus| {
-                [scale(zero[at], modulus), scale(one[at], modulus)]
+                [pad_to_residue(zero[at], modulus), pad_to_residue(one[at], modulus)]
             });
         };
         let pads = link.send(session, y.len() / width * ots, keep).await?;
@@ -138,12 +143,13 @@ impl<'a> Rows<'a> {
                     at + prime.bits()
                 });
                 let inputs = pads.iter().zip(&**repeated).zip(&self.moduli);
-                for (correction, ((&[zero, one], &y), &modulus)) in
-                    corrections.as_chunks_mut().0.iter_mut().zip(inputs)
-                {
+                let corrections = corrections.as_chunks_mut().0.iter_mut();
+                for (correction, ((&[zero, one], &y), &modulus)) in corrections.zip(inputs) {
                     *correction = subtract(y, subtract(one, zero, modulus), modulus).to_le_bytes();
                 }
-                self.weigh(pads, shares, |[zero, _], modulus| u32::from(modulus - zero));
+                self.sum_by_place_value(pads, shares, |[zero, _], modulus| {
+                    u32::from(modulus - zero)
+                });
             },
         );
         session.step("corrections").send_payload(link.peer(), corrections);
@@ -166,20 +172,24 @@ impl<'a> Rows<'a> {
 
     /// For each prime, the sum of 2^i times its term i.
     #[inline(always)]
-    fn weigh<T: Copy>(&self, mut terms: &[T], sums: &mut [u16], value: impl Fn(T, u16) -> u32) {
+    fn sum_by_place_value<T: Copy>(
+        &self,
+        mut terms: &[T],
+        sums: &mut [u16],
+        value: impl Fn(T, u16) -> u32,
+    ) {
         for (sum, prime) in sums.iter_mut().zip(self.primes) {
             let own;
             (own, terms) = terms.split_at(prime.bits());
-            *sum = prime.reduce(
-                own.iter().rfold(0, |sum, &term| 2 * sum + u64::from(value(term, prime.value()))),
-            );
+            let horner = |sum: u64, &term: &T| 2 * sum + u64::from(value(term, prime.value()));
+            *sum = prime.reduce(own.iter().rfold(0, horner));
         }
     }
 }
 
-/// A residue within 2^-112 of uniform.
+/// ⌊pad·modulus/2^128⌋: a residue within 2^−112 of uniform.
 #[inline(always)]
-fn scale(pad: Block, modulus: u16) -> u16 {
+fn pad_to_residue(pad: Block, modulus: u16) -> u16 {
     pad.carrying_mul(modulus.into(), 0).1 as u16
 }
 
@@ -191,18 +201,20 @@ fn subtract(left: u16, right: u16, modulus: u16) -> u16 {
 }
 
 #[inline(always)]
-fn spread(number: u16) -> [u8; 16] {
+fn bits_of(number: u16) -> [u8; 16] {
     std::array::from_fn(
         #[inline(always)]
         |bit| (number >> bit & 1) as u8,
     )
 }
 
-/// The same with OTs as wide as the ring, as in Protocol 3.2 of Frederiksen, Lindell, Osheter and
-/// Pinkas, "Fast Distributed RSA Key Generation for Semi-Honest and Malicious Adversaries". It sends
-/// thirty times as much, and is kept as a yardstick.
+/// Gilboa's product with OTs as wide as the ring, as in Protocol 3.2 of Frederiksen, Lindell,
+/// Osheter and Pinkas, "Fast Distributed RSA Key Generation for Semi-Honest and Malicious
+/// Adversaries". It sends thirty times as much as [`multiply`], and is kept as a baseline for
+/// benchmarks.
 ///
-/// Returns shares of each of `x`, which have `bits` bits, times the peer's `y`, plus the converse.
+/// Returns shares of x·y′ + x′·y, where x′ and y′ are the peer's numbers. Each of `x` has `bits`
+/// bits.
 pub async fn multiply_full_width(
     session: &Session,
     link: &Link,
@@ -213,16 +225,16 @@ pub async fn multiply_full_width(
 ) -> Result<Vector> {
     let count = x.len() * bits;
     let [receiving, sending] = link.directions(session);
-    let stretch = |pad: &Block| {
+    let expand = |pad: &Block| {
         let mut seed = [0; 32];
         seed[..16].copy_from_slice(&pad.to_le_bytes());
         ring.random(&mut Rng::new(Seed::from_bytes(seed)), 1)
     };
-    let stretch_all = |pads: Vec<&Block>| {
-        let rows: Vec<Vector> = pads.into_par_iter().map(stretch).collect();
+    let expand_all = |pads: Vec<&Block>| {
+        let rows: Vec<Vector> = pads.into_par_iter().map(expand).collect();
         Vector::concat(&rows.iter().collect::<Vec<_>>())
     };
-    let weigh = |terms: Vector| {
+    let sum_by_place_value = |terms: Vector| {
         let bit = |bit| terms.select(&(bit..count).step_by(bits).collect::<Vec<_>>());
         ring.evaluate(&(0..bits).map(bit).collect::<Vec<_>>(), 2)
     };
@@ -236,18 +248,18 @@ pub async fn multiply_full_width(
             let mask = mask(choice == 1);
             term.iter_mut().for_each(|word| *word &= mask);
         }
-        ring.add(&mut terms, &stretch_all(pads.iter().collect()));
-        Ok(weigh(terms))
+        ring.add(&mut terms, &expand_all(pads.iter().collect()));
+        Ok(sum_by_place_value(terms))
     };
     let send = async {
         let pads = link.send_pairs(&sending, count).await?;
         let [zero, one] =
-            [0, 1].map(|side| stretch_all(pads.iter().map(|pair| &pair[side]).collect()));
+            [0, 1].map(|side| expand_all(pads.iter().map(|pair| &pair[side]).collect()));
         let mut corrections = y.select(&(0..count).map(|at| at / bits).collect::<Vec<_>>());
         ring.add(&mut corrections, &zero);
         ring.sub(&mut corrections, &one);
         sending.step("corrections").send(link.peer(), &corrections);
-        Ok::<_, biprime_session::Error>(weigh(zero))
+        Ok::<_, biprime_session::Error>(sum_by_place_value(zero))
     };
     let (mut shares, masks) = try_join(receive, send).await?;
     ring.sub(&mut shares, &masks);

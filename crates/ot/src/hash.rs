@@ -1,5 +1,12 @@
 //! The tweakable correlation-robust hash of Guo, Katz, Wang and Yu, "Efficient and Secure
-//! Multiparty Computation from Fixed-Key Block Ciphers", section 7.4: π(π(x) + i) + π(x).
+//! Multiparty Computation from Fixed-Key Block Ciphers", section 7.4:
+//!
+//! ```text
+//! H(i, x) = π(π(x) ⊕ i) ⊕ π(x)
+//! ```
+//!
+//! Here π is AES under a public key. "Extension" in `docs/protocols/ot.md` gives the level of
+//! security.
 
 use aes::Aes128Enc;
 use aes::cipher::{Array, BlockCipherEncrypt, KeyInit};
@@ -16,12 +23,10 @@ impl Cipher {
         Self(Aes128Enc::new(&key.to_le_bytes().into()))
     }
 
-    #[inline]
     pub fn encrypt(&self, blocks: &mut [Bytes]) {
         self.0.encrypt_blocks(Array::cast_slice_from_core_mut(blocks));
     }
 
-    #[inline]
     pub fn encrypt_into(&self, input: &[Bytes], output: &mut [Bytes]) {
         self.0
             .encrypt_blocks_b2b(

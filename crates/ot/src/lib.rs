@@ -1,6 +1,8 @@
 //! Oblivious transfer (OT), and what two parties build on it: products, tests of equality and
-//! garbled circuits. Internal to biprime: no interface here is stable.
-//! See `docs/protocols/ot.md`.
+//! garbled circuits. Internal to biprime: no interface here is stable. See `docs/protocols/ot.md`.
+//!
+//! All OTs are random ones. The sender gets two random *pads*, and the receiver the one that it
+//! chose. To transfer something else, the sender follows with a *correction*.
 
 mod base;
 mod equality;

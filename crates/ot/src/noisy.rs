@@ -1,10 +1,12 @@
-//! Products that keep their factors private from a cheater: steps 1 to 7 of Protocol 3.8 of
-//! Frederiksen, Lindell, Osheter and Pinkas, "Fast Distributed RSA Key Generation for Semi-Honest
-//! and Malicious Adversaries", modulo primes of 128 bits.
+//! Products that keep their factors private from a malicious party, by noisy encodings: steps 1 to
+//! 7 of Protocol 3.8 of Frederiksen, Lindell, Osheter and Pinkas, "Fast Distributed RSA Key
+//! Generation for Semi-Honest and Malicious Adversaries", modulo primes of 128 bits. See "Products"
+//! in `docs/protocols/ot.md`.
 //!
-//! A sender can spoil one side of an OT, and see from the result which side was chosen. So the
-//! choices are not the factor's bits but random ones d_i, with x = g + Σ h_i d_i for a public g and
-//! public h_i. Nothing here makes the product right: the caller must verify what it keeps.
+//! In a selective-failure attack, a sender spoils one side of an OT and sees from the result which
+//! side was chosen. So the choices are not the factor's bits but random bits d_i, with
+//! x = g + Σh_i·d_i for a public g and public h_i. Nothing here makes the product right: the caller
+//! must verify what it keeps.
 
 use biprime_math::{Ring, Rng, Seed, Vector, WidePrime, Wiped};
 use biprime_session::{Numbers, Payload, Result, Session};
@@ -13,7 +15,7 @@ use rayon::prelude::*;
 
 use crate::{Block, Link, only_if};
 
-/// The bits of a prime, and three times 85 statistical bits.
+/// The OTs for one residue: the 128 bits of a prime, and at least three times 85 statistical bits.
 const TERMS: usize = 128 + 256;
 
 /// How many products of `bits` bits one call takes at most: the corrections then fill 24 MiB.
@@ -21,8 +23,14 @@ pub fn batch_limit(bits: usize) -> usize {
     (24 << 20) / (16 * TERMS * bits.div_ceil(128))
 }
 
-/// Opens each xy + z, where x, y and z are the sums of both parties' numbers. It must be shorter
-/// than `bits` bits, or as long and not all but 2^`bits`.
+/// Opens each xy + z, where x, y and z are the sums of both parties' numbers.
+///
+/// Party i's share is x_i·y_i + z_i plus its shares of x_1·y_2 and x_2·y_1. Both commit to their
+/// shares, and then open them.
+///
+/// The result is reduced modulo a product of primes, which is slightly below 2^b for `bits` rounded
+/// up to a multiple b of 128. So it must have fewer than `bits` bits, or have that many and not lie
+/// just below 2^`bits`.
 pub async fn open_products(
     session: &Session,
     link: &Link,
@@ -56,6 +64,10 @@ pub async fn open_products(
     Ok(products)
 }
 
+/// The receiver's share of x·y, for its own x and the peer's y.
+///
+/// It chooses by random bits d_i and gets t_i = r_i + d_i·y. Only then does it send a seed for the
+/// h_i, and g = x − Σh_i·d_i. Its share is Σh_i·t_i.
 async fn receive(
     session: &Session,
     link: &Link,
@@ -88,16 +100,15 @@ async fn receive(
 
         // Step 4.
         let corrected = chosen.iter().zip(corrections).map(|(&h, &c)| (h, Block::from_le_bytes(c)));
-        *share = prime.add(
-            prime.dot(corrected),
-            prime.dot(h.iter().copied().zip(pads[terms].iter().copied())),
-        );
+        let padded = h.iter().copied().zip(pads[terms].iter().copied());
+        *share = prime.add(prime.dot(corrected), prime.dot(padded));
     });
     session.step("weights").send(link.peer(), &seed);
     session.step("offsets").send(link.peer(), &g);
     Ok(shares)
 }
 
+/// The other side of [`receive`], whose share is g·y − Σh_i·r_i.
 async fn send(
     session: &Session,
     link: &Link,
@@ -121,13 +132,12 @@ async fn send(
     let h = weights(session.step("weights").receive(link.peer(), ()).await?);
     let g: Vec<[u8; 16]> = session.step("offsets").receive(link.peer(), y.len()).await?;
     let mut shares = Wiped::zeros(y.len());
-    shares.par_iter_mut().zip(pads.par_chunks(TERMS)).enumerate().with_min_len(64).for_each(
-        |(at, (share, pads))| {
-            let prime = primes[at % primes.len()];
-            let masks = prime.dot(h.iter().zip(pads).map(|(&h, &[zero, _])| (h, zero)));
-            *share = prime.sub(prime.dot([(Block::from_le_bytes(g[at]), y[at])]), masks);
-        },
-    );
+    let rows = shares.par_iter_mut().zip(pads.par_chunks(TERMS));
+    rows.enumerate().with_min_len(64).for_each(|(at, (share, pads))| {
+        let prime = primes[at % primes.len()];
+        let masks = prime.dot(h.iter().zip(pads).map(|(&h, &[zero, _])| (h, zero)));
+        *share = prime.sub(prime.dot([(Block::from_le_bytes(g[at]), y[at])]), masks);
+    });
     Ok(shares)
 }
 

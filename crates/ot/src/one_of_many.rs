@@ -1,8 +1,9 @@
 //! Random OT of one out of N messages, from one OT for each bit of the choice (Naor and Pinkas,
-//! "Oblivious Transfer and Polynomial Evaluation").
+//! "Oblivious Transfer and Polynomial Evaluation"). See "One out of N, and equality" in
+//! `docs/protocols/ot.md`.
 //!
-//! A message is the hash of its index and the keys that its bits select. Their mere sum would
-//! relate the messages to each other.
+//! If OT b has the keys k_b(0) and k_b(1), and j has the bits j_b, then message j is m_j = H(j,
+//! k_0(j_0), k_1(j_1), …). The XOR of those keys would relate the messages to each other.
 
 use biprime_math::Wiped;
 use biprime_session::{Result, Session};
@@ -34,10 +35,9 @@ pub async fn choose(
     let table = Table::new(session, sizes);
     let mut bits = Wiped::zeros(table.bits(choices.len()).start);
     for (index, choice) in choices.iter().enumerate() {
-        bits[table.bits(index)]
-            .iter_mut()
-            .zip(0..)
-            .for_each(|(bit, at)| *bit = (choice >> at & 1) as u8);
+        for (bit, at) in bits[table.bits(index)].iter_mut().zip(0..) {
+            *bit = (choice >> at & 1) as u8;
+        }
     }
     let keys = link.receive_pads(session, &bits).await?;
     Ok(table.messages(choices, |at, _| keys[at]))
@@ -69,6 +69,7 @@ impl Table {
         Self { key: session.hasher().finalize().into(), starts }
     }
 
+    /// The 1-out-of-2 OTs that serve the choice at `index`.
     fn bits(&self, index: usize) -> std::ops::Range<usize> {
         let columns = self.starts.len() - 1;
         let row = index / columns * self.starts[columns];
@@ -86,9 +87,8 @@ impl Table {
             for (bit, at) in bits.clone().enumerate() {
                 input[1 + bit] = key(at, index >> bit & 1 == 1).to_le_bytes();
             }
-            *message = first_block(
-                blake3::keyed_hash(&self.key, input[..=bits.len()].as_flattened()).as_bytes(),
-            );
+            let hash = blake3::keyed_hash(&self.key, input[..=bits.len()].as_flattened());
+            *message = first_block(hash.as_bytes());
         });
         messages
     }

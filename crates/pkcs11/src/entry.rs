@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use cryptoki_sys::*;
 
-use crate::foreign::{Buffer, guard, mechanism, read, slice, state, write};
+use crate::foreign::{Buffer, guard, mechanism, read, slice, write};
 use crate::module::Module;
-use crate::session::{Due, Session};
+use crate::session::{PendingOutput, Session};
+use crate::state::state;
 use crate::{Result, lock, own_version, padded};
 
 type Handle = CK_SESSION_HANDLE;
@@ -236,11 +237,14 @@ fn in_session(handle: Handle, work: impl FnOnce(&mut Session) -> Result<()>) -> 
 fn operate(
     handle: Handle,
     operation: CK_FLAGS,
-    work: impl FnOnce(&mut Session) -> Result<Due>,
+    work: impl FnOnce(&mut Session) -> Result<PendingOutput>,
 ) -> Result<()> {
     in_session(handle, |session| {
-        let outcome =
-            work(session).map(|due| due.into_iter().for_each(|(room, result)| room.fill(&result)));
+        let outcome = work(session).map(|output| {
+            if let Some((buffer, result)) = output {
+                buffer.fill(&result);
+            }
+        });
         if outcome.is_err_and(|code| code != CKR_BUFFER_TOO_SMALL) {
             session.cancel(operation);
         }

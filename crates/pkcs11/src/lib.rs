@@ -1,7 +1,8 @@
 //! A PKCS #11 module, versions 2.40 and 3.0. Each client file in `BIPRIME_CLIENT` is one token.
 //! See `docs/pkcs11.md`. Sections are those of the OASIS specification, version 3.0.
 //!
-//! Pointers end in [`entry`] and [`foreign`]; the rest is safe code.
+//! The caller's pointers end in `tables`, `entry` and `foreign`, and `state` keeps one of
+//! our own. The rest is safe code.
 
 #[allow(unsafe_code)]
 mod entry;
@@ -11,6 +12,8 @@ mod mechanism;
 mod module;
 mod objects;
 mod session;
+#[allow(unsafe_code)]
+mod state;
 #[allow(unsafe_code)]
 mod tables;
 mod token;
@@ -31,7 +34,7 @@ static ALLOCATOR: ZeroAlloc<System> = ZeroAlloc(System);
 type Result<T> = std::result::Result<T, CK_RV>;
 
 /// PKCS #11 has no way to say why, so causes go to standard error.
-fn tell(message: impl std::fmt::Display) {
+fn report(message: impl std::fmt::Display) {
     let text = message.to_string().replace(char::is_control, " ");
     // Past the stream's lock, which a forked child may find held.
     #[cfg(unix)]
@@ -52,7 +55,7 @@ fn padded<const N: usize>(text: &str) -> [u8; N] {
 }
 
 fn own_version() -> CK_VERSION {
-    let [major, minor] = [env!("CARGO_PKG_VERSION_MAJOR"), env!("CARGO_PKG_VERSION_MINOR")]
-        .map(|part| part.parse().unwrap_or(0));
+    let major = env!("CARGO_PKG_VERSION_MAJOR").parse().unwrap_or(0);
+    let minor = env!("CARGO_PKG_VERSION_MINOR").parse().unwrap_or(0);
     CK_VERSION { major, minor }
 }

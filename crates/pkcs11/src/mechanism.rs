@@ -42,7 +42,7 @@ pub enum Parameters {
 }
 
 /// What the caller hands over to be signed.
-pub enum Signed {
+pub enum SigningInput {
     DigestInfo,
     /// With its length.
     Digest(SignatureScheme, usize),
@@ -60,26 +60,27 @@ pub fn takes_pss_parameters(kind: CK_MECHANISM_TYPE) -> bool {
 
 impl Mechanism {
     /// For a modulus of `bits` bits.
-    pub fn signed(&self, bits: usize) -> Result<Signed> {
+    pub fn signing_input(&self, bits: usize) -> Result<SigningInput> {
         let &(_, padding, applied) =
             SIGNING.iter().find(|(kind, ..)| *kind == self.kind).ok_or(CKR_MECHANISM_INVALID)?;
         Ok(match (&self.parameters, padding, applied) {
-            (Parameters::None, Padding::Pkcs1, None) => Signed::DigestInfo,
-            (Parameters::None, Padding::Pkcs1, Some(hash)) => Signed::Message(hash.into()),
+            (Parameters::None, Padding::Pkcs1, None) => SigningInput::DigestInfo,
+            (Parameters::None, Padding::Pkcs1, Some(hash)) => SigningInput::Message(hash.into()),
             (Parameters::Pss(pss), ..) => {
                 let (hash, mask) = hashes(pss.hashAlg, pss.mgf)?;
-                let room = (bits - 1).div_ceil(8).checked_sub(hash.length() + 2);
+                // RFC 8017, section 9.1.1: the encoding holds the hash, the salt and two more bytes.
+                let longest_salt = (bits - 1).div_ceil(8).checked_sub(hash.length() + 2);
                 if mask != hash
                     || applied.is_some_and(|applied| applied != hash)
-                    || Some(pss.sLen as usize) > room
+                    || Some(pss.sLen as usize) > longest_salt
                 {
                     return Err(CKR_MECHANISM_PARAM_INVALID);
                 }
                 let scheme =
                     SignatureScheme::new(Padding::Pss, hash).salt_length(pss.sLen as usize);
                 match applied {
-                    Some(_) => Signed::Message(scheme),
-                    None => Signed::Digest(scheme, hash.length()),
+                    Some(_) => SigningInput::Message(scheme),
+                    None => SigningInput::Digest(scheme, hash.length()),
                 }
             }
             _ => return Err(CKR_MECHANISM_PARAM_INVALID),
@@ -91,6 +92,7 @@ impl Mechanism {
         match (self.kind, &self.parameters) {
             (CKM_RSA_PKCS_OAEP, Parameters::Oaep { hash, mask, label }) => {
                 let (hash, mask) = hashes(*hash, *mask)?;
+                // RFC 8017, section 7.1.1.
                 let longest =
                     length.checked_sub(2 * hash.length() + 2).ok_or(CKR_KEY_SIZE_RANGE)?;
                 Ok((Oaep::new(hash).mgf_hash(mask).label(label), longest))

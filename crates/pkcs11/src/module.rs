@@ -9,12 +9,10 @@ use cryptoki_sys::*;
 
 use crate::mechanism::mechanisms;
 use crate::session::Session;
-use crate::token::Token;
-use crate::{Result, lock, own_version, padded, tell};
+use crate::token::{MAX_SESSIONS, Token};
+use crate::{Result, lock, own_version, padded, report};
 
-pub const MAX_SESSIONS: usize = 16384;
-
-const VARIABLE: &str = "BIPRIME_CLIENT";
+const CLIENT_FILES_VARIABLE: &str = "BIPRIME_CLIENT";
 
 pub struct Module {
     /// A slot's number is its file's place in the variable.
@@ -25,10 +23,10 @@ pub struct Module {
 #[derive(Default)]
 struct Sessions {
     last: CK_SESSION_HANDLE,
-    open: BTreeMap<CK_SESSION_HANDLE, Open>,
+    open: BTreeMap<CK_SESSION_HANDLE, OpenSession>,
 }
 
-struct Open {
+struct OpenSession {
     slot: CK_SLOT_ID,
     flags: CK_FLAGS,
     /// A lock of its own, so that one session's wait for the servers holds up no other.
@@ -38,20 +36,20 @@ struct Open {
 impl Module {
     /// Reads files, and starts no thread: a program may still fork.
     pub fn load() -> Result<Self> {
-        let files = std::env::var_os(VARIABLE).unwrap_or_default();
+        let files = std::env::var_os(CLIENT_FILES_VARIABLE).unwrap_or_default();
         let files: Vec<_> =
             std::env::split_paths(&files).filter(|file| !file.as_os_str().is_empty()).collect();
         if files.is_empty() {
-            tell(format!("there is no token; set {VARIABLE} to a file from `biprime client new`"));
+            report(format!(
+                "there is no token; set {CLIENT_FILES_VARIABLE} to a file from `biprime client new`"
+            ));
         }
         let token = |file| {
             let token = ClientConfig::load(file).and_then(Token::new);
-            token.map(Arc::new).map_err(tell).map_err(|()| CKR_FUNCTION_FAILED)
+            token.map(Arc::new).map_err(report).map_err(|()| CKR_FUNCTION_FAILED)
         };
-        Ok(Self {
-            tokens: files.iter().map(token).collect::<Result<_>>()?,
-            sessions: Mutex::default(),
-        })
+        let tokens = files.iter().map(token).collect::<Result<_>>()?;
+        Ok(Self { tokens, sessions: Mutex::default() })
     }
 
     pub fn slots(&self) -> Vec<CK_SLOT_ID> {
@@ -70,13 +68,10 @@ impl Module {
 
     pub fn token_info(&self, slot: CK_SLOT_ID) -> Result<CK_TOKEN_INFO> {
         let count = |flag| {
-            lock(&self.sessions)
-                .open
-                .values()
-                .filter(|open| open.slot == slot && open.flags & flag != 0)
-                .count()
+            let is_counted = |open: &&OpenSession| open.slot == slot && open.flags & flag != 0;
+            lock(&self.sessions).open.values().filter(is_counted).count()
         };
-        Ok(self.token(slot)?.info([CKF_SERIAL_SESSION, CKF_RW_SESSION].map(count)))
+        Ok(self.token(slot)?.info(count(CKF_SERIAL_SESSION), count(CKF_RW_SESSION)))
     }
 
     pub fn mechanisms(&self, slot: CK_SLOT_ID) -> Result<Vec<CK_MECHANISM_TYPE>> {
@@ -88,11 +83,8 @@ impl Module {
         slot: CK_SLOT_ID,
         kind: CK_MECHANISM_TYPE,
     ) -> Result<CK_MECHANISM_INFO> {
-        let flags = if self.token(slot)?.config.record().usage() == Usage::Sign {
-            CKF_SIGN
-        } else {
-            CKF_DECRYPT
-        };
+        let usage = self.token(slot)?.config.record().usage();
+        let flags = if usage == Usage::Sign { CKF_SIGN } else { CKF_DECRYPT };
         let info =
             CK_MECHANISM_INFO { ulMinKeySize: 512, ulMaxKeySize: 8192, flags: flags | CKF_HW };
         self.mechanisms(slot)?.contains(&kind).then_some(info).ok_or(CKR_MECHANISM_INVALID)
@@ -104,12 +96,10 @@ impl Module {
         if flags & CKF_SERIAL_SESSION == 0 {
             return Err(CKR_SESSION_PARALLEL_NOT_SUPPORTED);
         }
-        sessions.last = sessions
-            .last
-            .checked_add(1)
-            .filter(|_| sessions.open.len() < MAX_SESSIONS)
-            .ok_or(CKR_SESSION_COUNT)?;
-        sessions.open.insert(sessions.last, Open { slot, flags, session });
+        let has_room = sessions.open.len() < MAX_SESSIONS;
+        let next = sessions.last.checked_add(1).filter(|_| has_room);
+        sessions.last = next.ok_or(CKR_SESSION_COUNT)?;
+        sessions.open.insert(sessions.last, OpenSession { slot, flags, session });
         Ok(sessions.last)
     }
 
@@ -131,11 +121,9 @@ impl Module {
     }
 
     pub fn session(&self, handle: CK_SESSION_HANDLE) -> Result<Arc<Mutex<Session>>> {
-        lock(&self.sessions)
-            .open
-            .get(&handle)
-            .map(|open| open.session.clone())
-            .ok_or(CKR_SESSION_HANDLE_INVALID)
+        let sessions = lock(&self.sessions);
+        let open = sessions.open.get(&handle).ok_or(CKR_SESSION_HANDLE_INVALID)?;
+        Ok(open.session.clone())
     }
 
     pub fn session_info(&self, handle: CK_SESSION_HANDLE) -> Result<CK_SESSION_INFO> {

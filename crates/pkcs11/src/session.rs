@@ -10,14 +10,14 @@ use biprime::{Message, Oaep, Request, Usage};
 use cryptoki_sys::*;
 use zeroize::Zeroizing;
 
-use crate::foreign::{Buffer, Room};
-use crate::mechanism::{Mechanism, Signed};
+use crate::foreign::{Buffer, ReservedBuffer};
+use crate::mechanism::{Mechanism, SigningInput};
 use crate::token::Token;
-use crate::{Result, tell};
+use crate::{Result, report};
 
 /// A result and its place, unless only its length was asked for. It is written once the input is no
 /// longer borrowed, since they may be the same memory.
-pub type Due = Option<(Room<u8>, Zeroizing<Vec<u8>>)>;
+pub type PendingOutput = Option<(ReservedBuffer<u8>, Zeroizing<Vec<u8>>)>;
 
 pub struct Session {
     pub token: Arc<Token>,
@@ -28,7 +28,7 @@ pub struct Session {
 }
 
 enum Signing {
-    Begun(Signed),
+    Begun(SigningInput),
     InParts(Message),
 }
 
@@ -66,33 +66,37 @@ impl Session {
 
     pub fn begin_signing(&mut self, mechanism: &Mechanism, key: CK_OBJECT_HANDLE) -> Result<()> {
         self.expect_ready(self.signing.is_some(), key, Usage::Sign)?;
-        self.signing =
-            Some(Signing::Begun(mechanism.signed(self.token.config.record().public_key().bits())?));
+        let bits = self.token.config.record().public_key().bits();
+        self.signing = Some(Signing::Begun(mechanism.signing_input(bits)?));
         Ok(())
     }
 
-    pub fn sign(&mut self, data: &[u8], buffer: Buffer) -> Result<Due> {
+    pub fn sign(&mut self, data: &[u8], buffer: Buffer) -> Result<PendingOutput> {
         self.signing.as_ref().ok_or(CKR_OPERATION_NOT_INITIALIZED)?;
-        let Some(room) = buffer.reserve(self.token.length())? else { return Ok(None) };
+        let Some(buffer) = buffer.reserve(self.token.length())? else { return Ok(None) };
         let record = self.token.config.record();
         let request = match self.signing.take() {
             // PKCS #1 pads with at least 11 bytes.
-            Some(Signing::Begun(Signed::DigestInfo)) if data.len() + 11 > self.token.length() => {
+            Some(Signing::Begun(SigningInput::DigestInfo))
+                if data.len() + 11 > self.token.length() =>
+            {
                 return Err(CKR_DATA_LEN_RANGE);
             }
-            Some(Signing::Begun(Signed::Digest(_, length))) if data.len() != length => {
+            Some(Signing::Begun(SigningInput::Digest(_, length))) if data.len() != length => {
                 return Err(CKR_DATA_LEN_RANGE);
             }
-            Some(Signing::Begun(Signed::DigestInfo)) => Request::sign_digest_info(record, data),
-            Some(Signing::Begun(Signed::Digest(scheme, _))) => {
+            Some(Signing::Begun(SigningInput::DigestInfo)) => {
+                Request::sign_digest_info(record, data)
+            }
+            Some(Signing::Begun(SigningInput::Digest(scheme, _))) => {
                 Request::sign_digest(record, scheme, data)
             }
-            Some(Signing::Begun(Signed::Message(scheme))) => {
+            Some(Signing::Begun(SigningInput::Message(scheme))) => {
                 Request::sign(record, scheme, "", data)
             }
             _ => return Err(CKR_OPERATION_ACTIVE),
         };
-        Ok(Some((room, self.token.perform(&request.map_err(bad_data)?)?)))
+        Ok(Some((buffer, self.token.perform(&request.map_err(bad_data)?)?)))
     }
 
     pub fn sign_part(&mut self, part: &[u8]) -> Result<()> {
@@ -102,11 +106,11 @@ impl Session {
         Ok(())
     }
 
-    pub fn end_signing(&mut self, buffer: Buffer) -> Result<Due> {
+    pub fn end_signing(&mut self, buffer: Buffer) -> Result<PendingOutput> {
         self.signing.as_ref().ok_or(CKR_OPERATION_NOT_INITIALIZED)?;
-        let Some(room) = buffer.reserve(self.token.length())? else { return Ok(None) };
+        let Some(buffer) = buffer.reserve(self.token.length())? else { return Ok(None) };
         let request = self.take_message()?.request(self.token.config.record(), "");
-        Ok(Some((room, self.token.perform(&request.map_err(bad_data)?)?)))
+        Ok(Some((buffer, self.token.perform(&request.map_err(bad_data)?)?)))
     }
 
     pub fn begin_decrypting(&mut self, mechanism: &Mechanism, key: CK_OBJECT_HANDLE) -> Result<()> {
@@ -116,20 +120,20 @@ impl Session {
     }
 
     /// The plaintext's length is known only to the servers, so the buffer must hold the longest.
-    pub fn decrypt(&mut self, ciphertext: &[u8], buffer: Buffer) -> Result<Due> {
+    pub fn decrypt(&mut self, ciphertext: &[u8], buffer: Buffer) -> Result<PendingOutput> {
         let (_, longest) = self.decrypting.as_ref().ok_or(CKR_OPERATION_NOT_INITIALIZED)?;
-        let Some(room) = buffer.reserve(*longest)? else { return Ok(None) };
+        let Some(buffer) = buffer.reserve(*longest)? else { return Ok(None) };
         let (oaep, _) = self.decrypting.take().unwrap_or_default();
         if ciphertext.len() != self.token.length() {
             return Err(CKR_ENCRYPTED_DATA_LEN_RANGE);
         }
         let request = Request::decrypt(self.token.config.record(), &oaep, ciphertext);
-        Ok(Some((room, self.token.perform(&request.map_err(|_| CKR_ENCRYPTED_DATA_INVALID)?)?)))
+        Ok(Some((buffer, self.token.perform(&request.map_err(|_| CKR_ENCRYPTED_DATA_INVALID)?)?)))
     }
 
     fn take_message(&mut self) -> Result<Message> {
         match self.signing.take().ok_or(CKR_OPERATION_NOT_INITIALIZED)? {
-            Signing::Begun(Signed::Message(scheme)) => Ok(Message::new(scheme)),
+            Signing::Begun(SigningInput::Message(scheme)) => Ok(Message::new(scheme)),
             Signing::Begun(_) => Err(CKR_FUNCTION_NOT_SUPPORTED),
             Signing::InParts(message) => Ok(message),
         }
@@ -138,7 +142,7 @@ impl Session {
     fn expect_ready(&self, is_active: bool, key: CK_OBJECT_HANDLE, usage: Usage) -> Result<()> {
         Err(match self.token.object(key) {
             _ if is_active => CKR_OPERATION_ACTIVE,
-            _ if !self.token.is_open() => CKR_USER_NOT_LOGGED_IN,
+            _ if !self.token.is_unlocked() => CKR_USER_NOT_LOGGED_IN,
             None => CKR_KEY_HANDLE_INVALID,
             Some(key) if key.is_private_key() && self.token.config.record().usage() == usage => {
                 return Ok(());
@@ -149,6 +153,6 @@ impl Session {
 }
 
 fn bad_data(error: biprime::Error) -> CK_RV {
-    tell(error);
+    report(error);
     CKR_DATA_INVALID
 }

@@ -8,7 +8,10 @@ use cryptoki_sys::*;
 use zeroize::Zeroizing;
 
 use crate::objects::{Object, objects};
-use crate::{Result, lock, own_version, padded, tell};
+use crate::{Result, lock, own_version, padded, report};
+
+/// The most open sessions, of all tokens together.
+pub const MAX_SESSIONS: usize = 16384;
 
 pub struct Token {
     pub config: ClientConfig,
@@ -27,21 +30,15 @@ struct Access {
 impl Token {
     pub fn new(config: ClientConfig) -> biprime::Result<Self> {
         if config.record().usage() == biprime::Usage::Paillier {
-            return Err(Error::new(
-                ErrorKind::Input,
-                "PKCS #11 has no mechanism for a Paillier key",
-            ));
+            let message = "PKCS #11 has no mechanism for a Paillier key";
+            return Err(Error::new(ErrorKind::Input, message));
         }
         let needs_pin = config.is_locked()?;
-        Ok(Self {
-            objects: objects(&config, needs_pin),
-            config,
-            needs_pin,
-            access: Mutex::default(),
-        })
+        let objects = objects(&config, needs_pin);
+        Ok(Self { objects, config, needs_pin, access: Mutex::default() })
     }
 
-    pub fn info(&self, [sessions, writable]: [usize; 2]) -> CK_TOKEN_INFO {
+    pub fn info(&self, sessions: usize, writable: usize) -> CK_TOKEN_INFO {
         let unknown = CK_UNAVAILABLE_INFORMATION;
         CK_TOKEN_INFO {
             label: padded(self.config.label()),
@@ -51,9 +48,9 @@ impl Token {
             flags: CKF_TOKEN_INITIALIZED
                 | CKF_USER_PIN_INITIALIZED
                 | if self.needs_pin { CKF_LOGIN_REQUIRED } else { 0 },
-            ulMaxSessionCount: crate::module::MAX_SESSIONS as CK_ULONG,
+            ulMaxSessionCount: MAX_SESSIONS as CK_ULONG,
             ulSessionCount: sessions as CK_ULONG,
-            ulMaxRwSessionCount: crate::module::MAX_SESSIONS as CK_ULONG,
+            ulMaxRwSessionCount: MAX_SESSIONS as CK_ULONG,
             ulRwSessionCount: writable as CK_ULONG,
             ulMaxPinLen: 255,
             ulMinPinLen: 1,
@@ -92,14 +89,15 @@ impl Token {
         lock(&self.access).is_logged_in
     }
 
-    pub fn is_open(&self) -> bool {
+    /// Whether the private key may be seen and used.
+    pub fn is_unlocked(&self) -> bool {
         !self.needs_pin || self.is_logged_in()
     }
 
     /// The objects that can be seen now, with their handles. Those are the same in every process.
     pub fn objects(&self) -> impl Iterator<Item = (CK_OBJECT_HANDLE, &Object)> {
-        let is_open = self.is_open();
-        (1..).zip(&self.objects).filter(move |(_, object)| is_open || !object.is_private_key())
+        let is_unlocked = self.is_unlocked();
+        (1..).zip(&self.objects).filter(move |(_, object)| is_unlocked || !object.is_private_key())
     }
 
     pub fn object(&self, handle: CK_OBJECT_HANDLE) -> Option<&Object> {
@@ -121,17 +119,17 @@ impl Token {
             access.quorum.clone().ok_or(CKR_USER_NOT_LOGGED_IN)?
         };
         let outcome = quorum.perform(request);
-        quorum.troubles().into_iter().filter(|_| outcome.is_ok()).for_each(tell);
+        quorum.troubles().into_iter().filter(|_| outcome.is_ok()).for_each(report);
         outcome.map(|outcome| outcome.bytes).map_err(|error| match error.kind() {
             ErrorKind::Rejected => CKR_ENCRYPTED_DATA_INVALID,
             kind => {
-                tell(error);
+                report(error);
                 if kind == ErrorKind::Input { CKR_FUNCTION_REJECTED } else { CKR_DEVICE_ERROR }
             }
         })
     }
 
     fn connect(&self, keyring: &Keyring) -> Option<Arc<Quorum>> {
-        Quorum::from_service(&self.config, keyring).map(Arc::new).map_err(tell).ok()
+        Quorum::from_service(&self.config, keyring).map(Arc::new).map_err(report).ok()
     }
 }

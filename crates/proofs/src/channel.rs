@@ -1,4 +1,5 @@
-//! Fiat and Shamir: each challenge is a hash of the context and of all that was sent before it.
+//! The Fiat-Shamir transform: each challenge is a hash of the context and of all that was sent
+//! before it. See `docs/protocols/proofs.md`.
 
 use biprime_math::{Field, Seed};
 
@@ -6,23 +7,23 @@ use crate::Verdict;
 
 /// A proof that is being made.
 pub struct Writer {
-    state: State,
+    transcript: Transcript,
     bytes: Vec<u8>,
 }
 
 /// A proof that is being checked.
 pub struct Reader<'a> {
-    state: State,
+    transcript: Transcript,
     rest: &'a [u8],
 }
 
-struct State(blake3::Hasher);
+struct Transcript(blake3::Hasher);
 
-impl State {
+impl Transcript {
     fn new(context: &[u8]) -> Self {
-        let mut state = Self(blake3::Hasher::new_derive_key("biprime proof, version 1"));
-        state.absorb(context);
-        state
+        let mut transcript = Self(blake3::Hasher::new_derive_key("biprime proof, version 1"));
+        transcript.absorb(context);
+        transcript
     }
 
     fn absorb(&mut self, bytes: &[u8]) {
@@ -38,12 +39,12 @@ impl State {
 impl Writer {
     /// The `context` must determine the whole statement, and who proves it.
     pub fn new(context: &[u8]) -> Self {
-        Self { state: State::new(context), bytes: Vec::new() }
+        Self { transcript: Transcript::new(context), bytes: Vec::new() }
     }
 
     /// Adds `bytes` to the proof.
     pub fn send(&mut self, bytes: &[u8]) {
-        self.state.absorb(bytes);
+        self.transcript.absorb(bytes);
         self.bytes.extend(bytes);
     }
 
@@ -52,7 +53,7 @@ impl Writer {
     }
 
     pub(crate) fn challenge(&mut self) -> Seed {
-        self.state.challenge()
+        self.transcript.challenge()
     }
 
     /// The proof.
@@ -64,13 +65,13 @@ impl Writer {
 impl<'a> Reader<'a> {
     /// For a `proof` that was made in this `context`.
     pub fn new(context: &[u8], proof: &'a [u8]) -> Self {
-        Self { state: State::new(context), rest: proof }
+        Self { transcript: Transcript::new(context), rest: proof }
     }
 
     /// What one [`Writer::send`] added.
     pub fn receive(&mut self, length: usize) -> Verdict<&'a [u8]> {
         let bytes = self.rest.split_off(..length).ok_or("its proof is too short")?;
-        self.state.absorb(bytes);
+        self.transcript.absorb(bytes);
         Ok(bytes)
     }
 
@@ -82,7 +83,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(crate) fn challenge(&mut self) -> Seed {
-        self.state.challenge()
+        self.transcript.challenge()
     }
 
     /// Refuses bytes that are left over.

@@ -17,5 +17,6 @@ pub use powers::Powers;
 /// Why a proof is refused.
 pub type Verdict<T = ()> = Result<T, &'static str>;
 
-/// A random combination in a field of 50 bits is made so often.
+/// How often each random combination is made. In a field of 50 bits, a false constraint survives
+/// all of them with probability about 2^−150.
 pub const REPETITIONS: usize = 3;

@@ -1,7 +1,8 @@
-//! A proof that many powers have one exponent, which is a sum of a system's secrets.
+//! A proof that h_j = g_j^x mod N for all j, where x is a sum of a system's secrets.
 //!
-//! The modulus may be any odd number. So each challenge is one bit, and each repetition is about
-//! the product of a random subset of the bases.
+//! N may be any odd number. So each challenge is one bit, and each repetition is about the products
+//! G = ∏g_j and H = ∏h_j over a random subset of the j. This is the project's own construction: see
+//! "Powers" in `docs/protocols/proofs.md`.
 
 use biprime_math::{Kernel, Nat, Power, Ring, Rng, Seed, Vector};
 
@@ -44,14 +45,17 @@ impl Powers {
         8 * REPETITIONS * (self.ring.width() + self.response_width())
     }
 
-    /// Goes between the stages of [`System::prove`].
+    /// Goes between the stages of [`System::prove`]. For each repetition, with its committed mask
+    /// r, it sends G^r, gets a challenge bit c, and sends z = r + c·x.
+    ///
+    /// Returns the equations z = r + c·x, which the system must prove.
     ///
     /// # Panics
     /// If the secrets were not given.
     pub fn prove(&self, proof: &mut Writer) -> Vec<Equation> {
         let value = |number: &Number| number.value().expect("a prover has its secrets").clone();
         let masks: Vec<Nat> = self.masks.iter().map(value).collect();
-        let bases = self.subsets(&self.bases, proof.challenge());
+        let bases = self.subset_products(&self.bases, proof.challenge());
         proof.send(&self.raise(&bases, &masks).to_le_bytes());
 
         let challenges = challenges(proof.challenge());
@@ -64,26 +68,30 @@ impl Powers {
         self.equations(&challenges, &responses)
     }
 
-    /// Checks the `powers`, which are reduced, between the stages of [`System::verify`].
+    /// Checks the `powers` h_j, which are reduced, between the stages of [`System::verify`]: in
+    /// each repetition z must be in range, and G^z = G^r·H^c.
+    ///
+    /// Returns the equations z = r + c·x, which the system must verify.
     pub fn verify(&self, proof: &mut Reader, powers: &Vector) -> Verdict<Vec<Equation>> {
         let receive = |proof: &mut Reader, width| {
             let bytes = proof.receive(8 * REPETITIONS * width)?;
             Ok(Vector::from_le_bytes(width, bytes).expect("the length is a multiple of the width"))
         };
         let subsets = proof.challenge();
-        let masked = receive(proof, self.ring.width())?;
+        let commitments = receive(proof, self.ring.width())?;
         let challenges = challenges(proof.challenge());
         let responses: Vec<Nat> = receive(proof, self.response_width())?.iter().collect();
-        if !masked.is_below(self.ring.modulus())
+        if !commitments.is_below(self.ring.modulus())
             || responses.iter().any(|response| response.bits() > self.response_bits())
         {
             return Err("its proof holds a value out of range");
         }
 
-        let with_powers = self.ring.mul(&masked, &self.subsets(powers, subsets.clone()));
-        let raised = self.raise(&self.subsets(&self.bases, subsets), &responses);
+        let with_powers =
+            self.ring.mul(&commitments, &self.subset_products(powers, subsets.clone()));
+        let raised = self.raise(&self.subset_products(&self.bases, subsets), &responses);
         let holds = |(index, &challenge)| {
-            raised.row(index) == if challenge { &with_powers } else { &masked }.row(index)
+            raised.row(index) == if challenge { &with_powers } else { &commitments }.row(index)
         };
         match challenges.iter().enumerate().all(holds) {
             true => Ok(self.equations(&challenges, &responses)),
@@ -100,14 +108,15 @@ impl Powers {
     }
 
     /// For each repetition, the product of a random subset of `numbers`.
-    fn subsets(&self, numbers: &Vector, challenge: Seed) -> Vector {
+    fn subset_products(&self, numbers: &Vector, challenge: Seed) -> Vector {
         let ring = &self.ring;
         let one = Nat::from(1);
         let mut rng = Rng::new(challenge);
         let mut products = ring.repeat(&one, REPETITIONS);
-        for some in numbers.iter().collect::<Vec<_>>().chunks(8) {
-            let double = |all: Vector, one| Vector::concat(&[&all, &ring.scale(&all, one)]);
-            let all = some.iter().fold(ring.repeat(&one, 1), double);
+        // A table of all products of eight numbers serves every repetition.
+        for group in numbers.iter().collect::<Vec<_>>().chunks(8) {
+            let double = |all: Vector, factor| Vector::concat(&[&all, &ring.scale(&all, factor)]);
+            let all = group.iter().fold(ring.repeat(&one, 1), double);
             let chosen = (0..REPETITIONS).map(|_| rng.word() as usize % all.len());
             products = ring.mul(&products, &all.select(&chosen.collect::<Vec<_>>()));
         }
@@ -119,10 +128,8 @@ impl Powers {
         let modulus = self.ring.modulus();
         let power = |(base, exponent)| Power { base, exponent, modulus };
         let powers: Vec<_> = bases.iter().zip(exponents).map(power).collect();
-        Vector::from_nats(
-            self.ring.width(),
-            &Kernel::chosen().powers(&powers, self.response_bits()),
-        )
+        let raised = Kernel::chosen().powers(&powers, self.response_bits());
+        Vector::from_nats(self.ring.width(), &raised)
     }
 
     /// Each response is its mask, plus the exponent if the challenge is 1.

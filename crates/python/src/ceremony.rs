@@ -9,7 +9,7 @@ use pyo3::types::PyDict;
 use crate::keys::{KeyRecord, NewKey, Share};
 use crate::modulus::NewModulus;
 use crate::options::Keywords;
-use crate::work::{OrRaise, Work, briefly, warn};
+use crate::work::{OrRaise, Work, briefly, keyword, warn};
 
 /// This process as one party of a group.
 #[pyclass(frozen, module = "biprime")]
@@ -64,16 +64,6 @@ pub fn new_group(cards: Vec<PathBuf>, out: PathBuf) -> PyResult<String> {
     group.save(out).map(|()| group.fingerprint()).or_raise()
 }
 
-pub fn load(
-    py: Python,
-    group: PathBuf,
-    identity: PathBuf,
-    given: &Keywords,
-) -> PyResult<(Group, Identity)> {
-    let keyring = given.keyring()?;
-    briefly(py, move || Ok((Group::load(group)?, Identity::load(identity, &keyring)?)))
-}
-
 impl Member {
     fn of(&self, group: Group) -> PyResult<biprime::Member> {
         let member = biprime::Member::new(group, self.identity.clone()).or_raise()?;
@@ -103,7 +93,7 @@ impl Member {
     ) -> PyResult<Self> {
         Keywords::read(options, |given| {
             let attempts = given.take("attempts")?.unwrap_or(identity.with_extension("attempts"));
-            let (group, identity) = load(py, group, identity, given)?;
+            let (group, identity) = given.party(py, group, identity)?;
             let coordinator =
                 given.take::<PathBuf>("coordinator")?.map(Card::load).transpose().or_raise()?;
             let timeout = given.seconds("timeout")?.unwrap_or(biprime::Member::DEFAULT_TIMEOUT);
@@ -174,7 +164,10 @@ impl Member {
             Ok((handover.or_raise()?, given.protection(true)?))
         })?;
         let review = handover.review(known_group.as_deref()).or_raise()?;
-        review.cautions.iter().try_for_each(|caution| warn(py, caution))?;
+        review
+            .cautions
+            .iter()
+            .try_for_each(|(caution, hint)| warn(py, &hint.after(caution, keyword)))?;
         let member = self.of(handover.participants().clone())?;
         let key = Work::new(progress).run(py, move |interrupt, tell| {
             let folder = KeyFolder::prepare(out)?.protection(protection);

@@ -13,6 +13,14 @@ mod relock;
 mod request;
 mod work;
 
+use std::alloc::System;
+
+use zeroizing_alloc::ZeroAlloc;
+
+/// Our own types wipe their secrets. This also wipes the copies that libraries make.
+#[global_allocator]
+static ALLOCATOR: ZeroAlloc<System> = ZeroAlloc(System);
+
 #[pyo3::pymodule(gil_used = false)]
 mod _native {
     use std::ffi::OsString;

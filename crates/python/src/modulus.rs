@@ -7,7 +7,6 @@ use biprime::{Interrupt, Local, Progress};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyInt};
 
-use crate::ceremony::load;
 use crate::options::Keywords;
 use crate::work::{OrRaise, Work};
 
@@ -48,7 +47,7 @@ impl Coordinator {
     ) -> PyResult<Self> {
         use biprime::modulus::Coordinator as Inner;
         Keywords::read(options, |given| {
-            let (group, identity) = load(py, group, identity, given)?;
+            let (group, identity) = given.party(py, group, identity)?;
             let timeout = given.seconds("timeout")?.unwrap_or(biprime::Member::DEFAULT_TIMEOUT);
             let inner = (Inner::new(group, identity).or_raise()?.timeout(timeout))
                 .deadline(given.seconds("deadline")?.unwrap_or(timeout))

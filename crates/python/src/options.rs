@@ -5,13 +5,15 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use biprime::modulus::ModulusOptions;
-use biprime::{Error, KeyOptions, Keyring, Oaep, Passphrase, Protection, SignatureScheme};
+use biprime::{
+    Error, Group, Identity, KeyOptions, Keyring, Oaep, Passphrase, Protection, SignatureScheme,
+};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::prompts::Interpreter;
-use crate::work::{OrRaise, refused};
+use crate::work::{OrRaise, briefly, refused};
 
 #[derive(FromPyObject)]
 enum Paths {
@@ -53,6 +55,17 @@ impl<'py> Keywords<'py> {
 
     fn choice<T: FromStr<Err = Error> + Default>(&self, name: &str) -> PyResult<T> {
         self.take::<String>(name)?.map_or(Ok(T::default()), |text| text.parse().or_raise())
+    }
+
+    /// Loads a group, and an identity that these keywords unlock.
+    pub fn party(
+        &self,
+        py: Python,
+        group: PathBuf,
+        identity: PathBuf,
+    ) -> PyResult<(Group, Identity)> {
+        let keyring = self.keyring()?;
+        briefly(py, move || Ok((Group::load(group)?, Identity::load(identity, &keyring)?)))
     }
 
     pub fn seconds(&self, name: &str) -> PyResult<Option<Duration>> {

@@ -14,7 +14,7 @@ use crate::keys::{KeyRecord, NewKey, Share};
 use crate::options::Keywords;
 use crate::paillier::{Ciphertext, number};
 use crate::request::Request;
-use crate::work::{OrRaise, Work, briefly, exception};
+use crate::work::{OrRaise, Work, briefly, exception, keyword, warn};
 
 /// Enough holders of one key to use it. It may be used from many threads.
 #[pyclass(frozen, module = "biprime")]
@@ -111,7 +111,10 @@ impl Quorum {
     fn reshare_local(&self, py: Python, parties: usize, quorum: Option<usize>) -> PyResult<NewKey> {
         let old = self.0.clone();
         let review = biprime::HandoverReview::local(old.record(), parties, quorum).or_raise()?;
-        review.cautions.iter().try_for_each(|caution| crate::work::warn(py, caution))?;
+        review
+            .cautions
+            .iter()
+            .try_for_each(|(caution, hint)| warn(py, &hint.after(caution, keyword)))?;
         Work::new(None).run(py, move |interrupt, _| {
             Ok(NewKey(Local::new(parties).interrupt(interrupt).reshare(&old, quorum)?.into()))
         })

@@ -3,7 +3,7 @@
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
-use biprime::{Error, ErrorKind, Interrupt, Progress};
+use biprime::{Error, ErrorKind, Interrupt, Progress, Setting};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError};
 use pyo3::prelude::*;
 
@@ -37,9 +37,23 @@ pub fn exception(error: &Error) -> PyErr {
     };
     Python::attach(|py| {
         let class = py.import("biprime.errors").and_then(|errors| errors.getattr(class));
-        let raised = class.and_then(|class| class.call1((error.to_string(), error.suspects())));
+        let hint = error.hint().map(|hint| hint.worded(keyword));
+        let fields = (error.explain(keyword), error.suspects(), error.reason().to_string(), hint);
+        let raised = class.and_then(|class| class.call1(fields));
         raised.map_or_else(|failure| failure, PyErr::from_value)
     })
+}
+
+/// How Python sets what a hint advises, where it can.
+pub fn keyword(Setting { name, value, .. }: Setting) -> Option<String> {
+    match (name, value) {
+        ("in" | "confirmed" | "replaced_by" | "relay" | "dir" | "form" | "reveal_factors", _) => {
+            None
+        }
+        ("insecure_size" | "refuse_digests", _) => Some(format!("{name}=True")),
+        (_, Some(value)) => Some(format!("{name}=\"{value}\"")),
+        (_, None) => Some(format!("the argument '{name}'")),
+    }
 }
 
 pub fn refused(message: impl std::fmt::Display) -> PyErr {
@@ -63,7 +77,7 @@ pub struct Work {
     pub is_polite: bool,
 }
 
-enum News<T> {
+enum Report<T> {
     Step(Progress),
     Done(biprime::Result<T>),
 }
@@ -96,20 +110,20 @@ impl Work {
         let (tell, mut news) = channel();
         let interrupt = self.interrupt.clone();
         pool.spawn(move || {
-            let result = work(&interrupt, &|step| drop(tell.send(News::Step(step))));
-            drop(tell.send(News::Done(result)));
+            let result = work(&interrupt, &|step| drop(tell.send(Report::Step(step))));
+            drop(tell.send(Report::Done(result)));
         });
         loop {
             let heard = match wait(py, &mut news, TICK) {
-                Ok(News::Done(result)) => return result.or_raise(),
-                Ok(News::Step(step)) => self.tell(py, &step),
+                Ok(Report::Done(result)) => return result.or_raise(),
+                Ok(Report::Step(step)) => self.tell(py, &step),
                 Err(RecvTimeoutError::Timeout) => Ok(()),
                 Err(_) => return Err(PyRuntimeError::new_err("biprime has met a bug of its own")),
             };
             if let Err(raised) = heard.and_then(|()| py.check_signals()) {
                 self.interrupt.raise();
                 while self.is_polite
-                    && matches!(wait(py, &mut news, PARTING_TIME), Ok(News::Step(_)))
+                    && matches!(wait(py, &mut news, PARTING_TIME), Ok(Report::Step(_)))
                 {
                 }
                 return Err(raised);

@@ -1,4 +1,10 @@
-//! What parties do together: broadcasts, barriers and common seeds.
+//! What parties do together: echo broadcast, coin tossing, barriers and common seeds.
+//!
+//! Echo broadcast is the broadcast with abort of Goldwasser and Lindell, "Secure Multi-Party
+//! Computation without Agreement". Here one echo, of hashes, covers all broadcasts since the last.
+//! Coin tossing is by commitment and opening, as in Blum, "Coin Flipping by Telephone".
+//!
+//! H is the hash of the step in question, [`Session::hasher`].
 
 use std::mem::take;
 
@@ -43,7 +49,8 @@ impl Session {
     }
 
     /// [`Self::exchange`] in two rounds, in which no party can let its message depend on another's:
-    /// all commit, and then all open.
+    /// all commit, and then all open. Party i commits to m with Hᵢ(salt ‖ m), for a fresh salt and
+    /// the hash Hᵢ of the step named i.
     pub async fn exchange_committed<M: Message + Clone>(
         &self,
         mine: M,
@@ -54,7 +61,9 @@ impl Session {
             let mut hasher = self.step(party.number()).hasher();
             hasher.update(salt.as_bytes()).update(&message.encode()).finalize().into()
         };
-        let [commit, salt_step, open] = ["commit", "salt", "open"].map(|name| self.step(name));
+        let commit = self.step("commit");
+        let salt_step = self.step("salt");
+        let open = self.step("open");
         let salt = salt_step.rng().seed();
         let commitments = commit.exchange(commitment(self.me(), &salt, &mine), ()).await?;
         let (salts, messages) =
@@ -68,7 +77,9 @@ impl Session {
         Ok(messages)
     }
 
-    /// A public seed that is uniform if any party is honest, in two rounds.
+    /// Coin tossing, in two rounds: a public seed that is uniform if any party is honest. It is
+    /// H(r₁ ‖ … ‖ rₙ), where party i has committed to a random rᵢ. A malicious party can see the
+    /// seed first, and then abort.
     pub async fn toss(&self) -> Result<Seed> {
         let mut hasher = self.hasher();
         for part in self.exchange_committed(self.rng().seed(), ()).await? {
@@ -77,7 +88,11 @@ impl Session {
         Ok(Seed::from_bytes(hasher.finalize().into()))
     }
 
-    /// Checks, in one round, that every broadcast so far was the same for everyone.
+    /// The echo round: checks that every broadcast so far was the same for everyone.
+    ///
+    /// For each sender, every party sends all others H(tag₁ ‖ BLAKE3(m₁) ‖ tag₂ ‖ BLAKE3(m₂) ‖ …),
+    /// over that sender's broadcasts since the last echo, in the order of their tags. Broadcasts
+    /// are not signed, so a difference blames both the sender and the party that echoed.
     ///
     /// No other step may be running beside this one.
     pub async fn confirm_broadcasts(&self) -> Result<()> {
@@ -106,13 +121,13 @@ impl Session {
         Ok(())
     }
 
-    /// A seed known to `members` alone, this party among them. Each contributes to it.
+    /// A seed known to `members` alone, this party among them. It is H(r₁ ‖ … ‖ rₖ), where each
+    /// member sends its random rᵢ to the others. Nobody commits, so the last can bias it.
     pub async fn agree_on_seed(&self, members: &[Party]) -> Result<Seed> {
         let mine = self.rng().seed();
-        members
-            .iter()
-            .filter(|&&party| party != self.me())
-            .for_each(|&party| self.send(party, &mine));
+        for &party in members.iter().filter(|&&party| party != self.me()) {
+            self.send(party, &mine);
+        }
         let mut hasher = Zeroizing::new(self.hasher());
         for &party in members {
             let part =

@@ -1,11 +1,13 @@
+use std::fmt;
+use std::sync::Arc;
+
 use crate::Party;
 
 /// The result of a protocol step.
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why a protocol stopped, and who is to blame.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
+#[derive(Clone, Debug)]
 pub struct Error {
     /// What sort of failure this is.
     pub kind: ErrorKind,
@@ -13,6 +15,21 @@ pub struct Error {
     pub suspects: Vec<Party>,
     /// A sentence for a person. It names the suspects and holds no secret.
     pub message: String,
+    /// What lies behind it, or the [`Advice`] that remedies it. It is never sent to other parties.
+    pub cause: Option<Arc<dyn std::error::Error + Send + Sync>>,
+}
+
+/// The cause of an error whose remedy is a setting.
+///
+/// Each front end has its own spelling of settings, so no message names one. The command line
+/// prints "MESSAGE; TEXT with --a and --b".
+#[derive(Debug, thiserror::Error)]
+#[error("{text}")]
+pub struct Advice {
+    /// What to do, worded so that "with" and the settings can follow.
+    pub text: &'static str,
+    /// The names of the settings, without dashes before them.
+    pub settings: Vec<String>,
 }
 
 /// The sorts of failure.
@@ -40,11 +57,16 @@ impl Error {
         let mut suspects: Vec<Party> = suspects.into_iter().collect();
         suspects.sort();
         suspects.dedup();
-        Self { kind, suspects, message: message.into() }
+        Self { kind, suspects, message: message.into(), cause: None }
+    }
+
+    /// This error with its `cause`.
+    pub fn caused_by(self, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
+        Self { cause: Some(Arc::new(cause)), ..self }
     }
 
     /// This error as others see it when `reporter` stops with it. They have only the reporter's
-    /// word, so the reporter is a suspect too.
+    /// word, so the reporter is a suspect too. The cause stays behind.
     pub fn reported_by(&self, reporter: Party, name: &str) -> Self {
         let kind = match self.kind {
             ErrorKind::Interrupted | ErrorKind::Unable => ErrorKind::Absent,
@@ -52,5 +74,18 @@ impl Error {
         };
         let suspects = self.suspects.iter().copied().chain([reporter]);
         Self::new(kind, suspects, format!("{name} stopped and reports: {self}"))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {
+    // A derived one would return the `Arc`, which does not downcast to what it holds.
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.cause.as_deref()?)
     }
 }

@@ -5,6 +5,7 @@
 //! same code runs in the [`Simulator`] and between machines.
 
 mod agreement;
+mod cheat;
 mod error;
 mod inbox;
 mod interrupt;
@@ -18,14 +19,15 @@ pub mod star;
 mod threads;
 mod transport;
 
-pub use error::{Error, ErrorKind, Result};
+pub use cheat::Product;
+pub use error::{Advice, Error, ErrorKind, Result};
 pub use inbox::Inbox;
 pub use interrupt::Interrupt;
 pub use message::{Message, Numbers, Payload};
 pub use party::Party;
 pub use session::{Session, Setup, Traffic};
 pub use signing::{Signature, SigningKey, VerifyingKey};
-pub use simulator::{Envelope, Product, Run, Simulator, Verdict};
+pub use simulator::{Envelope, Run, Simulator, Verdict};
 pub use threads::on_threads;
 pub use transport::{Frame, Tag, Transport};
 

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use biprime_math::{Ring, Rng, Seed, Vector};
 
+use crate::cheat::{Cheat, Product};
 use crate::message::WRONG_LENGTH;
-use crate::simulator::{Cheat, Product};
 use crate::{
     Error, ErrorKind, Frame, Inbox, Message, Party, Payload, Result, Tag, Transport, lock,
 };
@@ -44,6 +44,9 @@ pub struct Traffic {
 ///
 /// The path of step names gives the tags of messages, the streams of randomness and the domains
 /// of hashes. Steps with different paths cannot disturb each other, and may run side by side.
+///
+/// Each step has a key. The root's is derived from the session's id, and that of the step `name`
+/// within another is BLAKE3(key; "step" ‖ 0 ‖ name), where the first operand is the hash's key.
 #[derive(Clone)]
 pub struct Session {
     common: Arc<Common>,
@@ -54,6 +57,7 @@ pub struct Session {
     key: [u8; 32],
 }
 
+/// What all steps of one party share.
 struct Common {
     me: Party,
     names: Vec<String>,
@@ -65,11 +69,12 @@ struct Common {
     ledger: Mutex<Ledger>,
 }
 
+/// What a party has sent, drawn and been broadcast so far.
 #[derive(Default)]
 pub(crate) struct Ledger {
     traffic: Traffic,
-    /// Fingerprints of the tags and streams that are spent.
-    spent: HashSet<[u8; 16]>,
+    /// Fingerprints of the tags and streams that are used.
+    used: HashSet<[u8; 16]>,
     /// The hash of each broadcast that has not been compared yet.
     pub broadcasts: BTreeMap<(Party, Tag), blake3::Hash>,
 }
@@ -105,7 +110,7 @@ impl Session {
     pub fn among(&self, members: &[Party]) -> Self {
         let me =
             members.iter().position(|&member| member == self.me).expect("this party is a member");
-        let members = members.iter().map(|&member| self.in_whole(member)).collect();
+        let members = members.iter().map(|&member| self.in_whole_session(member)).collect();
         Self { members, me: Party::at(me), ..self.clone() }
     }
 
@@ -158,7 +163,7 @@ impl Session {
     /// If the stream was taken before. Masks that are used twice cancel.
     pub fn shared_rng(&self, seed: &Seed) -> Rng {
         let stream = seed.derive(&self.key);
-        self.spend("stream", stream.as_bytes());
+        self.use_once("stream", stream.as_bytes());
         Rng::new(stream)
     }
 
@@ -172,8 +177,9 @@ impl Session {
         self.hasher().update(&message.encode()).finalize()
     }
 
-    /// Does nothing, unless a test has made this party a cheater with [`crate::Simulator::corrupt`].
-    /// Changing a message alone would not do: a real cheater keeps its own copy consistent too.
+    /// Does nothing, unless a test has made this party malicious with
+    /// [`crate::Simulator::corrupt`]. Changing a message alone would not do: a real adversary keeps
+    /// its own copy consistent too.
     pub fn deviate(&self, ring: &Ring, terms: &[(&Vector, &Vector)], sum: &mut Vector) {
         if let Some(cheat) = &self.common.cheat {
             cheat(Product { step: &self.path, ring, terms, sum });
@@ -195,12 +201,12 @@ impl Session {
 
     /// What to call `party` in errors.
     pub fn name(&self, party: Party) -> &str {
-        &self.common.names[self.in_whole(party).index()]
+        &self.common.names[self.in_whole_session(party).index()]
     }
 
     /// An error that blames one of `suspects` for `what` happened at this step.
     pub fn blame(&self, suspects: impl IntoIterator<Item = Party>, what: impl Display) -> Error {
-        let suspects = suspects.into_iter().map(|party| self.in_whole(party));
+        let suspects = suspects.into_iter().map(|party| self.in_whole_session(party));
         let mut error = Error::new(ErrorKind::Cheated, suspects, "");
         let names = error.suspects.iter().map(|party| &*self.common.names[party.index()]);
         let names = names.collect::<Vec<_>>().join(" or ");
@@ -211,13 +217,13 @@ impl Session {
     /// [`Self::send`] for long strings of bytes, which are not copied.
     pub fn send_payload(&self, to: Party, payload: Payload) {
         assert_ne!(to, self.me(), "a party sends nothing to itself");
-        self.spend("message", &to.index().to_le_bytes());
+        self.use_once("message", &to.index().to_le_bytes());
         let mut ledger = self.ledger();
         ledger.traffic.bytes_sent += (payload.len() + Frame::OVERHEAD) as u64;
-        let frame =
-            Frame { tag: self.tag(), round: ledger.traffic.rounds.saturating_add(1), payload };
+        let round = ledger.traffic.rounds.saturating_add(1);
+        let frame = Frame { tag: self.tag(), round, payload };
         drop(ledger);
-        self.common.transport.send(self.in_whole(to), &self.path, frame);
+        self.common.transport.send(self.in_whole_session(to), &self.path, frame);
     }
 
     /// Waits for exactly `length` bytes, which are not copied.
@@ -229,14 +235,13 @@ impl Session {
 
     /// Waits for bytes whose number only the transport limits.
     pub async fn receive_payload(&self, from: Party) -> Result<Payload> {
-        let frame =
-            self.common.inbox.take(self.in_whole(from), self.tag(), &self.path).await.map_err(
-                |mut error| {
-                    // Another party's report may accuse this one, which knows better.
-                    error.suspects.retain(|&party| party != self.common.me);
-                    error
-                },
-            )?;
+        // Another party's report may accuse this one, which knows better.
+        let acquit_me = |mut error: Error| {
+            error.suspects.retain(|&party| party != self.common.me);
+            error
+        };
+        let arrival = self.common.inbox.take(self.in_whole_session(from), self.tag(), &self.path);
+        let frame = arrival.await.map_err(acquit_me)?;
         let traffic = &mut self.ledger().traffic;
         traffic.rounds = traffic.rounds.max(frame.round);
         Ok(frame.payload)
@@ -253,7 +258,7 @@ impl Session {
     }
 
     pub(crate) fn tag(&self) -> Tag {
-        short(self.domain("tag").finalize())
+        first_half(self.domain("tag").finalize())
     }
 
     pub(crate) fn ledger(&self) -> MutexGuard<'_, Ledger> {
@@ -264,7 +269,8 @@ impl Session {
         self.members.len() == self.common.names.len()
     }
 
-    fn in_whole(&self, party: Party) -> Party {
+    /// The whole session's name for `party` of this step.
+    fn in_whole_session(&self, party: Party) -> Party {
         self.members[party.index()]
     }
 
@@ -274,13 +280,14 @@ impl Session {
         hasher
     }
 
-    fn spend(&self, purpose: &str, what: &[u8]) {
-        let fingerprint = short(self.domain(purpose).update(what).finalize());
-        let fresh = self.ledger().spent.insert(fingerprint);
+    /// Panics if this step has used `what` for this `purpose` before.
+    fn use_once(&self, purpose: &str, what: &[u8]) {
+        let fingerprint = first_half(self.domain(purpose).update(what).finalize());
+        let fresh = self.ledger().used.insert(fingerprint);
         assert!(fresh, "step '{}' uses a {purpose} twice", self.path);
     }
 }
 
-fn short(hash: blake3::Hash) -> [u8; 16] {
+fn first_half(hash: blake3::Hash) -> [u8; 16] {
     hash.as_bytes().as_chunks().0[0]
 }

@@ -11,9 +11,10 @@ use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::{Duration, Instant};
 
-use biprime_math::{Ring, Seed, Vector};
+use biprime_math::Seed;
 use rayon::prelude::*;
 
+use crate::cheat::{Cheat, Product};
 use crate::{
     Error, ErrorKind, Frame, Inbox, Interrupt, Party, Result, Session, Setup, Traffic, Transport,
 };
@@ -38,20 +39,6 @@ pub enum Verdict {
     /// Show it again with the next messages. If there are none, it is lost.
     Hold,
 }
-
-/// A party's own part of a product, which a cheater may change.
-pub struct Product<'a> {
-    /// The path of step names.
-    pub step: &'a str,
-    /// Where it is computed.
-    pub ring: &'a Ring,
-    /// What the party multiplied.
-    pub terms: &'a [(&'a Vector, &'a Vector)],
-    /// The sum of those products.
-    pub sum: &'a mut Vector,
-}
-
-pub(crate) type Cheat = Arc<dyn Fn(Product) + Send + Sync>;
 
 type Interceptor<'a> = Box<dyn FnMut(&mut Envelope) -> Verdict + Send + 'a>;
 
@@ -98,8 +85,14 @@ impl<'a> Simulator<'a> {
     }
 
     fn with_seeds(id: Seed, seeds: Vec<Seed>) -> Self {
-        let (latency, interrupt, cheats) = Default::default();
-        Self { id, seeds, latency, interrupt, cheats, interceptor: Box::new(|_| Verdict::Deliver) }
+        Self {
+            id,
+            seeds,
+            latency: Duration::ZERO,
+            interrupt: Interrupt::default(),
+            cheats: BTreeMap::new(),
+            interceptor: Box::new(|_| Verdict::Deliver),
+        }
     }
 
     /// Delays every message by `latency`.
@@ -117,7 +110,7 @@ impl<'a> Simulator<'a> {
         Self { interceptor: Box::new(interceptor), ..self }
     }
 
-    /// Makes `party` a cheater: `cheat` may change its part of every product. For tests only.
+    /// Makes `party` malicious: `cheat` may change its part of every product. For tests only.
     pub fn corrupt(
         mut self,
         party: Party,
@@ -137,8 +130,7 @@ impl<'a> Simulator<'a> {
         let mut slots = outputs.iter_mut();
         let Run { results, traffic, busiest, first_failure } = self.run_tasks(&mut |session| {
             let future = Box::pin(protocol(session));
-            let slot = slots.next();
-            let slot = slot.expect("each party has one");
+            let slot = slots.next().expect("each party has one");
             Box::pin(async move { future.await.map(|output| *slot = Some(output)) })
         });
         let output = |(result, output): (Result<()>, Option<T>)| {
@@ -182,6 +174,7 @@ impl<'a> Simulator<'a> {
         let first_failure = rayon::scope(|_| self.drive(&mut runners));
 
         let deadlock = deadlock(&runners);
+        let result = |runner: Runner| runner.result.unwrap_or_else(|| Err(deadlock.clone()));
         let traffic = || runners.iter().map(|runner| runner.session.traffic());
         Run {
             traffic: Traffic {
@@ -189,10 +182,7 @@ impl<'a> Simulator<'a> {
                 bytes_sent: traffic().map(|traffic| traffic.bytes_sent).fold(0, u64::max),
             },
             busiest: runners.iter().map(|runner| runner.busy).max().unwrap_or_default(),
-            results: runners
-                .into_iter()
-                .map(|r| r.result.unwrap_or(Err(deadlock.clone())))
-                .collect(),
+            results: runners.into_iter().map(result).collect(),
             first_failure,
         }
     }
@@ -234,6 +224,7 @@ impl<'a> Simulator<'a> {
 
 type Task<'a> = Pin<Box<dyn Future<Output = Result<()>> + Send + 'a>>;
 
+/// One simulated party.
 struct Runner<'a> {
     session: Session,
     future: Task<'a>,
@@ -280,6 +271,7 @@ fn deadlock(runners: &[Runner]) -> Error {
     Error::new(ErrorKind::Absent, awaited, format!("deadlock: {}", waits.join("; ")))
 }
 
+/// A waker that only notes that its party can move again.
 struct Woken(AtomicBool);
 
 impl Wake for Woken {

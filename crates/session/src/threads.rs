@@ -28,10 +28,10 @@ pub fn on_threads<T: Sync, R: Send>(
         }
     };
     let threads = rayon::current_num_threads();
-    let lanes = threads.min(items.len());
+    let at_once = threads.min(items.len());
     // Twice its share, so that the last items do not leave cores idle.
-    let pool = |_| ThreadPoolBuilder::new().num_threads(threads.min(2 * threads / lanes)).build();
-    let pools = (0..lanes).map(pool).collect::<std::result::Result<Vec<_>, _>>();
+    let pool = |_| ThreadPoolBuilder::new().num_threads(threads.min(2 * threads / at_once)).build();
+    let pools = (0..at_once).map(pool).collect::<std::result::Result<Vec<_>, _>>();
     let pools = pools.map_err(|cause| {
         Error::new(ErrorKind::Unable, [], format!("cannot start threads: {cause}"))
     })?;

@@ -1,14 +1,15 @@
-//! Base blinding, so that nobody knows or chooses the number that a share is applied to.
+//! Base blinding against side channels, so that nobody knows or chooses the number that a share is
+//! applied to.
 //!
-//! With a secret unit r, x^(2s) = (xr)^(2s) · r^(−2s). See "Blinding" in
-//! `docs/protocols/threshold-rsa.md`.
+//! With a secret unit r, x^(2s) = (xr)^(2s)·r^(−2s). The way of updating r is this project's own:
+//! see "Blinding" in `docs/protocols/threshold-rsa.md`.
 
 use std::sync::Mutex;
 use std::{fmt, io};
 
 use biprime_math::{Nat, Ring, Rng, Seed};
 
-use crate::partial::raise_to_shares;
+use crate::exponentiation::raise_to_shares;
 use crate::{KeyShare, SharedKey};
 
 /// How many blinds a [`Blinder`] gives before it draws afresh.
@@ -19,10 +20,11 @@ pub struct Blind {
     /// r.
     pub(crate) factor: Nat,
     /// r^(−2s).
-    pub(crate) remover: Nat,
+    pub(crate) unblinder: Nat,
 }
 
-/// The source of one share's blinds, at two products each. It serves any thread, and a forked child.
+/// The source of one share's blinds, at two products each. It serves any thread, and a forked
+/// child.
 #[derive(Default)]
 pub struct Blinder(Mutex<Option<Series>>);
 
@@ -34,6 +36,7 @@ struct Series {
     last: Blind,
     step: Blind,
     uses: usize,
+    /// The process that drew a and b. A forked child must not repeat its parent's blinds.
     process: u32,
 }
 
@@ -44,18 +47,20 @@ impl Blind {
         blind
     }
 
+    /// Pairs (r, r^(−2s)) for independent uniform units r.
     fn draw<const COUNT: usize>(key: &SharedKey, share: &KeyShare, rng: &mut Rng) -> [Self; COUNT] {
         let ring = key.ring();
         let units = [(); COUNT].map(|()| unit_and_inverse(ring.modulus(), rng));
         let inverses = units.each_ref().map(|(_, inverse)| (key, share, inverse));
-        let mut removers = raise_to_shares(&inverses);
-        units.map(|(factor, _)| Self { factor, remover: removers.remove(0) })
+        let mut unblinders = raise_to_shares(&inverses);
+        units.map(|(factor, _)| Self { factor, unblinder: unblinders.remove(0) })
     }
 
+    /// The blind for r·r′, from those for r and r′.
     fn times(&self, other: &Self, ring: &Ring) -> Self {
         Self {
             factor: ring.product(&self.factor, &other.factor),
-            remover: ring.product(&self.remover, &other.remover),
+            unblinder: ring.product(&self.unblinder, &other.unblinder),
         }
     }
 }
@@ -86,7 +91,7 @@ impl Blinder {
         };
         series.uses += 1;
         series.last = series.last.times(&series.step, &series.ring);
-        Ok(Blind { factor: series.last.factor.clone(), remover: series.last.remover.clone() })
+        Ok(Blind { factor: series.last.factor.clone(), unblinder: series.last.unblinder.clone() })
     }
 }
 

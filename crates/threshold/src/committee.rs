@@ -1,13 +1,18 @@
 //! Shamir sharing over the integers, since nobody knows the order of the group.
 //!
 //! The private exponent d is shared as Δd with Δ = n!, which makes interpolation integral.
+//!
+//! After Shoup, "Practical Threshold Signatures", which shares modulo the secret order. The sizes
+//! that hide d over the integers are this project's own: see "The shares" in
+//! `docs/protocols/keygen.md`.
 
 use biprime_math::{Nat, Vector};
 use biprime_session::Party;
 
 use crate::STATISTICAL_BITS;
 
-/// A secret has at most 2^6 pieces, and the private exponent is below that many times 2^`secret_bits`.
+/// A secret has at most 2^`PIECE_BITS` pieces, so the private exponent is below
+/// 2^(`secret_bits` + `PIECE_BITS`).
 const PIECE_BITS: usize = 6;
 
 /// Who holds a key: any `quorum` of the `parties` can use it.
@@ -43,7 +48,8 @@ impl Committee {
         secret_bits + PIECE_BITS + STATISTICAL_BITS
     }
 
-    /// Coefficients of this many bits hide a mask from all but a quorum.
+    /// Coefficients of this many bits hide a mask from fewer than a quorum. For masks below D,
+    /// their range exceeds 2^128·D·Δ·`quorum`.
     pub fn coefficient_bits(self, secret_bits: usize) -> usize {
         let spread = &self.delta() * self.quorum as u64;
         Self::mask_bits(secret_bits) + spread.bits() + STATISTICAL_BITS
@@ -67,7 +73,8 @@ impl Committee {
         (0..coefficients.len()).rev().fold(Nat::from(0), horner)
     }
 
-    /// The weight of each member's share in Δ times the constant term. Members are distinct.
+    /// For each of the distinct `members` j, the integer λ_j = Δ·∏ i/(i − j), over the other
+    /// members i. For a quorum, Σλ_j·f(j) = Δ·f(0).
     pub fn weights(self, members: &[Party]) -> Vec<Weight> {
         let weight = |&member: &Party| {
             let mut numerator = self.delta();

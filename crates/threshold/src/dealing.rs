@@ -1,4 +1,7 @@
-//! Making a sharing of a key's secret exponent, and the public values that check it.
+//! Verifiable sharing of a key's secret exponent over the integers, with Feldman commitments.
+//!
+//! Dealer i shares a mask m_i, and the excess c = Σm_i − d is public. This composition is the
+//! project's own: see "The shares" in `docs/protocols/keygen.md`, and `docs/protocols/reshare.md`.
 
 use biprime_math::{Kernel, Nat, Power, Ring, Rng, Vector};
 use biprime_session::Party;
@@ -16,6 +19,13 @@ pub struct Dealing {
 
 impl Dealing {
     /// Draws the check base v from `coins`, which are public and which no party chose.
+    ///
+    /// For a uniform unit u, v is chosen so that v^(Δd) is known without d:
+    ///
+    /// ```text
+    /// RSA:       v = u^(2e)            v^(Δd) = u^(2Δ)
+    /// Paillier:  v = (N + 1)·u^(2N)    v^(Δd) = 1 + ΔθN
+    /// ```
     pub fn new(public: PublicKey, kind: Kind, committee: Committee, coins: &mut Rng) -> Self {
         let ring = kind.ring(&public);
         let delta = committee.delta();
@@ -38,15 +48,14 @@ impl Dealing {
         Nat::power_of_two(Committee::mask_bits(self.key.secret_bits()))
     }
 
-    /// A random polynomial with the constant term Δ times `secret`, which is below the masks' bound.
+    /// The coefficients of f(X) = Δ·`secret` + a_1·X + … + a_t·X^t, with uniform a_k and
+    /// t = quorum − 1. The `secret` is below [`Self::mask_bound`].
     pub fn polynomial(&self, secret: &Nat, rng: &mut Rng) -> Vector {
         let committee = self.key.committee;
         let higher =
             rng.vector_below(&Nat::power_of_two(self.coefficient_bits()), committee.quorum - 1);
-        Vector::concat(&[
-            &Vector::from_nats(higher.width(), [&(secret * &committee.delta())]),
-            &higher,
-        ])
+        let constant_term = Vector::from_nats(higher.width(), [&(secret * &committee.delta())]);
+        Vector::concat(&[&constant_term, &higher])
     }
 
     /// Every value of a polynomial is below this.
@@ -54,7 +63,7 @@ impl Dealing {
         Nat::power_of_two(self.key.committee.dealt_bits(self.key.secret_bits()))
     }
 
-    /// What `party` is dealt of `polynomial`: one number.
+    /// f(j), which is dealt to `party` j, as a vector of one number.
     pub fn value(&self, polynomial: &Vector, party: Party) -> Vector {
         Vector::from_nats(self.value_bound().width(), [&Committee::evaluate(polynomial, party)])
     }
@@ -64,24 +73,24 @@ impl Dealing {
         self.ring.modulus()
     }
 
-    /// v to the power of each coefficient but the constant term.
+    /// The Feldman commitments v^(a_k), for k from 1 to t. The constant term needs none.
     pub fn commit(&self, polynomial: &Vector) -> Vector {
         let exponents: Vec<Nat> = polynomial.iter().skip(1).collect();
         let power =
             |exponent| Power { base: &self.key.check_base, exponent, modulus: self.modulus() };
         let powers: Vec<_> = exponents.iter().map(power).collect();
-        Vector::from_nats(
-            self.ring.width(),
-            &Kernel::chosen().powers(&powers, self.coefficient_bits()),
-        )
+        let commitments = Kernel::chosen().powers(&powers, self.coefficient_bits());
+        Vector::from_nats(self.ring.width(), &commitments)
     }
 
-    /// The key, with v to the power of each share: by Horner's rule on all dealers' commitments.
+    /// The key, with every party's check value. With C_k the product of all dealers' commitments to
+    /// coefficient k, v_j = v^(Δd)·∏ C_k^(j^k), by Horner's rule.
     pub fn key(self, commitments: &[Vector]) -> SharedKey {
         let ring = &self.ring;
-        let summed =
+        let joint_commitments =
             commitments[1..].iter().fold(commitments[0].clone(), |all, one| ring.mul(&all, one));
-        let powers: Vec<Nat> = [self.constant_power].into_iter().chain(summed.iter()).collect();
+        let powers: Vec<Nat> =
+            [self.constant_power].into_iter().chain(joint_commitments.iter()).collect();
         let value = |party: Party| {
             let point = Nat::from(party.number() as u64);
             let horner = |value: Nat, power| ring.product(&ring.pow_vartime(&value, &point), power);
@@ -112,8 +121,10 @@ impl Dealing {
 }
 
 impl SharedKey {
-    /// The share of `party`, if it fits: the dealt `values`, less Δ times the `excess` of the
-    /// dealers' masks over the secret exponent.
+    /// The share of `party` j: s_j = Σ_i f_i(j) − Δc, from the dealt `values` f_i(j) and the
+    /// `excess` c of the dealers' masks over the secret exponent.
+    ///
+    /// Returns nothing if s_j is negative or too long, or fails [`Self::matches`].
     pub fn share(&self, party: Party, values: &[Vector], excess: &Nat) -> Option<KeyShare> {
         let sum = values.iter().fold(Nat::from(0), |sum, value| &sum + &value.get(0));
         let value = sum.checked_sub(&(excess * &self.committee.delta()))?;

@@ -1,9 +1,11 @@
 //! A key's public values, and one party's share of it.
+//!
+//! See `docs/protocols/threshold-rsa.md`.
 
 use biprime_math::{Kernel, Nat, Ring, Rng};
 use biprime_session::Party;
 
-use crate::{Committee, Partial};
+use crate::Committee;
 
 /// An ordinary RSA public key.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -42,9 +44,9 @@ pub struct SharedKey {
     pub kind: Kind,
     /// Who holds it.
     pub committee: Committee,
-    /// A random square v.
+    /// The verification key: a random square v.
     pub check_base: Nat,
-    /// v to the power of each party's share.
+    /// The verification shares: v_j = v^(s_j) for each party j.
     pub check_values: Vec<Nat>,
 }
 
@@ -73,21 +75,19 @@ impl PublicKey {
         Ring::new(&(&self.modulus * &self.modulus))
     }
 
-    /// (N + 1)^`exponent` modulo N².
+    /// (N + 1)^m = 1 + mN mod N², for the `exponent` m.
     pub fn paillier_power(&self, exponent: &Nat) -> Nat {
         (&(&exponent.div_rem_vartime(&self.modulus).1 * &self.modulus) + 1)
             .resized(self.paillier_ring().width())
     }
 
-    /// A Paillier encryption of `message`.
+    /// The Paillier encryption (1 + mN)·r^N mod N² of the `message` m, for a uniform r below N.
     pub fn paillier_encrypt(&self, message: &Nat, rng: &mut Rng) -> Nat {
-        // All but a negligible part of these are units, and testing one would take a secret's time.
+        // All but a negligible part of these are units, and a test would not be constant time.
         let ring = self.paillier_ring();
         let random = rng.below(&self.modulus);
-        ring.product(
-            &self.paillier_power(message),
-            &Kernel::chosen().power(&random, &self.modulus, ring.modulus()),
-        )
+        let noise = Kernel::chosen().power(&random, &self.modulus, ring.modulus());
+        ring.product(&self.paillier_power(message), &noise)
     }
 
     /// A uniform unit modulo N, from public `coins`.
@@ -112,7 +112,8 @@ impl SharedKey {
         self.kind.ring(&self.public)
     }
 
-    /// The secret exponent has at most six bits more.
+    /// The length of N for RSA, and twice that for Paillier. The secret exponent has at most six
+    /// bits more.
     pub fn secret_bits(&self) -> usize {
         self.public.modulus.bits() * if self.kind == Kind::Rsa { 1 } else { 2 }
     }
@@ -122,7 +123,7 @@ impl SharedKey {
         self.committee.share_bits(self.secret_bits())
     }
 
-    /// Whether `share` is the one that its holder's check value was made from.
+    /// Whether `share` is the one that its holder's check value was made from: (v^(s_j))² = v_j².
     ///
     /// Check values count only up to their sign, here and in [`Self::is_consistent`].
     pub fn matches(&self, share: &KeyShare) -> bool {
@@ -130,28 +131,5 @@ impl SharedKey {
         let square = |value: &Nat| ring.product(value, value);
         let power = Kernel::chosen().power(&self.check_base, &share.value, ring.modulus());
         self.check_values.get(share.party.index()).map(square) == Some(square(&power))
-    }
-
-    /// Whether the check values lie on one polynomial that shares the secret exponent.
-    pub fn is_consistent(&self) -> bool {
-        let delta = self.committee.delta();
-        let (e, expected) = match &self.kind {
-            Kind::Rsa => (
-                self.public.exponent.clone(),
-                self.ring().pow_vartime(&self.check_base, &(&delta * &delta)),
-            ),
-            Kind::Paillier { theta } => {
-                (Nat::from(1), self.public.paillier_power(&(&(&delta * &delta) * theta)))
-            }
-        };
-        let point = |(party, value): (Party, &Nat)| Partial { party, value: value.clone() };
-        let points: Vec<Partial> =
-            Party::first(self.committee.parties).zip(&self.check_values).map(point).collect();
-        // A base of small order would fit wrong shares too.
-        !expected.is_one()
-            && points.windows(self.committee.quorum).all(|quorum| {
-                self.interpolate(quorum)
-                    .is_some_and(|power| self.ring().pow_vartime(&power, &e) == expected)
-            })
     }
 }

@@ -1,12 +1,16 @@
-//! One party's part of the private operation. Its base is always blinded.
+//! Partial signatures and decryption shares: one party's part of the private operation.
+//!
+//! After Shoup, "Practical Threshold Signatures", whose partial has a further factor Δ in its
+//! exponent. See "Signing" and "Blinding" in `docs/protocols/threshold-rsa.md`.
 
-use biprime_math::{Kernel, Nat, Power, Rng, Seed};
+use biprime_math::{Nat, Rng, Seed};
 use biprime_session::Party;
 use sha2::{Digest, Sha256};
 
+use crate::exponentiation::raise_to_shares;
 use crate::{Blind, KeyShare, SharedKey};
 
-/// One party's part of a private operation on x: x^(2 share).
+/// Party j's part of a private operation on x: x_j = x^(2s_j).
 #[derive(Clone, Debug)]
 pub struct Partial {
     /// Who made it.
@@ -27,7 +31,8 @@ pub struct Operands<'a> {
     pub blind: Blind,
 }
 
-/// The partial for each of `inputs`, computed side by side.
+/// The partial for each of `inputs`, computed side by side. With the blind r,
+/// x_j = (x·r)^(2s_j)·r^(−2s_j).
 pub fn partials(inputs: Vec<Operands>) -> Vec<Partial> {
     let rings: Vec<_> = inputs.iter().map(|input| input.key.ring()).collect();
     let with_rings = || inputs.iter().zip(&rings);
@@ -39,24 +44,9 @@ pub fn partials(inputs: Vec<Operands>) -> Vec<Partial> {
         .zip(raise_to_shares(&blinded))
         .map(|((input, ring), power)| Partial {
             party: input.share.party,
-            value: ring.product(&power, &input.blind.remover),
+            value: ring.product(&power, &input.blind.unblinder),
         })
         .collect()
-}
-
-/// Each base to twice its share.
-pub(crate) fn raise_to_shares(inputs: &[(&SharedKey, &KeyShare, &Nat)]) -> Vec<Nat> {
-    let operands: Vec<_> =
-        inputs.iter().map(|(key, share, _)| (key.ring(), &share.value << 1)).collect();
-    let powers: Vec<_> = inputs
-        .iter()
-        .zip(&operands)
-        .map(|(&(.., base), (ring, exponent))| Power { base, exponent, modulus: ring.modulus() })
-        .collect();
-    #[cfg(test)]
-    crate::tests::observe(powers.iter().map(|power| power.base));
-    let bits = inputs.iter().map(|(key, ..)| key.share_bits() + 1).fold(0, usize::max);
-    Kernel::chosen().powers(&powers, bits)
 }
 
 impl SharedKey {

@@ -1,4 +1,7 @@
-//! The way out: a quorum's shares give the whole private key.
+//! Reconstruction: a quorum's shares give the whole private key.
+//!
+//! This is Lagrange interpolation over the integers, and the standard way to factor N from a
+//! multiple of the group's exponent. See "The way out" in `docs/protocols/threshold-rsa.md`.
 
 use biprime_math::{Kernel, Nat};
 use biprime_session::Party;
@@ -27,6 +30,9 @@ pub struct PrivateKey {
 
 impl SharedKey {
     /// The private key from the shares of distinct parties, if they give it.
+    ///
+    /// N is factored from e·d − 1 for RSA, and from d for Paillier. Both factors must pass Fermat's
+    /// test to base 2.
     pub fn recover(&self, shares: &[&KeyShare]) -> Option<PrivateKey> {
         let one = Nat::from(1);
         let d = self.private_exponent(shares)?;
@@ -55,6 +61,7 @@ impl SharedKey {
         })
     }
 
+    /// d = Σλ_j·s_j/Δ², if that division is exact.
     fn private_exponent(&self, shares: &[&KeyShare]) -> Option<Nat> {
         let members: Vec<Party> = shares.iter().map(|share| share.party).collect();
         let mut added = Nat::from(0);
@@ -69,20 +76,21 @@ impl SharedKey {
     }
 }
 
-/// A factor of N from a multiple of the group's exponent, by way of a square root of 1.
+/// A factor of N, from a multiple 2^k·m of the group's exponent, with m odd. For each base a, it
+/// squares a^m until it has a root ρ with ρ² = 1. Unless ρ = ±1, gcd(ρ + 1, N) is a factor.
 ///
-/// For primes that are 3 modulo 4 the first power is such a root, and whether it is a trivial one
+/// For primes that are 3 modulo 4, a^m is already such a root, and whether it is a trivial one
 /// follows from the base's public Jacobi symbol. So the loops' lengths tell nothing.
 fn factor(public: &PublicKey, order_multiple: &Nat) -> Option<Nat> {
     let ring = public.ring();
     let modulus = &public.modulus;
-    let (odd, twos) = order_multiple.odd_part();
+    let (odd, twos_exponent) = order_multiple.odd_part();
     for base in (2..BASES).map(Nat::from) {
         let mut root = Kernel::chosen().power(&base, &odd, modulus);
         let mut square = ring.product(&root, &root);
         let mut squarings = 1;
         while !square.is_one() {
-            if squarings >= twos.min(modulus.bits()) {
+            if squarings >= twos_exponent.min(modulus.bits()) {
                 // This is no multiple of the base's order: the shares are wrong.
                 return None;
             }

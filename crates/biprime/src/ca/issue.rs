@@ -4,11 +4,39 @@ use aws_lc_rs::signature::{
     ECDSA_P256_SHA512_ASN1, ECDSA_P384_SHA512_ASN1, ECDSA_P521_SHA256_ASN1, ECDSA_P521_SHA384_ASN1,
     ECDSA_P521_SHA512_ASN1, UnparsedPublicKey,
 };
-use x509_parser::prelude::*;
+use der::Encode;
+use der::flagset::FlagSet;
+use der::oid::db::rfc5280::{ID_KP_CLIENT_AUTH, ID_KP_CODE_SIGNING, ID_KP_SERVER_AUTH};
+use x509_cert::ext::Extension;
+use x509_cert::ext::pkix::{KeyUsages, SubjectAltName};
+use x509_parser::oid_registry::{OID_PKCS1_RSAENCRYPTION, OID_X509_EXT_SUBJECT_ALT_NAME};
+use x509_parser::prelude::{
+    FromDer, ParsedExtension, TbsCertificate, X509CertificationRequest,
+    X509CertificationRequestInfo, X509Extension, X509Name,
+};
 
-use super::encoding::{self, Der, element, extension, identifier, sequence};
-use crate::names::Profile;
-use crate::{Error, Hash, Padding, Result, SignatureScheme};
+use super::constraints::expect_permitted;
+use super::{extensions, names};
+use crate::error::{ErrorReason, Result};
+use crate::key::{Hash, Padding, PublicKey, SignatureScheme};
+use crate::named::named;
+use crate::request::kinds::x509;
+use crate::request::kinds::x509::unencodable;
+
+named! {
+    /// What a certificate is for.
+    Profile {
+        /// A TLS server.
+        #[default]
+        Server = "server",
+        /// A TLS client.
+        Client = "client",
+        /// Another authority.
+        Intermediate = "intermediate",
+        /// Signing code.
+        Code = "code",
+    }
+}
 
 /// What to issue, beside what the request says.
 #[derive(Clone, Debug, Default)]
@@ -32,10 +60,11 @@ pub struct Issuance {
 
 /// Parses a request, and checks that it was signed with its own key.
 pub fn read_request(der: &[u8]) -> Result<X509CertificationRequest<'_>> {
-    let (_, request) = X509CertificationRequest::from_der(der)
-        .map_err(|_| Error::input("this is not a certificate request, or it is damaged"))?;
+    let (_, request) = X509CertificationRequest::from_der(der).map_err(|_| {
+        ErrorReason::Damaged.error("this is not a certificate request, or it is damaged")
+    })?;
     if request.verify_signature().is_err() && !is_signed_less_commonly(&request) {
-        return Err(Error::input(
+        return Err(ErrorReason::Unsupported.error(
             "the request's signature is wrong, or its key is not RSA of 2048 bits or more, P-256, P-384, P-521 or Ed25519",
         ));
     }
@@ -47,7 +76,7 @@ pub fn read_request(der: &[u8]) -> Result<X509CertificationRequest<'_>> {
 fn is_signed_less_commonly(request: &X509CertificationRequest) -> bool {
     let info = &request.certification_request_info;
     let signature = &*request.signature_value.data;
-    if let Ok(key) = crate::PublicKey::from_bytes(info.subject_pki.raw) {
+    if let Ok(key) = PublicKey::from_bytes(info.subject_pki.raw) {
         let signs = |hash| {
             key.verify(SignatureScheme::new(Padding::Pss, hash), info.raw, signature).is_ok()
         };
@@ -68,18 +97,6 @@ fn is_signed_less_commonly(request: &X509CertificationRequest) -> bool {
     })
 }
 
-pub fn wanted_extensions<'a>(
-    request: &'a X509CertificationRequestInfo,
-) -> Vec<&'a X509Extension<'a>> {
-    (request.attributes().iter())
-        .filter_map(|attribute| match attribute.parsed_attribute() {
-            ParsedCriAttribute::ExtensionRequest(wanted) => Some(&wanted.extensions),
-            _ => None,
-        })
-        .flatten()
-        .collect()
-}
-
 impl Issuance {
     /// The extensions that follow from the profile. Of the request's own, only its names are kept.
     pub(super) fn extensions(
@@ -87,65 +104,53 @@ impl Issuance {
         request: &X509CertificationRequestInfo,
         issuer: &TbsCertificate,
         notices: &mut Vec<String>,
-    ) -> Result<Vec<Der>> {
-        let wanted = wanted_extensions(request);
+    ) -> Result<Vec<Extension>> {
+        let wanted = x509::wanted_extensions(request);
+        let signs = FlagSet::from(KeyUsages::DigitalSignature);
+        let is_rsa = request.subject_pki.algorithm.algorithm == OID_PKCS1_RSAENCRYPTION;
         let mut extensions = match self.profile {
             Profile::Intermediate => self.intermediate(issuer)?,
-            _ if self.path_length.is_some()
-                || !self.permitted.is_empty()
-                || !self.excluded.is_empty() =>
-            {
-                return Err(Error::input(
-                    "path length and name constraints are for the intermediate profile",
-                ));
+            _ if self.path_length.is_some() || self.has_name_constraints() => {
+                return Err(ErrorReason::InvalidInput
+                    .error("path length and name constraints are for the intermediate profile"));
             }
-            profile => {
-                if wanted.iter().any(|e| matches!(e.parsed_extension(), ParsedExtension::BasicConstraints(limits) if limits.ca)) {
-                    notices.push(format!("the request asks for CA:TRUE, which is left out of a {profile} certificate"));
-                }
-                let is_rsa = request.subject_pki.algorithm.algorithm
-                    == oid_registry::OID_PKCS1_RSAENCRYPTION;
-                let purpose = [Profile::Server, Profile::Client, Profile::Code]
-                    .iter()
-                    .position(|&p| p == profile)
-                    .unwrap_or(0)
-                    + 1;
-                vec![
-                    extension("2.5.29.19", true, &sequence(&[])),
-                    encoding::key_usage(if is_rsa && profile == Profile::Server {
-                        0b1010_0000
-                    } else {
-                        0b1000_0000
-                    }),
-                    extension(
-                        "2.5.29.37",
-                        false,
-                        &sequence(&[identifier(&format!("1.3.6.1.5.5.7.3.{purpose}"))]),
-                    ),
-                ]
+            Profile::Server if is_rsa => {
+                extensions::of_leaf(KeyUsages::KeyEncipherment | signs, ID_KP_SERVER_AUTH)?
             }
+            Profile::Server => extensions::of_leaf(signs, ID_KP_SERVER_AUTH)?,
+            Profile::Client => extensions::of_leaf(signs, ID_KP_CLIENT_AUTH)?,
+            Profile::Code => extensions::of_leaf(signs, ID_KP_CODE_SIGNING)?,
         };
+        if self.profile != Profile::Intermediate && wanted.iter().any(|one| is_ca_true(one)) {
+            notices.push(format!(
+                "the request asks for CA:TRUE, which is left out of a {} certificate",
+                self.profile
+            ));
+        }
 
         let has_subject = request.subject.iter().next().is_some();
-        let names =
-            match wanted.iter().find(|e| e.oid == oid_registry::OID_X509_EXT_SUBJECT_ALT_NAME) {
-                Some(names) => Some(names.value.to_vec()),
-                None if self.profile == Profile::Server => {
-                    Some(name_from_subject(&request.subject, notices)?)
-                }
-                None => None,
-            };
+        let names = match wanted.iter().find(|one| one.oid == OID_X509_EXT_SUBJECT_ALT_NAME) {
+            Some(names) => Some(names.value.to_vec()),
+            None if self.profile == Profile::Server => {
+                Some(name_from_subject(&request.subject, notices)?)
+            }
+            None => None,
+        };
         if !has_subject && (names.is_none() || self.profile == Profile::Intermediate) {
-            return Err(Error::input("the request has no subject"));
+            return Err(ErrorReason::InvalidInput.error("the request has no subject"));
         }
         if let Some(names) = names {
             expect_permitted(&names, issuer)?;
-            extensions.push(extension("2.5.29.17", !has_subject, &names));
+            extensions.push(extensions::alternative_names(&names, !has_subject)?);
         }
         Ok(extensions)
     }
 
-    fn intermediate(&self, issuer: &TbsCertificate) -> Result<Vec<Der>> {
+    fn has_name_constraints(&self) -> bool {
+        !self.permitted.is_empty() || !self.excluded.is_empty()
+    }
+
+    fn intermediate(&self, issuer: &TbsCertificate) -> Result<Vec<Extension>> {
         let length = self.path_length.unwrap_or(0);
         let limit = issuer
             .basic_constraints()
@@ -153,90 +158,32 @@ impl Issuance {
             .flatten()
             .and_then(|limits| limits.value.path_len_constraint);
         if let Some(limit) = limit.filter(|&limit| u32::from(length) >= limit) {
-            return Err(Error::input(format!(
+            return Err(ErrorReason::Forbidden.error(format!(
                 "this authority's own path length of {limit} allows no such intermediate"
             )));
         }
-        let mut extensions = encoding::authority_extensions(Some(length));
-        if !self.permitted.is_empty() || !self.excluded.is_empty() {
-            extensions.push(encoding::name_constraints(&self.permitted, &self.excluded)?);
+        let mut extensions = extensions::of_authority(Some(length))?;
+        if self.has_name_constraints() {
+            extensions.push(extensions::name_constraints(&self.permitted, &self.excluded)?);
         }
         Ok(extensions)
     }
 }
 
+fn is_ca_true(extension: &X509Extension) -> bool {
+    matches!(extension.parsed_extension(), ParsedExtension::BasicConstraints(limits) if limits.ca)
+}
+
 /// Clients no longer look at the common name, so a server needs it as an alternative name.
-fn name_from_subject(subject: &X509Name, notices: &mut Vec<String>) -> Result<Der> {
+fn name_from_subject(subject: &X509Name, notices: &mut Vec<String>) -> Result<Vec<u8>> {
     let common =
         subject.iter_common_name().next().and_then(|name| name.as_str().ok()).unwrap_or_default();
-    let name = match common.parse() {
-        Ok(address) => element(0x87, &encoding::octets(address)),
-        Err(_) if encoding::is_host_name(common.strip_prefix("*.").unwrap_or(common)) => {
-            element(0x82, common.as_bytes())
-        }
-        Err(_) => {
-            return Err(Error::input(
-                "a server's request needs an alternative name, or a host as its common name",
-            ));
-        }
-    };
+    let name = names::host(common).ok_or_else(|| {
+        ErrorReason::InvalidInput
+            .error("a server's request needs an alternative name, or a host as its common name")
+    })?;
     notices.push(format!(
         "the request has no alternative name, so its common name {common} is made one"
     ));
-    Ok(sequence(&[name]))
-}
-
-/// Refuses damaged names, and those that the issuer's own constraints rule out.
-fn expect_permitted(names: &[u8], issuer: &TbsCertificate) -> Result<()> {
-    let parsed = SubjectAlternativeName::from_der(names).ok().filter(|(rest, _)| rest.is_empty());
-    let names = parsed.map(|(_, names)| names.general_names).unwrap_or_default();
-    let is_damaged = |name: &GeneralName| match name {
-        GeneralName::DNSName(text) | GeneralName::RFC822Name(text) | GeneralName::URI(text) => {
-            text.is_empty() || !text.bytes().all(|byte| byte.is_ascii_graphic())
-        }
-        GeneralName::IPAddress(bytes) => ![4, 16].contains(&bytes.len()),
-        other => matches!(other, GeneralName::Invalid(..)),
-    };
-    if names.is_empty() || names.iter().any(is_damaged) {
-        return Err(Error::input("the request's alternative names are damaged"));
-    }
-    let Ok(Some(rules)) = issuer.name_constraints() else { return Ok(()) };
-    for name in &names {
-        let verdicts = |list: &Option<Vec<GeneralSubtree>>| -> Vec<bool> {
-            list.iter().flatten().filter_map(|tree| lies_in(name, &tree.base)).collect()
-        };
-        let permitted = verdicts(&rules.value.permitted_subtrees);
-        if verdicts(&rules.value.excluded_subtrees).contains(&true)
-            || !(permitted.is_empty() || permitted.contains(&true))
-        {
-            return Err(Error::input(format!(
-                "this authority's name constraints rule out {:.300}",
-                name.to_string()
-            )));
-        }
-    }
-    Ok(())
-}
-
-/// Whether `name` lies in `subtree`, if both are of one kind: RFC 5280, section 4.2.1.10.
-fn lies_in(name: &GeneralName, subtree: &GeneralName) -> Option<bool> {
-    let ends = |text: &str, joint: &str, zone: &str| {
-        let joint = if zone.starts_with('.') { "" } else { joint };
-        text.eq_ignore_ascii_case(zone)
-            || text.to_lowercase().ends_with(&format!("{joint}{}", zone.to_lowercase()))
-    };
-    match (name, subtree) {
-        (GeneralName::DNSName(host), GeneralName::DNSName(zone)) => Some(ends(host, ".", zone)),
-        (GeneralName::RFC822Name(mailbox), GeneralName::RFC822Name(zone)) => {
-            Some(ends(mailbox, "@", zone))
-        }
-        (GeneralName::IPAddress(address), GeneralName::IPAddress(network)) => {
-            let (base, mask) = network.split_at(network.len() / 2);
-            Some(
-                address.len() == base.len()
-                    && (0..base.len()).all(|i| (address[i] ^ base[i]) & mask[i] == 0),
-            )
-        }
-        _ => None,
-    }
+    SubjectAltName(vec![name]).to_der().map_err(unencodable)
 }

@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use crate::document::{Document, Hex, expect_small};
-use crate::files::{self, Access, Staged};
-use crate::{Error, Result};
+use crate::error::{ErrorReason, Result};
+use crate::storage::document::{Document, expect_small};
+use crate::storage::files::{self, Access, Staged};
+use crate::storage::hex::Hex;
 
 const LOCK_TIME: Duration = Duration::from_secs(120);
 
@@ -62,15 +63,16 @@ impl Ledger {
     pub fn open(authority: &Path, create: bool) -> Result<Self> {
         let folder = authority.join("ledger");
         let unusable = |cause: std::io::Error| {
-            Error::input(format!("{}: cannot use it: {cause}", folder.display()))
+            ErrorReason::Unreadable
+                .error(format!("{}: cannot use it: {cause}", folder.display()))
+                .caused_by(cause)
         };
         if create {
             files::make_folder(&folder, "a ledger")?;
         } else if !folder.is_dir() {
-            return Err(Error::input(format!(
-                "{} holds no certificate authority; see `ca init`, or give --dir",
-                authority.display()
-            )));
+            return Err(ErrorReason::NoAuthority
+                .error(format!("{} holds no certificate authority", authority.display()))
+                .hinting("see `ca init`, or name another folder[dir]"));
         }
         let lock = authority.join("lock");
         // A read-only folder can still be locked and read.
@@ -83,10 +85,8 @@ impl Ledger {
                     std::thread::sleep(Duration::from_millis(10))
                 }
                 TryLockError::WouldBlock => {
-                    return Err(Error::input(format!(
-                        "another command is using {}",
-                        authority.display()
-                    )));
+                    return Err(ErrorReason::InUse
+                        .error(format!("another command is using {}", authority.display())));
                 }
                 TryLockError::Error(cause) => return Err(unusable(cause)),
             }
@@ -104,7 +104,7 @@ impl Ledger {
         let read = |number| {
             files::parse(&path(&folder, number), |bytes| match EntryFields::from_json(bytes)? {
                 fields if fields.number == number => Ok(fields.entry),
-                _ => Err(Error::input("this ledger entry is out of place")),
+                _ => Err(ErrorReason::Damaged.error("this ledger entry is out of place")),
             })
         };
         Ok(Self { entries: (1..=last).map(read).collect::<Result<_>>()?, folder, _lock: lock })

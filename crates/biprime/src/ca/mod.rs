@@ -1,35 +1,94 @@
 //! A certificate authority in a folder. It only ever makes requests, and enters their outcomes, so
 //! it works with every way to reach a quorum.
+//!
+//! ```
+//! use biprime::Quorum;
+//! use biprime::ca::{Authority, Founding};
+//!
+//! # let load = |n| biprime::Share::load(format!("../../tests/fixtures/key-v1/party-{n}.share"), &Default::default());
+//! # let shares = vec![load(1)?, load(2)?, load(3)?];
+//! # let scratch = tempfile::tempdir()?;
+//! # let folder = scratch.path();
+//! let quorum = Quorum::from_shares(shares)?;
+//! let mut founding = Founding::default();
+//! founding.subject = "CN=Example Root".into();
+//! founding.days = Some(3650);
+//!
+//! let (mut authority, request) = Authority::found(folder.join("ca"), quorum.record(), &founding)?;
+//! let root = quorum.perform(&request)?;
+//! authority.enter(&root)?;
+//! assert!(root.bytes.starts_with(b"-----BEGIN CERTIFICATE-----"));
+//!
+//! let crl = quorum.perform(&authority.crl(quorum.record(), 30)?)?;
+//! authority.enter(&crl)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
-mod encoding;
+mod constraints;
+mod extensions;
 mod issue;
 mod ledger;
-mod signed;
+mod names;
 mod status;
+mod structures;
 
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use pkcs1::der::Encode;
+use der::Encode;
+use x509_cert::ext::pkix::CrlReason;
 use x509_parser::prelude::{FromDer, ParsedExtension, SubjectPublicKeyInfo, X509Certificate};
 use x509_parser::revocation_list::CertificateRevocationList;
 
-use self::encoding::{Certificate, Der, element, extension, identifier, sequence};
-pub use self::issue::Issuance;
+pub use self::issue::{Issuance, Profile};
 use self::ledger::{Entry, Ledger};
-pub(crate) use self::signed::{describe, signed_pem, to_pem};
 pub use self::status::AuthorityStatus;
-use crate::document::Hex;
-use crate::files::{self, text};
-pub use crate::names::{Profile, Reason};
-use crate::request::Wrapping;
-use crate::{Error, Hash, KeyRecord, Outcome, Request, Result};
+use self::structures::{Certificate, Crl, Revocation};
+use crate::error::{ErrorReason, Result};
+use crate::key::{Hash, KeyRecord, Usage};
+use crate::named::named;
+use crate::random::random_bytes;
+use crate::request::job::Wrapping;
+use crate::request::kinds::x509::{self, date, seconds};
+use crate::request::{Outcome, Request};
+use crate::storage::hex::Hex;
+use crate::storage::{files, pem};
 
 const DAY: u64 = 86_400;
 const MAX_DAYS: u32 = 36_525;
 
 /// What is signed starts this much early, for clocks that are behind.
 const CLOCK_SKEW: u64 = 300;
+
+named! {
+    /// Why a certificate is revoked.
+    Reason {
+        /// No reason is given.
+        #[default]
+        Unspecified = "unspecified",
+        /// Its key is known to others.
+        KeyCompromise = "key-compromise",
+        /// It is an authority's, whose key is known to others.
+        CaCompromise = "ca-compromise",
+        /// Another has replaced it.
+        Superseded = "superseded",
+        /// It is no longer needed.
+        Ceased = "ceased",
+    }
+}
+
+impl Reason {
+    fn code(self) -> u8 {
+        let reason = match self {
+            Self::Unspecified => CrlReason::Unspecified,
+            Self::KeyCompromise => CrlReason::KeyCompromise,
+            Self::CaCompromise => CrlReason::CaCompromise,
+            Self::Superseded => CrlReason::Superseded,
+            Self::Ceased => CrlReason::CessationOfOperation,
+        };
+        reason as u8
+    }
+}
 
 /// How to found an authority.
 #[derive(Clone, Debug, Default)]
@@ -62,46 +121,32 @@ impl Authority {
         record: &KeyRecord,
         founding: &Founding,
     ) -> Result<(Self, Request)> {
-        let subject = (without_spaces_between_parts(&founding.subject)
-            .parse::<x509_cert::name::Name>()
-            .ok())
-        .filter(|name| !name.is_empty() && founding.subject.len() <= 2000)
-        .and_then(|name| name.to_der().ok())
-        .ok_or_else(|| Error::input("write the subject like \"CN=Example Root,O=Example\""))?;
-        [&founding.crl_url, &founding.issuer_url]
-            .into_iter()
-            .flatten()
-            .try_for_each(|url| encoding::url(url).map(drop))?;
-        record.expect_usage(crate::Usage::Sign)?;
-        let key = record.public_key().to_der();
-        let mut extensions = encoding::authority_extensions(founding.path_length);
+        let subject = &encode_subject(&founding.subject)?;
+        for url in [&founding.crl_url, &founding.issuer_url].into_iter().flatten() {
+            names::url(url)?;
+        }
+        record.expect_usage(Usage::Sign)?;
+        let key = &record.public_key().to_der();
+        let mut extensions = extensions::of_authority(founding.path_length)?;
         let to_be_signed = match founding.days.map(validity).transpose()? {
-            None => encoding::request_to_be_signed(&subject, &key, &extensions),
+            None => structures::request_signed_part(subject, key, extensions)?,
             Some(validity) => {
-                extensions.push(subject_key(&key));
-                Certificate {
-                    serial: serial()?,
-                    issuer: &subject,
-                    validity,
-                    subject: &subject,
-                    key: &key,
-                    extensions,
-                }
-                .to_be_signed()
+                extensions.push(extensions::subject_key(key)?);
+                let serial = serial()?;
+                Certificate { serial, issuer: subject, validity, subject, key, extensions }
+                    .into_signed_part()?
             }
         };
 
         let mut authority = Self::lock(folder.as_ref(), true)?;
         if authority.own_certificate().is_ok() {
-            return Err(Error::input(format!(
-                "{} holds an authority already",
-                folder.as_ref().display()
-            )));
+            return Err(ErrorReason::WouldOverwrite
+                .error(format!("{} holds an authority already", folder.as_ref().display())));
         }
         let crl_url = founding.crl_url.clone();
         let issuer_url = founding.issuer_url.clone();
         authority.ledger.add(Entry::Founded {
-            public_key: Hex::bytes(&key),
+            public_key: Hex::bytes(key),
             crl_url,
             issuer_url,
         })?;
@@ -116,18 +161,18 @@ impl Authority {
     /// Takes the certificate that another root has issued for this authority's key as its own.
     pub fn adopt(&mut self, certificate: impl AsRef<Path>) -> Result<()> {
         files::parse(certificate.as_ref(), |bytes| {
-            let der = text::der(bytes, signed::CERTIFICATE)?;
+            let der = pem::decode(bytes, x509::CERTIFICATE)?;
             let certificate = parse(&der)?;
             if certificate.public_key().raw != self.founding()?.0 || !certificate.is_ca() {
-                return Err(Error::input("this is not a CA certificate for this authority's key"));
+                return Err(ErrorReason::WrongKey
+                    .error("this is not a CA certificate for this authority's key"));
             }
             if self
                 .own_certificate()
                 .is_ok_and(|own| own.subject().as_raw() != certificate.subject().as_raw())
             {
-                return Err(Error::input(
-                    "this has another subject than the authority has issued under",
-                ));
+                return Err(ErrorReason::InvalidInput
+                    .error("this has another subject than the authority has issued under"));
             }
             self.ledger.add(Entry::OwnCertificate(Hex::bytes(&der)))
         })
@@ -145,42 +190,32 @@ impl Authority {
         let [start, wanted_end] = validity(issuance.days)?;
         let own_end = seconds(own.validity().not_after);
         if own_end <= now() {
-            return Err(Error::input(format!(
-                "this authority's certificate ended at {}",
-                encoding::date(own_end)
-            )));
+            return Err(ErrorReason::Expired
+                .error(format!("this authority's certificate ended at {}", date(own_end))));
         } else if wanted_end > own_end {
-            notices.push(format!(
-                "the certificate ends with its issuer, at {}",
-                encoding::date(own_end)
-            ));
+            notices.push(format!("the certificate ends with its issuer, at {}", date(own_end)));
         }
         let (_, crl_url, issuer_url) = self.founding()?;
-        let mut pointers = vec![encoding::authority_key(&own_identifier(&own))];
+        let mut pointers = vec![extensions::authority_key(&own_identifier(&own))?];
         if let Some(url) = issuance.crl_url.as_ref().or(crl_url) {
-            let point = sequence(&[element(0xa0, &element(0xa0, &encoding::url(url)?))]);
-            pointers.push(extension("2.5.29.31", false, &sequence(&[point])));
+            pointers.push(extensions::crl_location(url)?);
         }
         if let Some(url) = issuance.issuer_url.as_ref().or(issuer_url) {
-            let access = sequence(&[identifier("1.3.6.1.5.5.7.48.2"), encoding::url(url)?]);
-            pointers.push(extension("1.3.6.1.5.5.7.1.1", false, &sequence(&[access])));
+            pointers.push(extensions::issuer_location(url)?);
         }
 
         let to_be_signed = files::parse(csr.as_ref(), |bytes| {
-            let der = text::der(bytes, signed::REQUEST)?;
+            let der = pem::decode(bytes, x509::REQUEST)?;
             let request = issue::read_request(&der)?.certification_request_info;
             let subject = request.subject.as_raw();
             let key = request.subject_pki.raw;
-            let extensions = [
-                issuance.extensions(&request, &own, &mut notices)?,
-                vec![subject_key(key)],
-                pointers,
-            ]
-            .concat();
+            let mut extensions = issuance.extensions(&request, &own, &mut notices)?;
+            extensions.push(extensions::subject_key(key)?);
+            extensions.extend(pointers);
             let issuer = own.subject().as_raw();
             let validity = [start, wanted_end.min(own_end)];
-            Ok(Certificate { serial: serial()?, issuer, validity, subject, key, extensions }
-                .to_be_signed())
+            Certificate { serial: serial()?, issuer, validity, subject, key, extensions }
+                .into_signed_part()
         })?;
         self.notices.extend(notices);
         self.request(record, &to_be_signed)
@@ -188,15 +223,17 @@ impl Authority {
 
     /// Enters the revocation of the certificate in a file. It takes effect with the next CRL.
     pub fn revoke(&mut self, certificate: impl AsRef<Path>, reason: Reason) -> Result<()> {
-        let serial = files::parse(certificate.as_ref(), |bytes| {
-            let der = text::der(bytes, signed::CERTIFICATE)?;
-            let certificate = parse(&der)?;
-            match certificate.verify_signature(Some(self.own_certificate()?.public_key())) {
-                Ok(()) => Ok(certificate.raw_serial().to_vec()),
-                Err(_) => Err(Error::input("this authority did not issue this certificate")),
-            }
-        })?;
-        if self.revocations().any(|(known, ..)| known == serial) {
+        let serial =
+            files::parse(certificate.as_ref(), |bytes| {
+                let der = pem::decode(bytes, x509::CERTIFICATE)?;
+                let certificate = parse(&der)?;
+                match certificate.verify_signature(Some(self.own_certificate()?.public_key())) {
+                    Ok(()) => Ok(certificate.raw_serial().to_vec()),
+                    Err(_) => Err(ErrorReason::WrongKey
+                        .error("this authority did not issue this certificate")),
+                }
+            })?;
+        if self.revocations().any(|known| known.serial == serial) {
             self.notices.push("this certificate was revoked already".into());
             return Ok(());
         }
@@ -215,44 +252,43 @@ impl Authority {
         });
         let number = asked.max().unwrap_or(0).saturating_add(1);
         let own = self.own_certificate()?;
-        let revoked: Vec<Der> = self
-            .revocations()
-            .map(|(serial, time, reason)| encoding::revocation(serial, time, reason))
-            .collect();
-        let list = encoding::crl_to_be_signed(
-            own.subject().as_raw(),
-            &own_identifier(&own),
-            number,
-            validity(days)?,
-            &revoked,
-        );
-        let request = self.request(record, &list)?;
+        let list = Crl {
+            issuer: own.subject().as_raw(),
+            validity: validity(days)?,
+            revoked: self.revocations().collect(),
+            extensions: vec![
+                extensions::authority_key(&own_identifier(&own))?,
+                extensions::crl_number(number)?,
+            ],
+        };
+        let request = self.request(record, &list.into_signed_part()?)?;
         self.ledger.add(Entry::CrlNumber(number)).map(|()| request)
     }
 
     /// Enters what a quorum has signed for this authority. Entering it again changes nothing.
     pub fn enter(&mut self, outcome: &Outcome) -> Result<()> {
-        let block = pem::parse(&*outcome.bytes)
-            .map_err(|_| Error::input("this outcome is not an authority's"))?;
+        let block = ::pem::parse(&*outcome.bytes)
+            .map_err(|_| ErrorReason::WrongRequest.error("this outcome is not an authority's"))?;
         let der = block.contents();
         let key = self.founding()?.0.to_vec();
-        let foreign =
-            || Error::input(format!("{} is the authority of another key", self.folder.display()));
+        let foreign = || {
+            ErrorReason::WrongKey
+                .error(format!("{} is the authority of another key", self.folder.display()))
+        };
         let (_, key) = SubjectPublicKeyInfo::from_der(&key).map_err(|_| foreign())?;
         let is_known = self.ledger.entries.iter().any(|entry| {
             matches!(entry, Entry::OwnCertificate(known) | Entry::Issued(known) | Entry::Crl { der: known, .. } if *known.0 == der)
         });
-        if is_known || block.tag() == signed::REQUEST {
+        if is_known || block.tag() == x509::REQUEST {
             return Ok(());
         }
-        if let (signed::CRL, Ok((_, list))) =
-            (block.tag(), CertificateRevocationList::from_der(der))
+        if let (x509::CRL, Ok((_, list))) = (block.tag(), CertificateRevocationList::from_der(der))
         {
             list.verify_signature(&key).map_err(|_| foreign())?;
             let number =
                 list.crl_number().and_then(|number| u64::try_from(number).ok()).unwrap_or(0);
             if let Some((latest, ..)) = self.latest_crl().filter(|&(latest, ..)| latest >= number) {
-                return Err(Error::input(format!(
+                return Err(ErrorReason::Expired.error(format!(
                     "this is CRL {number}, but CRL {latest} is out already; make a new one"
                 )));
             }
@@ -296,12 +332,12 @@ impl Authority {
 
     fn request(&self, record: &KeyRecord, to_be_signed: &[u8]) -> Result<Request> {
         if record.public_key().to_der() != self.founding()?.0 {
-            return Err(Error::input(format!(
-                "{} is the authority of another key",
-                self.folder.display()
-            )));
+            return Err(ErrorReason::WrongKey
+                .error(format!("{} is the authority of another key", self.folder.display())));
         } else if record.public_key().bits() < 2048 {
-            return Err(Error::input("an authority needs a key of at least 2048 bits"));
+            return Err(
+                ErrorReason::InsecureSize.error("an authority needs a key of at least 2048 bits")
+            );
         }
         let wrapping = Wrapping::X509 { folder: self.folder.to_string_lossy().into() };
         Request::wrapped(record, &Hash::Sha256.into(), to_be_signed, wrapping)
@@ -316,7 +352,7 @@ impl Authority {
             _ => None,
         });
         found.ok_or_else(|| {
-            Error::input(format!(
+            ErrorReason::NoAuthority.error(format!(
                 "{} holds no certificate authority; see `ca init`",
                 self.folder.display()
             ))
@@ -328,7 +364,7 @@ impl Authority {
             if let Entry::OwnCertificate(der) = entry { Some(der) } else { None }
         });
         let none = || {
-            Error::input(format!(
+            ErrorReason::NoAuthority.error(format!(
                 "{} has no certificate yet; combine its request, or see `ca adopt`",
                 self.folder.display()
             ))
@@ -336,10 +372,11 @@ impl Authority {
         parse(&own.ok_or_else(none)?.0)
     }
 
-    /// Serial, time and reason.
-    fn revocations(&self) -> impl Iterator<Item = (&[u8], u64, u8)> {
+    fn revocations(&self) -> impl Iterator<Item = Revocation<'_>> {
         self.ledger.entries.iter().filter_map(|entry| match entry {
-            Entry::Revoked { serial, time, reason } => Some((&serial.0[..], *time, *reason)),
+            Entry::Revoked { serial, time, reason } => {
+                Some(Revocation { serial: &serial.0, time: *time, reason: *reason })
+            }
             _ => None,
         })
     }
@@ -353,25 +390,22 @@ impl Authority {
     }
 }
 
-/// People write `CN=A, O=B`, which RFC 4514 does not allow. An escaped comma keeps its space.
-fn without_spaces_between_parts(subject: &str) -> String {
-    subject.split("\\,").map(|part| part.replace(", ", ",")).collect::<Vec<_>>().join("\\,")
+/// From RFC 4514. People also write `CN=A, O=B`, which that does not allow.
+fn encode_subject(subject: &str) -> Result<Vec<u8>> {
+    // An escaped comma keeps its space.
+    let parts: Vec<String> = subject.split("\\,").map(|part| part.replace(", ", ",")).collect();
+    let name = parts.join("\\,").parse::<x509_cert::name::Name>().ok();
+    name.filter(|name| !name.is_empty() && subject.len() <= 2000)
+        .and_then(|name| name.to_der().ok())
+        .ok_or_else(|| {
+            ErrorReason::InvalidInput.error("write the subject like \"CN=Example Root,O=Example\"")
+        })
 }
 
 fn parse(der: &[u8]) -> Result<X509Certificate<'_>> {
     X509Certificate::from_der(der)
         .map(|(_, certificate)| certificate)
-        .map_err(|_| Error::input("this is not a certificate, or it is damaged"))
-}
-
-fn subject_key(key: &[u8]) -> Der {
-    let bits =
-        SubjectPublicKeyInfo::from_der(key).map(|(_, key)| key.subject_public_key.data.to_vec());
-    extension(
-        "2.5.29.14",
-        false,
-        &element(0x04, &encoding::key_identifier(&bits.unwrap_or_default())),
-    )
+        .map_err(|_| ErrorReason::Damaged.error("this is not a certificate, or it is damaged"))
 }
 
 fn own_identifier(own: &X509Certificate) -> Vec<u8> {
@@ -379,18 +413,20 @@ fn own_identifier(own: &X509Certificate) -> Vec<u8> {
         ParsedExtension::SubjectKeyIdentifier(identifier) => Some(identifier.0.to_vec()),
         _ => None,
     });
-    stated.unwrap_or_else(|| encoding::key_identifier(&own.public_key().subject_public_key.data))
+    stated.unwrap_or_else(|| extensions::key_identifier(own.public_key()))
 }
 
 /// Positive, of 16 bytes, with 126 random bits.
 fn serial() -> Result<u128> {
-    let bytes = crate::random_bytes(16)?;
+    let bytes = random_bytes(16)?;
     Ok(u128::from_be_bytes(bytes.as_chunks().0[0]) >> 2 | 1 << 126)
 }
 
 fn validity(days: u32) -> Result<[u64; 2]> {
     if !(1..=MAX_DAYS).contains(&days) {
-        return Err(Error::input(format!("--days must be from 1 to {MAX_DAYS}")));
+        return Err(ErrorReason::InvalidInput
+            .error(format!("the days must be from 1 to {MAX_DAYS}"))
+            .hinting("choose the days[days]"));
     }
     let start = now() - CLOCK_SKEW;
     Ok([start, start + u64::from(days) * DAY])
@@ -398,8 +434,4 @@ fn validity(days: u32) -> Result<[u64; 2]> {
 
 fn now() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs()).max(CLOCK_SKEW)
-}
-
-fn seconds(time: x509_parser::time::ASN1Time) -> u64 {
-    time.timestamp().clamp(0, 253_402_300_799) as u64
 }

@@ -1,7 +1,10 @@
-use super::encoding::date;
+//! Where an authority stands, and what needs doing.
+
 use super::ledger::Entry;
-use super::{Authority, DAY, now, seconds, signed};
-use crate::Result;
+use super::{Authority, DAY, now};
+use crate::error::Result;
+use crate::request::kinds::x509::{self, date, seconds};
+use crate::storage::pem;
 
 /// How long before their ends the warnings start.
 const CERTIFICATE_NOTICE_DAYS: u64 = 90;
@@ -52,7 +55,7 @@ impl Authority {
         ];
         Ok(AuthorityStatus {
             subject: own.subject().to_string(),
-            certificate: signed::to_pem(signed::CERTIFICATE, own.as_raw()),
+            certificate: pem::encode(x509::CERTIFICATE, own.as_raw()),
             expires: date(end),
             issued: self
                 .ledger

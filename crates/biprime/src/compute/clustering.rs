@@ -11,9 +11,12 @@ use biprime_net::Terms;
 use biprime_session::{Numbers, Session};
 
 use super::TableOptions;
+use super::analysis::Analysis;
 use super::columns::{self, refusal};
 use super::table::{self, Shape, is_same_name};
-use crate::{Cost, Error, Result};
+use crate::error::{ErrorReason, Result};
+use crate::run::{Cost, Local, Member, Progress, Step};
+use crate::storage::document::checksum;
 
 const MAX_CLUSTERS: usize = 256;
 const MAX_ITERATIONS: usize = 1000;
@@ -99,9 +102,9 @@ impl Points {
                 if value.abs() > power_of_ten(MAX_EXPONENT) || values.len() == MAX_COORDINATES {
                     return Err((
                         place,
-                        format!(
+                        ErrorReason::OverLimit.error(format!(
                             "k-means takes {MAX_COORDINATES} values, of at most 1e{MAX_EXPONENT} in size"
-                        ),
+                        )),
                     ));
                 }
                 values.push(value);
@@ -157,7 +160,7 @@ impl KMeans {
 
     /// Refuses what is beyond the limits.
     pub fn check(&self) -> Result<()> {
-        Err(Error::input(match &self.start {
+        Err(ErrorReason::InvalidInput.error(match &self.start {
             _ if !(1..=MAX_CLUSTERS).contains(&self.clusters) => {
                 format!("k must be from 1 to {MAX_CLUSTERS}, not {}", self.clusters)
             }
@@ -171,32 +174,83 @@ impl KMeans {
         }))
     }
 
-    pub(crate) fn terms(&self, terms: Terms) -> Terms {
+    fn passes(&self) -> usize {
+        self.iterations.unwrap_or(if self.hides_assignments { 20 } else { 100 })
+    }
+
+    async fn row_counts(
+        &self,
+        session: &Session,
+        own: &Points,
+        dimensions: usize,
+    ) -> biprime_session::Result<Vec<usize>> {
+        let shape = Numbers { len: 1, below: &Nat::from(MAX_COORDINATES as u64 + 1) };
+        let counts =
+            session.exchange(Vector::repeat(&Nat::from(own.lines.len() as u64), 1), shape).await?;
+        let counts: Vec<usize> = counts.iter().map(|count| count.row(0)[0] as usize).collect();
+        match counts.iter().sum::<usize>() {
+            rows if rows < self.clusters => {
+                Err(refusal(format!("k is {}, but there are only {rows} rows", self.clusters)))
+            }
+            rows if rows * dimensions > MAX_COORDINATES => Err(refusal(format!(
+                "k-means takes {MAX_COORDINATES} values in all, not {}",
+                rows * dimensions
+            ))),
+            _ => Ok(counts),
+        }
+    }
+}
+
+impl Local {
+    /// Clusters the rows of up to three tables, each of which is one party's.
+    pub fn kmeans(&self, tables: &[Points], options: &KMeans) -> Result<Clustering> {
+        options.check()?;
+        let (mut outputs, cost) = self.analyse(options, tables)?;
+        let rows =
+            outputs.iter_mut().take(tables.len()).map(|party| party.rows.remove(0)).collect();
+        Ok(Clustering { rows, cost, ..outputs.remove(0) })
+    }
+}
+
+impl Member {
+    /// Clusters all three parties' rows, with this party's table if it has one.
+    pub fn kmeans(
+        &self,
+        own: Option<&Points>,
+        options: &KMeans,
+        progress: impl Fn(Progress),
+    ) -> Result<Clustering> {
+        options.check()?;
+        let (output, cost) = self.analyse(options, own, &progress)?;
+        Ok(Clustering { cost, ..output })
+    }
+}
+
+impl Analysis for KMeans {
+    const COMMAND: &str = "compute kmeans";
+    const VERSION: u32 = 1;
+
+    type Input = Points;
+    type Output = Clustering;
+
+    fn terms(&self, terms: Terms) -> Terms {
         let start = match &self.start {
             Start::Spread => "kmeans++".into(),
             Start::RoundRobin => "round-robin".into(),
             Start::Centres(given) => format!(
                 "centres with the hash {:.16}",
-                crate::document::checksum(&(&given.shape.columns, &given.values))
+                checksum(&(&given.shape.columns, &given.values))
             ),
         };
         terms
-            .and("--k", self.clusters)
-            .and("--init", start)
-            .and("--iterations", self.passes())
-            .and("--hide-assignments", self.hides_assignments)
+            .option("k", self.clusters)
+            .option("init", start)
+            .option("iterations", self.passes())
+            .option("hide-assignments", self.hides_assignments)
     }
 
-    fn passes(&self) -> usize {
-        self.iterations.unwrap_or(if self.hides_assignments { 20 } else { 100 })
-    }
-
-    /// One party's part.
-    pub(crate) async fn run(
-        &self,
-        session: &Session,
-        own: &Points,
-    ) -> biprime_session::Result<Clustering> {
+    /// Agrees on the columns and on a unit, shares every party's rows in that unit, and clusters them.
+    async fn run(&self, session: &Session, own: &Points) -> Step<Clustering> {
         let columns = columns::agree(&session.step("columns"), &own.shape.columns).await?;
         let dimensions = columns.names.len();
         let counts = self.row_counts(&session.step("rows"), own, columns.names.len()).await?;
@@ -270,28 +324,6 @@ impl KMeans {
             clustering_time,
             cost: Cost::default(),
         })
-    }
-
-    async fn row_counts(
-        &self,
-        session: &Session,
-        own: &Points,
-        dimensions: usize,
-    ) -> biprime_session::Result<Vec<usize>> {
-        let shape = Numbers { len: 1, below: &Nat::from(MAX_COORDINATES as u64 + 1) };
-        let counts =
-            session.exchange(Vector::repeat(&Nat::from(own.lines.len() as u64), 1), shape).await?;
-        let counts: Vec<usize> = counts.iter().map(|count| count.row(0)[0] as usize).collect();
-        match counts.iter().sum::<usize>() {
-            rows if rows < self.clusters => {
-                Err(refusal(format!("k is {}, but there are only {rows} rows", self.clusters)))
-            }
-            rows if rows * dimensions > MAX_COORDINATES => Err(refusal(format!(
-                "k-means takes {MAX_COORDINATES} values in all, not {}",
-                rows * dimensions
-            ))),
-            _ => Ok(counts),
-        }
     }
 }
 

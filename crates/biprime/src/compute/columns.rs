@@ -3,6 +3,7 @@
 use biprime_session::{Error, ErrorKind, Party, Payload, Result, Session};
 
 use super::table::{MAX_COLUMNS, is_same_name};
+use crate::error::ErrorReason;
 
 pub struct Columns {
     /// As the first party with rows has them.
@@ -34,9 +35,12 @@ pub async fn agree(session: &Session, own: &[String]) -> Result<Columns> {
     {
         if let Some(name) = names.iter().find(|name| place(others, name).is_none()) {
             let [has, lacks] = [one, other].map(|&party| session.name(party));
-            return Err(refusal(format!(
-                "{has} has numbers in a column '{name:.60}', and {lacks} has not; give the columns the same names, or choose some with --columns"
-            )));
+            let difference =
+                format!("{has} has numbers in a column '{name:.60}', and {lacks} has not");
+            return Err(ErrorReason::Disagreement
+                .error(difference)
+                .hinting("give the columns the same names, or choose some[columns]")
+                .into_session(ErrorKind::Disagreed));
         }
     }
     let names = tables.first().ok_or_else(|| refusal("no party has any row"))?.1.clone();

@@ -12,9 +12,10 @@ use futures_util::future::BoxFuture;
 use sha2::{Digest, Sha256};
 
 use super::{Operation, expect_three};
-use crate::{Error, Local, Member, Result};
+use crate::error::{Error, ErrorReason, Result};
+use crate::run::{Local, Member, Step};
 
-type Step<T> = biprime_session::Result<T>;
+const VERSION: u32 = 1;
 
 /// What the thread of a group's party is given to do.
 type Job = Box<dyn FnOnce(Session) -> BoxFuture<'static, Step<()>> + Send>;
@@ -29,7 +30,8 @@ type Job = Box<dyn FnOnce(Session) -> BoxFuture<'static, Step<()>> + Send>;
 /// use biprime::compute::Operation;
 ///
 /// let trio = Local::new(3).computation()?;
-/// let (prices, counts) = (trio.input(1, Some(&[5, 7]))?, trio.input(2, Some(&[3, -1]))?);
+/// let prices = trio.input(1, Some(&[5, 7]))?;
+/// let counts = trio.input(2, Some(&[3, -1]))?;
 /// let total = trio.sums(&trio.apply(Operation::Multiply, &prices, &counts)?, 1)?;
 /// assert_eq!(trio.open(&total)?, [8]);
 /// # Ok::<(), biprime::Error>(())
@@ -75,17 +77,13 @@ impl Member {
         let member = self.clone();
         let (jobs, queue) = channel::<Option<Job>>();
         let serve = move || {
-            member.run(
-                member.command("compute", crate::member::FIRST_VERSION),
-                &drop,
-                async |session, _| {
-                    // Another thread serves the connections, so this one may block.
-                    for (number, job) in queue.iter().map_while(|job| job).enumerate() {
-                        job(session.step(number)).await?;
-                    }
-                    Ok(())
-                },
-            )
+            member.run(member.terms("compute", VERSION), &drop, async |session, _| {
+                // Another thread serves the connections, so this one may block.
+                for (number, job) in queue.iter().map_while(|job| job).enumerate() {
+                    job(session.step(number)).await?;
+                }
+                Ok(())
+            })
         };
         let thread =
             Mutex::new(Thread { running: Some(std::thread::spawn(serve)), outcome: Ok(()) });
@@ -108,9 +106,11 @@ impl Computation {
     pub fn input(&self, owner: usize, values: Option<&[i64]>) -> Result<Secrets> {
         let is_here = self.party().is_none_or(|me| me == owner);
         if !(1..=3).contains(&owner) {
-            return Err(Error::input(format!("the parties are 1, 2 and 3, and not {owner}")));
+            return Err(ErrorReason::InvalidInput
+                .error(format!("the parties are 1, 2 and 3, and not {owner}")));
         } else if values.is_some() != is_here {
-            return Err(Error::input(format!("party {owner}, and no other, gives its values")));
+            return Err(ErrorReason::InvalidInput
+                .error(format!("party {owner}, and no other, gives its values")));
         }
         let values = Arc::new(words(values.unwrap_or_default())?);
         let owner = Party::at(owner - 1);
@@ -139,7 +139,11 @@ impl Computation {
     /// `operation` on two equally long vectors.
     pub fn apply(&self, operation: Operation, x: &Secrets, y: &Secrets) -> Result<Secrets> {
         if x.len() != y.len() {
-            return Err(Error::input(format!("the lengths {} and {} differ", x.len(), y.len())));
+            return Err(ErrorReason::InvalidInput.error(format!(
+                "the lengths {} and {} differ",
+                x.len(),
+                y.len()
+            )));
         }
         self.make(&operation.to_string(), &[x, y], move |trio, parts| async move {
             operation.apply(&trio, &parts[0], &parts[1]).await
@@ -151,7 +155,9 @@ impl Computation {
         let len: usize = vectors.iter().map(|vector| vector.len()).sum();
         check_length(places.len())?;
         if let Some(place) = places.iter().find(|&&place| place >= len) {
-            return Err(Error::input(format!("there is no place {place} among {len}")));
+            return Err(
+                ErrorReason::InvalidInput.error(format!("there is no place {place} among {len}"))
+            );
         }
         places.iter().for_each(|&place| lock(&self.calls).update((place as u64).to_le_bytes()));
         let places: Arc<[usize]> = places.into();
@@ -166,7 +172,8 @@ impl Computation {
     pub fn sums(&self, x: &Secrets, count: usize) -> Result<Secrets> {
         let run = x.len().checked_div(count).unwrap_or(0);
         if check_length(count).map(|()| run * count)? != x.len() {
-            return Err(Error::input(format!("{} elements make no {count} equal runs", x.len())));
+            return Err(ErrorReason::InvalidInput
+                .error(format!("{} elements make no {count} equal runs", x.len())));
         }
         self.make(&format!("{count} sums"), &[x], move |_, parts| {
             let sum = |run: &[u64]| run.iter().fold(0, |sum: u64, &x| sum.wrapping_add(x));
@@ -200,7 +207,9 @@ impl Computation {
         part: impl Fn(Trio, Vec<Shared<u64>>) -> F + Send + Sync + 'static,
     ) -> Result<(Vec<T>, [u8; 32])> {
         if operands.iter().any(|one| one.computation.as_ptr() != Arc::as_ptr(&self.calls)) {
-            return Err(Error::input("these secrets belong to another computation"));
+            return Err(
+                ErrorReason::InvalidInput.error("these secrets belong to another computation")
+            );
         }
         let mut calls = lock(&self.calls);
         operands.iter().for_each(|one| calls.update(one.name));
@@ -244,7 +253,10 @@ impl Thread {
         if let Some(Ok(outcome)) = self.running.take().map(JoinHandle::join) {
             self.outcome = outcome;
         }
-        self.outcome.clone().err().unwrap_or_else(|| Error::input("the computation has ended"))
+        self.outcome
+            .clone()
+            .err()
+            .unwrap_or_else(|| ErrorReason::InvalidInput.error("the computation has ended"))
     }
 }
 
@@ -289,10 +301,8 @@ async fn agree(session: &Session, calls: [u8; 32]) -> Step<()> {
 
 fn check_length(len: usize) -> Result<()> {
     let too_long = || {
-        Error::input(format!(
-            "a vector has at most {} elements, not {len}",
-            Computation::MAX_LENGTH
-        ))
+        ErrorReason::OverLimit
+            .error(format!("a vector has at most {} elements, not {len}", Computation::MAX_LENGTH))
     };
     (len <= Computation::MAX_LENGTH).then_some(()).ok_or_else(too_long)
 }

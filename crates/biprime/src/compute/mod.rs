@@ -1,12 +1,28 @@
 //! Joint results from three parties' tables, and any [`Computation`] on their integers.
-//! One party may be curious. See `docs/compute.md`.
+//! It tolerates one semi-honest party. See `docs/compute.md`.
+//!
+//! ```
+//! use biprime::Local;
+//! use biprime::compute::{Summary, TableOptions};
+//!
+//! # let scratch = tempfile::tempdir()?;
+//! # let folder = scratch.path();
+//! let mut tables = Vec::new();
+//! for (name, table) in [("a", "pay\n10\n25\n"), ("b", "pay\n40\n"), ("c", "pay\n45\n")] {
+//!     std::fs::write(folder.join(name), table)?;
+//!     tables.push(Summary::read(folder.join(name), &TableOptions::default())?);
+//! }
+//! let statistics = Local::new(3).statistics(&tables)?;
+//! assert_eq!(statistics.columns[0].sum.to_string(), "120");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod analysis;
 mod clustering;
 mod columns;
 mod computation;
 mod decimal;
 mod operation;
-mod parties;
 mod plot;
 mod statistics;
 mod table;
@@ -14,18 +30,18 @@ mod table;
 pub use clustering::{Assigned, Clustering, KMeans, Points, Start};
 pub use computation::{Computation, Secrets};
 pub use decimal::Decimal;
+pub use operation::Operation;
 pub use statistics::{ColumnStatistics, Statistics, Summary};
 pub use table::TableOptions;
 
-pub use crate::names::Operation;
-use crate::{Error, Result};
+use crate::error::{ErrorReason, Result};
 
 fn expect_three(parties: usize, inputs: usize) -> Result<()> {
     match (parties, inputs) {
         (3, 0..=3) => Ok(()),
-        (3, _) => {
-            Err(Error::input(format!("three parties have at most three inputs, not {inputs}")))
-        }
-        _ => Err(Error::input(format!("a computation takes exactly 3 parties, not {parties}"))),
+        (3, _) => Err(ErrorReason::InvalidInput
+            .error(format!("three parties have at most three inputs, not {inputs}"))),
+        _ => Err(ErrorReason::InvalidInput
+            .error(format!("a computation takes exactly 3 parties, not {parties}"))),
     }
 }

@@ -3,9 +3,28 @@
 use biprime_compute::{Order, Shared, Trio};
 use biprime_session::Result;
 
-use crate::names::Operation;
+use crate::named::named;
 
 type Part = Shared<u64>;
+
+named! {
+    /// An operation on two vectors, element by element. Results wrap around, as those of `i64` do.
+    Operation {
+        /// x + y.
+        #[default]
+        Add = "add",
+        /// x - y.
+        Subtract = "subtract",
+        /// x times y.
+        Multiply = "multiply",
+        /// x / y, rounded down, or 0 where y is 0.
+        Divide = "divide",
+        /// 1 where x < y, and else 0.
+        Less = "less",
+        /// 1 where x = y, and else 0.
+        Equal = "equal",
+    }
+}
 
 impl Operation {
     pub(super) async fn apply(self, trio: &Trio, x: &Part, y: &Part) -> Result<Part> {

@@ -5,12 +5,15 @@ use std::path::Path;
 use biprime_compute::Trio;
 use biprime_compute::statistics::{SUM_BITS, joint_minima, joint_sums};
 use biprime_math::Nat;
+use biprime_net::Terms;
 use biprime_session::Session;
 use num_bigint::BigInt;
 
+use super::analysis::Analysis;
 use super::table::{self, Number, Shape};
 use super::{Decimal, TableOptions, columns};
-use crate::{Cost, Result};
+use crate::error::{ErrorReason, Result};
+use crate::run::{Cost, Local, Member, Progress, Step};
 
 /// A value has at most so many digits before the point, and after it. Together they fit 127 bits.
 const WHOLE_DIGITS: i32 = 15;
@@ -80,9 +83,9 @@ impl Summary {
             rows += 1;
             for (place, (totals, &number)) in totals.iter_mut().zip(numbers).enumerate() {
                 let beyond = || {
-                    format!(
+                    ErrorReason::OverLimit.error(format!(
                         "a value may have {WHOLE_DIGITS} digits before the point and {PLACES} after it"
-                    )
+                    ))
                 };
                 let value = fixed(number).ok_or_else(|| (place, beyond()))?;
                 totals.sum += value;
@@ -99,13 +102,49 @@ impl Summary {
     pub fn notices(&self) -> &[String] {
         &self.shape.notices
     }
+}
 
-    /// One party's part.
-    pub(crate) async fn join(&self, session: &Session) -> biprime_session::Result<Statistics> {
-        let columns = columns::agree(&session.step("columns"), &self.shape.columns).await?;
+impl Local {
+    /// Joint statistics of up to three tables, each of which is one party's.
+    pub fn statistics(&self, tables: &[Summary]) -> Result<Statistics> {
+        let (mut outputs, cost) = self.analyse(&JointStatistics, tables)?;
+        Ok(Statistics { cost, ..outputs.remove(0) })
+    }
+}
+
+impl Member {
+    /// Joint statistics with the two others, with this party's table if it has one.
+    pub fn statistics(
+        &self,
+        own: Option<&Summary>,
+        progress: impl Fn(Progress),
+    ) -> Result<Statistics> {
+        let (output, cost) = self.analyse(&JointStatistics, own, &progress)?;
+        Ok(Statistics { cost, ..output })
+    }
+}
+
+/// This analysis has no options.
+struct JointStatistics;
+
+impl Analysis for JointStatistics {
+    const COMMAND: &str = "compute stats";
+    const VERSION: u32 = 1;
+
+    type Input = Summary;
+    type Output = Statistics;
+
+    fn terms(&self, terms: Terms) -> Terms {
+        terms
+    }
+
+    /// Opens n, and for each column Σx, Σx², min x and max x. The variance is then
+    /// (n·Σx² − (Σx)²) / (n·(n − 1)).
+    async fn run(&self, session: &Session, table: &Summary) -> Step<Statistics> {
+        let columns = columns::agree(&session.step("columns"), &table.shape.columns).await?;
         let trio = Trio::start(&session.step("statistics")).await?;
         let own = |index: usize| {
-            columns.own_places.get(index).map_or(Totals::NONE, |&at| self.totals[at].clone())
+            columns.own_places.get(index).map_or(Totals::NONE, |&at| table.totals[at].clone())
         };
         let own: Vec<Totals> = (0..columns.names.len()).map(own).collect();
 
@@ -113,7 +152,7 @@ impl Summary {
         let terms = own
             .iter()
             .flat_map(|own| [&own.sum + &size, own.squares.clone()])
-            .chain([self.rows.into()]);
+            .chain([table.rows.into()]);
         let terms: Vec<Nat> =
             terms.map(|term: BigInt| Nat::from_be_bytes(&term.magnitude().to_bytes_be())).collect();
         let sums = joint_sums(&trio, &terms).await?;

@@ -6,8 +6,11 @@ use biprime_keygen::{Diogenes, Shard};
 use serde::{Deserialize, Serialize};
 
 use super::{RsaModulus, Transcript};
-use crate::document::{Document, Hex};
-use crate::{Error, ErrorKind, Progress, Result, files};
+use crate::error::{Error, ErrorKind, ErrorReason, Result};
+use crate::run::Progress;
+use crate::storage::document::Document;
+use crate::storage::files;
+use crate::storage::hex::Hex;
 
 /// The result of a part of an audit. It is not signed: merge only shards that you ran.
 #[derive(Clone)]
@@ -69,7 +72,8 @@ impl Transcript {
         let count = shards.first().map_or(1, AuditShard::shards);
         let mut is_given = vec![false; count];
         for AuditShard(ShardFields { transcript, shard, shards, .. }) in shards {
-            let refused = |why| Err(Error::input(format!("shard {shard}/{shards} {why}")));
+            let refused =
+                |why| Err(ErrorReason::InvalidInput.error(format!("shard {shard}/{shards} {why}")));
             if *transcript != self.fingerprint() {
                 return refused("is of another transcript".to_owned());
             } else if *shards != count {
@@ -81,7 +85,8 @@ impl Transcript {
             return Err(failure);
         }
         if let Some(missing) = is_given.iter().position(|is_given| !is_given) {
-            return Err(Error::input(format!("shard {}/{count} is missing", missing + 1)));
+            return Err(ErrorReason::InvalidInput
+                .error(format!("shard {}/{count} is missing", missing + 1)));
         }
         let modulus = shards.iter().find_map(|shard| shard.0.modulus.as_ref()).map(Hex::number);
         Diogenes::conclude(&self.inner, modulus).map(RsaModulus).map_err(|error| self.error(error))
@@ -122,7 +127,9 @@ impl AuditShard {
 
     /// What it found to be false, if anything.
     pub fn failure(&self) -> Option<Error> {
-        self.0.failure.as_ref().map(|failure| Error::cheated(self.0.suspects.clone(), failure))
+        self.0.failure.as_ref().map(|failure| {
+            ErrorReason::FalseRecord.error(failure).suspecting(self.0.suspects.clone())
+        })
     }
 }
 
@@ -136,7 +143,7 @@ fn check_numbers(shard: usize, shards: usize) -> Result<()> {
     let most = Transcript::MAX_SHARDS;
     match (1..=shards).contains(&shard) && shards <= most {
         true => Ok(()),
-        false => Err(Error::input(format!(
+        false => Err(ErrorReason::InvalidInput.error(format!(
             "there is no shard {shard}/{shards}: they count from 1, and there are at most {most}"
         ))),
     }

@@ -9,9 +9,12 @@ use biprime_session::star::Host;
 use super::options::Way;
 use super::recording::Recording;
 use super::{Dropped, ModulusOptions, NewModulus};
-use crate::identity::check_address;
-use crate::member::limited;
-use crate::{Card, Cost, Error, Group, Identity, Interrupt, Member, Progress, Result};
+use crate::error::{Error, ErrorReason, Result};
+use crate::interrupt::Interrupt;
+use crate::party::address::check_address;
+use crate::party::{Card, Group, Identity};
+use crate::run::member::limited;
+use crate::run::{Cost, Member, Progress};
 
 /// This process as the one that all parties of a group dial.
 #[derive(Clone, Debug)]
@@ -80,9 +83,9 @@ impl Coordinator {
     ) -> Result<NewModulus> {
         options.refuse_revealing()?;
         let Way::Star(terms) = options.way(self.group.cards().len())? else {
-            return Err(Error::input(
-                "a coordinator leads the lattice protocol only; for the others, start it with --relay",
-            ));
+            return Err(ErrorReason::NoProtocol
+                .error("a coordinator leads the lattice protocol only")
+                .hinting("for the others, start it as a relay[relay]"));
         };
         let recording = Recording::new(terms, options)?;
         let terms = terms.fresh()?;
@@ -112,7 +115,11 @@ impl Coordinator {
     }
 
     fn config(&self, greeting: Vec<u8>, least: usize) -> Result<HubConfig> {
-        let unreachable = || Error::input("the coordinator's card has no address; give --listen");
+        let unreachable = || {
+            ErrorReason::InvalidInput
+                .error("the coordinator's card has no address")
+                .hinting("say where it listens[listen]")
+        };
         Ok(HubConfig {
             members: self.group.cards().iter().map(Card::member).collect(),
             key: self.identity.key.clone(),

@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::NewModulus;
-use crate::files::{Access, Staged, make_folder};
-use crate::{Error, Result};
-
-pub(crate) const MODULUS: &str = "modulus.txt";
+use crate::error::{ErrorReason, Result};
+use crate::storage::files::{Access, Staged, make_folder};
+use crate::storage::recognise::MODULUS;
 
 /// A folder that can be written to and holds no modulus yet.
 #[derive(Debug)]
@@ -20,7 +19,7 @@ impl ModulusFolder {
         let path = path.as_ref();
         make_folder(path, "a modulus")?;
         if path.join(MODULUS).exists() {
-            return Err(Error::input(format!(
+            return Err(ErrorReason::WouldOverwrite.error(format!(
                 "{} exists, and no modulus is ever overwritten; choose another folder",
                 path.join(MODULUS).display()
             )));

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use biprime_math::{Nat, Seed};
+use biprime_math::Nat;
 use biprime_session::star::{Guest, Host, LocalStar, Seat};
 use biprime_session::{Party, SigningKey};
 use futures_util::FutureExt;
@@ -12,7 +12,10 @@ use super::options::Way;
 use super::recording::Recording;
 use super::terms::Terms;
 use super::{ModulusOptions, NewModulus};
-use crate::{Cost, Error, Local, Progress, Result};
+use crate::error::{Error, Result};
+use crate::key::Share;
+use crate::random::secret_seed;
+use crate::run::{Cost, Local, Progress};
 
 impl Local {
     /// Makes a modulus, and tells `progress` how it goes.
@@ -30,7 +33,7 @@ impl Local {
             Way::Key(plan) => plan,
         };
         let key = self.run_plan(&plan, &progress)?;
-        let shares: Vec<_> = key.shares.iter().map(crate::Share::secret).collect();
+        let shares: Vec<_> = key.shares.iter().map(Share::secret).collect();
         let recover = || key.record.key().recover(&shares[..key.record.quorum()]);
         let factors = options.reveal_factors.then(recover).flatten();
         let factors = factors.map(|key| [key.p, key.q].map(decimal));
@@ -45,7 +48,7 @@ impl Local {
         reveal: bool,
         progress: &(impl Fn(Progress) + Sync),
     ) -> Result<NewModulus> {
-        let seed = || Seed::from_os().map_err(Error::no_randomness);
+        let seed = || secret_seed();
         let secrets = |_| Ok((SigningKey::new(&seed()?), seed()?));
         let (own_key, _) = secrets(0)?;
         let secrets = (0..self.parties).map(secrets).collect::<Result<Vec<_>>>()?;

@@ -29,23 +29,25 @@ mod transcript;
 pub use audit::AuditShard;
 pub(crate) use audit::ShardFields;
 pub use coordinator::Coordinator;
-pub(crate) use folder::MODULUS;
 pub use folder::ModulusFolder;
 pub use options::ModulusOptions;
 pub use receipt::ModulusReceipt;
 pub(crate) use receipt::ReceiptFields;
 pub use transcript::Transcript;
 
+pub use crate::run::progress::Dropped;
+
 use std::path::PathBuf;
 
 use biprime_keygen::Modulus;
 use biprime_math::Nat;
-use biprime_session::star::{Dismissal, Fault, Roster};
+use biprime_session::star::Roster;
 use zeroize::Zeroizing;
 
-use crate::document::sha256_hex;
-use crate::options::Plan;
-use crate::{Cost, Method, Report};
+use crate::ceremony::options::Plan;
+use crate::key::Method;
+use crate::run::{Cost, Report};
+use crate::storage::hex::sha256_hex;
 
 /// A modulus that has just been made. Every share of its factors is erased.
 #[derive(Clone, Debug)]
@@ -78,21 +80,6 @@ pub struct NewModulus {
 #[derive(Clone, PartialEq, Eq)]
 pub struct RsaModulus(Nat);
 
-/// A party that the coordinator went on without.
-#[derive(Clone, PartialEq, Eq, Debug)]
-#[non_exhaustive]
-pub struct Dropped {
-    /// Its number, from 1.
-    pub party: usize,
-    /// Its name.
-    pub name: String,
-    /// Whether the coordinator says that it cheated, which an audit checks. If not, the coordinator
-    /// says that it was late or gone, which nobody can prove.
-    pub cheated: bool,
-    /// The coordinator's words.
-    pub cause: String,
-}
-
 impl RsaModulus {
     /// Its length.
     pub fn bits(&self) -> usize {
@@ -119,18 +106,6 @@ impl std::fmt::Display for RsaModulus {
 impl std::fmt::Debug for RsaModulus {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(formatter, "RsaModulus({self})")
-    }
-}
-
-impl Dropped {
-    fn new(roster: &Roster, Dismissal { party, fault, cause }: &Dismissal) -> Self {
-        let name = roster.charter().name(*party).to_owned();
-        let cheated = *fault == Fault::Cheated;
-        Self { party: party.number(), name, cheated, cause: cause.clone() }
-    }
-
-    fn all(roster: &Roster) -> Vec<Self> {
-        roster.dropped().iter().map(|one| Self::new(roster, one)).collect()
     }
 }
 

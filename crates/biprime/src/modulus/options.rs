@@ -1,12 +1,16 @@
 //! What modulus a user asks for.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 
 use biprime_session::star::Charter;
 
 use super::terms::Terms;
-use crate::options::Plan;
-use crate::{Error, KeyOptions, Method, Protocol, Result, Security, Test};
+use crate::ceremony::KeyOptions;
+use crate::ceremony::options::Plan;
+use crate::error::{ErrorReason, Result};
+use crate::key::{Method, Protocol, Security, Test};
+use crate::party::Group;
 
 /// What modulus to make. By default one of 3072 bits, by the lattice protocol, which nobody can
 /// factor if even one party is honest.
@@ -92,9 +96,41 @@ impl ModulusOptions {
         options.insecure_size(self.insecure_size).protocol(protocol).security(security).test(test)
     }
 
+    /// The terms in a coordinator's `greeting`, if a party of `group` with these options agrees.
+    pub(super) fn accept(&self, greeting: &[u8], group: &Group) -> Result<Terms> {
+        let (their_group, terms) = Terms::from_greeting(greeting)?;
+        let differs = |what: &str, theirs: &dyn Display, ours: &dyn Display| {
+            ErrorReason::Disagreement
+                .error(format!("the coordinator has {what} {theirs:.80}, we have {ours}"))
+        };
+        let differs_in = |option: &str, theirs: &dyn Display, ours: &dyn Display| {
+            Err(differs(&option.replace('_', " "), theirs, ours)
+                .hinting(format!("all must make the same choice[{option}]")))
+        };
+        let least = self.least.unwrap_or(2);
+        match self.bits {
+            _ if their_group != group.fingerprint() => {
+                Err(differs("the group", &their_group, &group.fingerprint()))
+            }
+            Some(bits) if bits != terms.bits => differs_in("bits", &terms.bits, &bits),
+            _ if terms.security != self.method.security => {
+                differs_in("security", &terms.security, &self.method.security)
+            }
+            _ if !(least..=group.cards().len()).contains(&terms.least) => {
+                differs_in("least_parties", &terms.least, &least)
+            }
+            _ => match self.key_options(Some(terms.bits)).checked_bits() {
+                Ok(_) => Ok(terms),
+                Err(error) => Err(error.about("the coordinator's choice")),
+            },
+        }
+    }
+
     pub(super) fn refuse_revealing(&self) -> Result<()> {
         match self.reveal_factors {
-            true => Err(Error::input("--reveal-factors is for local runs only")),
+            true => Err(ErrorReason::InvalidInput
+                .error("the factors are revealed in local runs only")
+                .hinting("do not ask for them[reveal_factors]")),
             false => Ok(()),
         }
     }
@@ -113,19 +149,30 @@ impl ModulusOptions {
         let bits = options.checked_bits()?;
         let least = self.least.unwrap_or(2);
         let most = Charter::MAX_PARTIES;
-        Err(Error::input(if !(2..=most).contains(&parties) {
-            format!("a modulus takes 2 to {most} parties, not {parties}")
-        } else if !(2..=parties).contains(&least) {
-            format!("--least-parties must be from 2 to the {parties} parties, not {least}")
-        } else if self.quorum.is_some_and(|quorum| quorum != parties) {
-            "in the lattice protocol it takes all parties to factor a modulus; leave --quorum out"
-                .into()
-        } else if test == Test::MillerRabin {
-            "the lattice protocol makes a modulus with the boneh-franklin test only".into()
-        } else if !matches!(security, Security::Active | Security::Passive) {
-            format!("the lattice protocol is active or passive, not {security}")
-        } else {
-            return Ok(Way::Star(Terms { bits, security, least, run: [0; 32] }));
-        }))
+        if !(2..=most).contains(&parties) {
+            let problem = format!("a modulus takes 2 to {most} parties, not {parties}");
+            return Err(ErrorReason::InvalidInput.error(problem));
+        }
+        if !(2..=parties).contains(&least) {
+            let problem =
+                format!("the least number of parties must be from 2 to {parties}, not {least}");
+            return Err(ErrorReason::InvalidInput.error(problem).hinting("set it[least_parties]"));
+        }
+        let unfit = |problem: &str| ErrorReason::NoProtocol.error(problem);
+        if self.quorum.is_some_and(|quorum| quorum != parties) {
+            return Err(unfit("in the lattice protocol it takes all parties to factor a modulus")
+                .hinting("do not set a quorum[quorum]"));
+        }
+        if test == Test::MillerRabin {
+            return Err(unfit(
+                "the lattice protocol makes a modulus with the boneh-franklin test only",
+            ));
+        }
+        if !matches!(security, Security::Active | Security::Passive) {
+            return Err(unfit(&format!(
+                "the lattice protocol is active or passive, not {security}"
+            )));
+        }
+        Ok(Way::Star(Terms { bits, security, least, run: [0; 32] }))
     }
 }

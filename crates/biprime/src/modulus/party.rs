@@ -2,7 +2,6 @@
 
 use std::time::Instant;
 
-use biprime_math::Seed;
 use biprime_net::star::{SpokeConfig, attend};
 use biprime_session::ErrorKind;
 use biprime_session::star::Guest;
@@ -10,9 +9,15 @@ use biprime_session::star::Guest;
 use super::options::Way;
 use super::terms::Terms;
 use super::{ModulusOptions, ModulusReceipt, NewModulus};
-use crate::member::take_stock;
-use crate::options::Plan;
-use crate::{Card, Cost, Error, Member, Progress, Report, Result};
+use crate::ceremony::options::Plan;
+use crate::error::{Error, ErrorReason, Result};
+use crate::party::Card;
+use crate::random::secret_seed;
+use crate::run::cost::exchange_costs;
+use crate::run::{Cost, Member, Progress, Report};
+
+/// Of making a modulus as a key whose shares are thrown away. The lattice protocol has its own.
+const VERSION: u32 = 1;
 
 impl Member {
     /// Makes a modulus with the others. The lattice protocol needs a [`Self::coordinator`].
@@ -24,10 +29,9 @@ impl Member {
         options.refuse_revealing()?;
         match (options.way(self.group().cards().len())?, &self.coordinator) {
             (Way::Star(_), Some(coordinator)) => self.attend(coordinator, options, &progress),
-            (Way::Star(_), None) => Err(Error::input(
-                "the lattice protocol needs a coordinator: give its card with --coordinator, or \
-                 choose another --protocol",
-            )),
+            (Way::Star(_), None) => Err(ErrorReason::InvalidInput
+                .error("the lattice protocol needs a coordinator")
+                .hinting("give its card[coordinator], or choose another protocol[protocol]")),
             (Way::Key(plan), _) => self.discard_key(&plan, &progress),
         }
     }
@@ -44,13 +48,13 @@ impl Member {
             timeout: self.timeout,
             interrupt: self.interrupt.0.clone(),
         };
-        let seed = Seed::from_os().map_err(Error::no_randomness)?;
+        let seed = secret_seed()?;
         let on_waiting =
             |cause| progress(Progress::Waiting { missing: vec![cause], differences: Vec::new() });
         let accept = |greeting: &[u8]| {
-            Terms::accept(greeting, self.group(), options).map_err(|error| {
-                biprime_session::Error::new(ErrorKind::Disagreed, [], error.to_string())
-            })
+            options
+                .accept(greeting, self.group())
+                .map_err(|error| error.into_session(ErrorKind::Disagreed))
         };
         let mut receipt = None;
         let take_part = async |line, terms: Terms| {
@@ -77,16 +81,14 @@ impl Member {
         plan: &Plan,
         progress: &(impl Fn(Progress) + Sync),
     ) -> Result<NewModulus> {
-        let terms = self
-            .terms("modulus", crate::member::FIRST_VERSION, plan)
-            .and("--bits", plan.ceremony.bits);
+        let terms = plan.terms(self.terms("modulus", VERSION)).option("bits", plan.ceremony.bits);
         self.counting_attempts(plan, |allowance| {
             self.run(terms, progress, async |session, _| {
                 let start = Instant::now();
                 let tell = |step| progress(Progress::new(step));
                 let outcome = plan.run(&session, allowance, &tell).await?;
                 drop(outcome.share);
-                let (cost, _) = take_stock(&session.step("stock"), start).await?;
+                let (cost, _) = exchange_costs(&session.step("stock"), start).await?;
                 session.step("done").confirm_broadcasts().await?;
                 let report = Report::new(outcome.effort, cost);
                 Ok(NewModulus::of_key(outcome.key.public.modulus, plan, session.size(), report))

@@ -6,9 +6,10 @@ use biprime_session::Party;
 use biprime_session::star::Receipt;
 use serde::{Deserialize, Serialize};
 
-use crate::document::{Document, Hex};
-use crate::files::{Access, Staged};
-use crate::{Error, Result, files};
+use crate::error::{Error, ErrorReason, Result};
+use crate::storage::document::Document;
+use crate::storage::files::{self, Access, Staged};
+use crate::storage::hex::Hex;
 
 /// The coordinator's signature of all that one party saw. It is public.
 ///
@@ -48,7 +49,9 @@ impl ModulusReceipt {
                 signature: fields.signature.0[..].try_into().ok()?,
             })
         };
-        receipt().map(Self).ok_or_else(|| Error::input("this modulus receipt is malformed"))
+        receipt()
+            .map(Self)
+            .ok_or_else(|| ErrorReason::Damaged.error("this modulus receipt is malformed"))
     }
 
     /// The contents of its file.

@@ -9,8 +9,9 @@ use biprime_session::star::{Charter, Recorder};
 
 use super::terms::Terms;
 use super::{ModulusOptions, NewModulus};
-use crate::files::{Staged, unwritable};
-use crate::{Error, ErrorKind, Interrupt, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::interrupt::Interrupt;
+use crate::storage::files::{Staged, unwritable};
 
 /// It is empty in a passive run.
 #[derive(Default)]

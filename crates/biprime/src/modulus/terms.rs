@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use biprime_keygen::Diogenes;
 use biprime_lattice::Lattice;
-use biprime_math::Seed;
 use biprime_session::star::{Charter, Seat};
 use serde::{Deserialize, Serialize};
 
-use super::ModulusOptions;
-use crate::{Card, Error, Group, KeyOptions, Method, Protocol, Result, Security, Test};
+use crate::ceremony::KeyOptions;
+use crate::error::{ErrorReason, Result};
+use crate::key::{Method, Protocol, Security, Test};
+use crate::party::{Card, Group};
+use crate::random::secret_seed;
 
 /// Changes with any message of the protocol.
 const VERSION: u32 = 1;
@@ -33,7 +35,7 @@ struct Greeting {
 impl Terms {
     /// For a new run.
     pub fn fresh(self) -> Result<Self> {
-        Ok(Self { run: *Seed::from_os().map_err(Error::no_randomness)?.as_bytes(), ..self })
+        Ok(Self { run: *secret_seed()?.as_bytes(), ..self })
     }
 
     /// Those of a transcript's `charter`.
@@ -71,35 +73,17 @@ impl Terms {
         self.charter(seat(coordinator), group.cards().iter().map(seat).collect())
     }
 
+    /// The group's fingerprint and the terms in a coordinator's `greeting`.
+    pub fn from_greeting(greeting: &[u8]) -> Result<(String, Self)> {
+        match serde_json::from_slice(greeting) {
+            Ok(Greeting { version: VERSION, group, terms }) => Ok((group, terms)),
+            _ => Err(ErrorReason::Disagreement
+                .error("the coordinator runs another version of the protocol")),
+        }
+    }
+
     pub fn greeting(self, group: &Group) -> Vec<u8> {
         let greeting = Greeting { version: VERSION, group: group.fingerprint(), terms: self };
         serde_json::to_vec(&greeting).expect("the fields are plain data")
-    }
-
-    /// The terms in a coordinator's `greeting`, if a party of `group` with these `options` agrees.
-    pub fn accept(greeting: &[u8], group: &Group, options: &ModulusOptions) -> Result<Self> {
-        let greeting = serde_json::from_slice(greeting).ok();
-        let Greeting { group: theirs, terms, .. } = greeting
-            .filter(|greeting: &Greeting| greeting.version == VERSION)
-            .ok_or_else(|| Error::input("the coordinator runs another version of the protocol"))?;
-        let differs = |what: &str, theirs: &dyn std::fmt::Display, ours: &dyn std::fmt::Display| {
-            Err(Error::input(format!("the coordinator has {what} {theirs:.80}, we have {ours}")))
-        };
-        let least = options.least.unwrap_or(2);
-        match options.bits {
-            _ if theirs != group.fingerprint() => {
-                differs("the group", &theirs, &group.fingerprint())
-            }
-            Some(bits) if bits != terms.bits => differs("--bits", &terms.bits, &bits),
-            _ if terms.security != options.method.security => {
-                differs("--security", &terms.security, &options.method.security)
-            }
-            _ if !(least..=group.cards().len()).contains(&terms.least) => {
-                differs("--least-parties", &terms.least, &least)
-            }
-            _ => (options.key_options(Some(terms.bits)).checked_bits())
-                .map(|_| terms)
-                .map_err(|error| error.about("the coordinator's choice")),
-        }
     }
 }

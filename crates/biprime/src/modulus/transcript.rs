@@ -8,7 +8,10 @@ use biprime_session::star::{self, Seat};
 
 use super::terms::Terms;
 use super::{Dropped, ModulusReceipt};
-use crate::{Card, Error, Group, Interrupt, Result, files};
+use crate::error::{Error, ErrorReason, Result};
+use crate::interrupt::Interrupt;
+use crate::party::{Card, Group};
+use crate::storage::files;
 
 /// Every signed message of one run of the active lattice protocol. It is public.
 ///
@@ -35,7 +38,8 @@ impl Transcript {
             let inner = inner.map_err(Error::from_session)?;
             let charter = inner.roster().charter();
             let terms = Terms::of(charter).ok_or_else(|| {
-                Error::input("this transcript is of a protocol that this program does not know")
+                ErrorReason::NeedsNewerVersion
+                    .error("this transcript is of a protocol that this program does not know")
             })?;
             let card = |seat: &Seat| Card::new(&seat.name, None, seat.key);
             let cards = charter.parties.iter().map(card).collect::<Result<_>>()?;
@@ -87,7 +91,7 @@ impl Transcript {
     pub fn check_party(&self, card: &Card) -> Result<()> {
         let absent = format!("{} is not among the parties that stayed to the end", card.name());
         let stayed = self.parties().any(|(_, one)| one.key == card.key);
-        stayed.then_some(()).ok_or_else(|| Error::cheated(Vec::new(), absent).about(&self.name))
+        stayed.then_some(()).ok_or_else(|| ErrorReason::FalseRecord.error(absent).about(&self.name))
     }
 
     /// Checks that this is the run that a party saw. With a passed audit, that party's

@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::document::Hex;
-use crate::request::{Content, Job, Wrapping};
-use crate::{Error, Hash, Padding, Request, Result};
+use crate::error::{ErrorReason, Result};
+use crate::key::{Hash, Padding};
+use crate::request::Request;
+use crate::request::job::{Content, Job, Wrapping};
+use crate::storage::hex::Hex;
 
 pub const PARTIAL: &str = "/v1/partial";
 
@@ -93,10 +95,14 @@ impl Operation {
                 let content = match (message, digest) {
                     (Some(data), None) => Content::Bytes { name: String::new(), data },
                     (None, Some(digest)) => Content::Digest { name: None, digest },
-                    _ => return Err(Error::input("give either a message or a digest")),
+                    _ => {
+                        return Err(
+                            ErrorReason::InvalidInput.error("give either a message or a digest")
+                        );
+                    }
                 };
                 if salt.is_some() != (padding == Padding::Pss) {
-                    return Err(Error::input("pss takes a salt, and pkcs1 none"));
+                    return Err(ErrorReason::InvalidInput.error("pss takes a salt, and pkcs1 none"));
                 }
                 Job::Sign {
                     padding,

@@ -1,7 +1,11 @@
+//! The certificates that a client shows with its key.
+
+use der::{AnyRef, Encode, Tag};
 use x509_parser::prelude::{FromDer, X509Certificate};
 
-use crate::files::text;
-use crate::{Error, PublicKey, Result};
+use crate::error::{ErrorReason, Result};
+use crate::key::PublicKey;
+use crate::storage::pem;
 
 const MAX_CHAIN: usize = 16;
 
@@ -21,37 +25,27 @@ pub struct Certificate {
 
 /// The certificates in PEM, or the one in DER, with that of `key` moved to the front.
 pub fn read_chain(bytes: &[u8], key: &PublicKey) -> Result<Vec<Certificate>> {
-    let blocks = pem::parse_many(&*text::decode(bytes)).unwrap_or_default();
-    let mut all: Vec<Vec<u8>> = blocks
-        .into_iter()
-        .filter(|block| block.tag() == "CERTIFICATE")
-        .map(pem::Pem::into_contents)
-        .collect();
+    let mut all = pem::decode_all(bytes, "CERTIFICATE");
     if all.is_empty() {
-        all.push(text::der(bytes, "CERTIFICATE")?);
+        all.push(pem::decode(bytes, "CERTIFICATE")?);
     }
     if all.len() > MAX_CHAIN {
-        return Err(Error::input(format!(
-            "a chain has at most {MAX_CHAIN} certificates, not {}",
-            all.len()
-        )));
+        return Err(ErrorReason::OverLimit
+            .error(format!("a chain has at most {MAX_CHAIN} certificates, not {}", all.len())));
     }
     let mut chain = all.into_iter().map(|der| read(der, key)).collect::<Result<Vec<_>>>()?;
     chain.sort_by_key(|(is_own, _)| !is_own);
     match chain[0].0 {
         true => Ok(chain.into_iter().map(|(_, certificate)| certificate).collect()),
-        false => Err(Error::input("this certificate is for another key")),
+        false => Err(ErrorReason::WrongKey.error("this certificate is for another key")),
     }
 }
 
 fn read(der: Vec<u8>, key: &PublicKey) -> Result<(bool, Certificate)> {
-    let damaged = || Error::input("this is not a certificate, or it is damaged");
+    let damaged = || ErrorReason::Damaged.error("this is not a certificate, or it is damaged");
     let (_, parsed) = X509Certificate::from_der(&der).map_err(|_| damaged())?;
-    let length = u8::try_from(parsed.raw_serial().len())
-        .ok()
-        .filter(|&length| length < 128)
-        .ok_or_else(damaged)?;
-    let serial = [&[2, length], parsed.raw_serial()].concat();
+    let serial = AnyRef::new(Tag::Integer, parsed.raw_serial()).and_then(|serial| serial.to_der());
+    let serial = serial.map_err(|_| damaged())?;
     let subject = parsed.subject().as_raw().to_vec();
     let issuer = parsed.issuer().as_raw().to_vec();
     let is_own = PublicKey::from_bytes(parsed.public_key().raw).is_ok_and(|found| found == *key);

@@ -6,15 +6,18 @@
 use std::sync::{Arc, Mutex};
 
 use biprime_math::Nat;
-use biprime_net::https;
 use biprime_session::lock;
 use biprime_threshold::Partial;
 
 use super::ClientConfig;
 use super::api::{self, Question};
-use super::health::Health;
-use super::round::{Given, Round};
-use crate::{Card, Error, ErrorKind, Identity, KeyRecord, Keyring, Request, Result, Usage};
+use super::connections::Connections;
+use super::round::{Contribution, Round};
+use crate::error::{Error, ErrorKind, ErrorReason, Result};
+use crate::key::{KeyRecord, Usage};
+use crate::party::Identity;
+use crate::request::Request;
+use crate::storage::Keyring;
 
 /// Quorums that are tried for each new answer. Beyond that, proofs are cheaper.
 const MAX_TRIES: usize = 64;
@@ -22,23 +25,14 @@ const MAX_TRIES: usize = 64;
 pub struct Client {
     config: ClientConfig,
     identity: Identity,
-    line: Arc<Line>,
+    connections: Arc<Connections>,
     /// That of a forked child. The parent never locks it, so the child can.
-    forked: Mutex<Option<Arc<Line>>>,
-}
-
-/// All that has threads or locks, and so is of no use in a forked child.
-pub struct Line {
-    process: u32,
-    pub https: https::Client,
-    pub health: Arc<Health>,
-    /// Proofs are dear, so requests that fail together let one of them find the liar.
-    inquiry: Mutex<()>,
+    forked: Mutex<Option<Arc<Connections>>>,
 }
 
 /// One request on its way.
-struct Errand<'a> {
-    line: &'a Line,
+struct Exchange<'a> {
+    connections: &'a Connections,
     config: &'a ClientConfig,
     request: &'a Request,
     x: &'a Nat,
@@ -47,72 +41,77 @@ struct Errand<'a> {
 impl Client {
     pub fn new(config: &ClientConfig, keyring: &Keyring) -> Result<Self> {
         let identity = Identity::load(config.identity(), keyring)?;
-        let line = Line::open(config, &identity)?;
-        Ok(Self { config: config.clone(), identity, line, forked: Mutex::default() })
+        let connections = Connections::open(config, &identity)?;
+        Ok(Self { config: config.clone(), identity, connections, forked: Mutex::default() })
     }
 
     pub fn record(&self) -> &KeyRecord {
         self.config.record()
     }
 
-    pub fn news(&self, is_final: bool) -> Vec<Error> {
-        self.line().map_or_else(|error| vec![error], |line| line.health.news(is_final))
+    pub fn take_troubles(&self, is_final: bool) -> Vec<Error> {
+        self.connections().map_or_else(
+            |error| vec![error],
+            |connections| connections.health.take_troubles(is_final),
+        )
     }
 
     /// The result of the private operation on `x`, which is the input of `request`.
     pub fn raise(&self, request: &Request, x: &Nat) -> Result<Nat> {
-        let line = &*self.line()?;
-        let errand = Errand { line, config: &self.config, request, x };
-        let trusted = line.health.trusted();
+        let connections = &*self.connections()?;
+        let exchange = Exchange { connections, config: &self.config, request, x };
+        let trusted = connections.health.trusted();
         if self.record().usage() == Usage::Paillier || trusted.len() < self.record().quorum() {
-            return errand.with_proofs(&[], true);
+            return exchange.with_proofs(&[], true);
         }
-        let mut round = errand.ask(&trusted, false);
+        let mut round = exchange.ask(&trusted, false);
         let quorum = self.record().quorum();
-        let (root, given) = errand.without_proofs(&mut round);
+        let (root, given) = exchange.without_proofs(&mut round);
         match root {
             Some(root) => {
                 if given.len() > quorum
-                    && let Ok(_alone) = line.inquiry.try_lock()
+                    && let Ok(_alone) = connections.liar_search.try_lock()
                 {
-                    _ = errand.with_proofs(&given, false);
+                    _ = exchange.with_proofs(&given, false);
                 }
                 Ok(root)
             }
             None if given.len() >= quorum => {
-                errand.with_proofs(&given, false).map_err(|error| match error.kind() {
+                exchange.with_proofs(&given, false).map_err(|error| match error.kind() {
                     ErrorKind::Cheated => error,
-                    _ => Error::cheated(
-                        given.iter().map(|one| one.server + 1).collect(),
-                        format!("some server gave a wrong partial, and then {error}"),
-                    ),
+                    _ => ErrorReason::PartyCheated
+                        .error(format!("some server gave a wrong partial, and then {error}"))
+                        .suspecting(given.iter().map(|one| one.server + 1).collect()),
                 })
             }
-            None if trusted.len() < errand.servers() => errand.with_proofs(&[], true),
-            None => Err(errand.failure(round.faults)),
+            None if trusted.len() < exchange.servers() => exchange.with_proofs(&[], true),
+            None => Err(exchange.failure(round.faults)),
         }
     }
 
-    fn line(&self) -> Result<Arc<Line>> {
-        if self.line.process == std::process::id() {
-            return Ok(self.line.clone());
+    fn connections(&self) -> Result<Arc<Connections>> {
+        if self.connections.process == std::process::id() {
+            return Ok(self.connections.clone());
         }
         let mut forked = lock(&self.forked);
-        if let Some(line) = forked.as_ref().filter(|line| line.process == std::process::id()) {
-            return Ok(line.clone());
+        if let Some(connections) =
+            forked.as_ref().filter(|connections| connections.process == std::process::id())
+        {
+            return Ok(connections.clone());
         }
-        let line = Line::open(&self.config, &self.identity)?;
-        std::mem::forget(forked.replace(line.clone()));
-        Ok(line)
+        let connections = Connections::open(&self.config, &self.identity)?;
+        std::mem::forget(forked.replace(connections.clone()));
+        Ok(connections)
     }
 }
 
 impl Drop for Client {
     fn drop(&mut self) {
-        // Dropping a parent's line would wake the parent's threads.
+        // Dropping a parent's connections would wake the parent's threads.
         let forked = self.forked.get_mut().ok().and_then(Option::take);
-        let lines = forked.into_iter().chain([self.line.clone()]);
-        lines.filter(|line| line.process != std::process::id()).for_each(std::mem::forget);
+        let all = forked.into_iter().chain([self.connections.clone()]);
+        all.filter(|connections| connections.process != std::process::id())
+            .for_each(std::mem::forget);
     }
 }
 
@@ -122,27 +121,11 @@ impl std::fmt::Debug for Client {
     }
 }
 
-impl Line {
-    fn open(config: &ClientConfig, identity: &Identity) -> Result<Arc<Self>> {
-        let cards = config.group().cards();
-        let https =
-            https::Client::new(&identity.key, &cards.iter().map(Card::member).collect::<Vec<_>>());
-        let https =
-            https.map_err(|cause| Error::input(format!("cannot start the client: {cause}")))?;
-        Ok(Arc::new(Self {
-            process: std::process::id(),
-            https,
-            health: Health::new(cards).into(),
-            inquiry: Mutex::default(),
-        }))
-    }
-}
-
-impl Errand<'_> {
+impl Exchange<'_> {
     /// The root from the first quorum that gives it, and the partials so far.
-    fn without_proofs(&self, round: &mut Round) -> (Option<Nat>, Vec<Given>) {
+    fn without_proofs(&self, round: &mut Round) -> (Option<Nat>, Vec<Contribution>) {
         let quorum = self.config.record().quorum();
-        let mut all = Vec::<Given>::new();
+        let mut all = Vec::<Contribution>::new();
         while let Some(new) = round.next() {
             let choices = subsets(all.len(), quorum - 1);
             let root = choices
@@ -157,15 +140,17 @@ impl Errand<'_> {
     }
 
     /// Also finds the liars among `suspects`. Former liars are forgiven only if `is_last_resort`.
-    fn with_proofs(&self, suspects: &[Given], is_last_resort: bool) -> Result<Nat> {
+    fn with_proofs(&self, suspects: &[Contribution], is_last_resort: bool) -> Result<Nat> {
         let record = self.config.record();
-        let health = &self.line.health;
+        let health = &self.connections.health;
         // The global pool has no threads in a forked child.
-        let pool = rayon::ThreadPoolBuilder::new().build().map_err(Error::input)?;
+        let pool = rayon::ThreadPoolBuilder::new()
+            .build()
+            .map_err(|cause| ErrorReason::System.of(cause))?;
         let mut round = self.ask(&(0..self.servers()).collect::<Vec<_>>(), true);
-        let mut proven = Vec::<Given>::new();
+        let mut proven = Vec::<Contribution>::new();
         while let Some(given) = round.next() {
-            let Given { server, partial, proof } = &given;
+            let Contribution { server, partial, proof } = &given;
             if !pool
                 .install(|| record.key().check_proof(self.x, partial, api::PROOF_CONTEXT, proof))
             {
@@ -173,7 +158,7 @@ impl Errand<'_> {
             } else if proven.iter().any(|other| other.partial.party == partial.party) {
                 round.fail(health.blame(
                     *server,
-                    ErrorKind::Input,
+                    ErrorReason::Duplicate,
                     "has the same share as another server",
                 ));
             } else {
@@ -191,13 +176,14 @@ impl Errand<'_> {
                 }
             }
             return self.combine(&proven).ok_or_else(|| {
-                Error::input("the key record is false: proven partials do not combine")
+                ErrorReason::Damaged
+                    .error("the key record is false: proven partials do not combine")
             });
         }
         Err(self.failure(round.faults))
     }
 
-    fn combine<'a>(&self, quorum: impl IntoIterator<Item = &'a Given>) -> Option<Nat> {
+    fn combine<'a>(&self, quorum: impl IntoIterator<Item = &'a Contribution>) -> Option<Nat> {
         let mut partials: Vec<Partial> =
             quorum.into_iter().map(|given| given.partial.clone()).collect();
         partials.sort_by_key(|partial| partial.party);
@@ -207,7 +193,7 @@ impl Errand<'_> {
 
     fn ask(&self, servers: &[usize], with_proof: bool) -> Round<'_> {
         Round::begin(
-            self.line,
+            self.connections,
             self.config,
             &Question::new(self.request, with_proof),
             servers.to_vec(),
@@ -221,15 +207,18 @@ impl Errand<'_> {
     fn failure(&self, mut faults: Vec<Error>) -> Error {
         let count = |kind| faults.iter().filter(|fault| fault.kind() == kind).count();
         let quorum = self.config.record().quorum();
-        let kind = match (count(ErrorKind::Cheated), self.servers() - count(ErrorKind::Input)) {
-            (1.., _) => ErrorKind::Cheated,
-            (_, willing) if willing < quorum => ErrorKind::Input,
-            _ => ErrorKind::Absent,
+        let refusal = faults.iter().find(|fault| fault.kind() == ErrorKind::Input);
+        let willing = self.servers() - count(ErrorKind::Input);
+        let reason = match refusal {
+            _ if count(ErrorKind::Cheated) > 0 => ErrorReason::PartyCheated,
+            Some(refusal) if willing < quorum => refusal.reason(),
+            _ => ErrorReason::PartyAbsent,
         };
         faults.sort_by_key(|fault| fault.suspects().to_vec());
         let reasons: Vec<String> = faults.iter().map(Error::to_string).collect();
         let suspects = faults.iter().flat_map(Error::suspects).copied().collect();
-        Error::new(kind, format!("this key needs {quorum} servers, but {}", reasons.join("; and ")))
+        reason
+            .error(format!("this key needs {quorum} servers, but {}", reasons.join("; and ")))
             .suspecting(suspects)
     }
 }

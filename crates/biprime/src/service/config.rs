@@ -6,12 +6,17 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::certificates::{Certificate, read_chain};
-use crate::document::{self, Document, Expected};
-use crate::encryption::is_encrypted;
-use crate::files::{self, Output};
-use crate::identity::CardFields;
-use crate::record::RecordFields;
-use crate::{Card, Error, Group, KeyRecord, Result, ca};
+use crate::error::{ErrorReason, Result};
+use crate::key::KeyRecord;
+use crate::key::record::RecordFields;
+use crate::party::card::CardFields;
+use crate::party::{Card, Group};
+use crate::storage::document::Document;
+use crate::storage::document::Expected;
+use crate::storage::files::{self, Output};
+use crate::storage::pem;
+use crate::storage::recognise::format_name;
+use crate::storage::recognise::is_encrypted;
 
 pub const KIND: &str = "client";
 const EXPECTED: Expected = Expected { kind: KIND, newest: RecordFields::VERSION };
@@ -57,14 +62,14 @@ impl ClientConfig {
         let servers = group.cards().len();
         let quorum = record.quorum();
         if !(quorum..=MAX_SERVERS).contains(&servers) {
-            return Err(Error::input(format!(
+            return Err(ErrorReason::InvalidInput.error(format!(
                 "this key takes {quorum} to {MAX_SERVERS} servers, and the group has {servers}"
             )));
         }
         group.check_addresses()?;
         let identity = identity.as_ref();
         let identity = std::path::absolute(identity)
-            .map_err(|cause| Error::input(cause).about(identity.display()))?;
+            .map_err(|cause| ErrorReason::InvalidInput.of(cause).about(identity.display()))?;
         let label = "biprime".into();
         let timeout = Duration::from_secs(10);
         Ok(Self { label, identity, timeout, group, record, certificates: Vec::new() })
@@ -76,9 +81,8 @@ impl ClientConfig {
             || label != label.trim()
             || label.contains(char::is_control)
         {
-            return Err(Error::input(format!(
-                "a label must be 1 to {MAX_LABEL} bytes of text on one line"
-            )));
+            return Err(ErrorReason::InvalidInput
+                .error(format!("a label must be 1 to {MAX_LABEL} bytes of text on one line")));
         }
         Ok(Self { label: label.into(), ..self })
     }
@@ -86,9 +90,9 @@ impl ClientConfig {
     /// How long to wait for the servers: 10 seconds by default, and from 1 to 600.
     pub fn with_timeout(self, timeout: Duration) -> Result<Self> {
         let is_in_range = (1..=600).contains(&timeout.as_secs());
-        is_in_range
-            .then_some(Self { timeout, ..self })
-            .ok_or_else(|| Error::input("the timeout must be from 1 to 600 seconds"))
+        is_in_range.then_some(Self { timeout, ..self }).ok_or_else(|| {
+            ErrorReason::InvalidInput.error("the timeout must be from 1 to 600 seconds")
+        })
     }
 
     /// Adds the key's certificate from a file. In PEM its chain may follow.
@@ -110,7 +114,8 @@ impl ClientConfig {
             Group::new(fields.server.into_iter().map(Card::from_fields).collect::<Result<_>>()?)?;
         let record = KeyRecord::from_fields(fields.key)?;
         if group.fingerprint() != fields.group || record.sharing() != fields.sharing {
-            return Err(Error::input("this client is damaged: a server or the key was changed"));
+            return Err(ErrorReason::Damaged
+                .error("this client is damaged: a server or the key was changed"));
         }
         let certificates = fields
             .certificates
@@ -130,10 +135,10 @@ impl ClientConfig {
             .map(|path| path.with_file_name(""));
         let nearby = folder.and_then(|folder| self.identity.strip_prefix(folder).ok());
         let pem: String =
-            self.certificates.iter().map(|one| ca::to_pem("CERTIFICATE", &one.der)).collect();
+            self.certificates.iter().map(|one| pem::encode("CERTIFICATE", &one.der)).collect();
         let key = self.record.fields();
         let fields = ClientFields {
-            format: document::format_name(KIND),
+            format: format_name(KIND),
             version: key.version(),
             label: self.label.clone(),
             identity: nearby.unwrap_or(&self.identity).to_owned(),
@@ -145,7 +150,7 @@ impl ClientConfig {
             key,
         };
         let text = toml::to_string(&fields)
-            .map_err(|cause| Error::input(cause).about(self.identity.display()))?;
+            .map_err(|cause| ErrorReason::InvalidInput.of(cause).about(self.identity.display()))?;
         Output::public(path)?.write((HEADING.to_owned() + &text).as_bytes())
     }
 

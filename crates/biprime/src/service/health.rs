@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use biprime_session::lock;
 
-use crate::{Card, Error, ErrorKind};
+use crate::error::{Error, ErrorKind, ErrorReason};
+use crate::party::Card;
 
 /// A server that owes answers and gives none for this long is called slow.
 const SLOW: Duration = Duration::from_millis(500);
@@ -23,7 +24,7 @@ struct State {
     silent_since: Option<Instant>,
     has_lied: bool,
     /// What is wrong, until it has been told.
-    news: Option<Error>,
+    unreported: Option<Error>,
     /// The kind of what was wrong last, until it answers well again.
     known: Option<ErrorKind>,
 }
@@ -37,8 +38,8 @@ impl Health {
     }
 
     /// An error that names `server`.
-    pub fn blame(&self, server: usize, kind: ErrorKind, what: impl std::fmt::Display) -> Error {
-        Error::new(kind, format!("{} {what}", self.names[server])).suspecting(vec![server + 1])
+    pub fn blame(&self, server: usize, reason: ErrorReason, what: impl std::fmt::Display) -> Error {
+        reason.error(format!("{} {what}", self.names[server])).suspecting(vec![server + 1])
     }
 
     pub fn asked(&self, server: usize) {
@@ -61,7 +62,7 @@ impl Health {
 
     /// Notes that `server` gave a wrong partial, and returns the error that says so.
     pub fn lied(&self, server: usize) -> Error {
-        let error = self.blame(server, ErrorKind::Cheated, "gave a wrong partial");
+        let error = self.blame(server, ErrorReason::PartyCheated, "gave a wrong partial");
         let state = &mut lock(&self.servers)[server];
         state.has_lied = true;
         state.note(&error);
@@ -95,17 +96,17 @@ impl Health {
     }
 
     /// What has gone wrong since the last call, after waiting a moment for answers if `is_final`.
-    pub fn news(&self, is_final: bool) -> Vec<Error> {
+    pub fn take_troubles(&self, is_final: bool) -> Vec<Error> {
         let is_waiting =
             |servers: &mut Vec<State>| is_final && servers.iter().any(|state| state.unanswered > 0);
         let waited = self.answered.wait_timeout_while(lock(&self.servers), SLOW, is_waiting);
         let mut servers = waited.unwrap_or_else(std::sync::PoisonError::into_inner).0;
         for (server, state) in servers.iter_mut().enumerate() {
             if state.silent_since.is_some_and(|since| since.elapsed() >= SLOW) {
-                state.note(&self.blame(server, ErrorKind::Absent, "is slow to answer"));
+                state.note(&self.blame(server, ErrorReason::PartyAbsent, "is slow to answer"));
             }
         }
-        servers.iter_mut().filter_map(|state| state.news.take()).collect()
+        servers.iter_mut().filter_map(|state| state.unreported.take()).collect()
     }
 }
 
@@ -113,9 +114,9 @@ impl State {
     fn note(&mut self, fault: &Error) {
         let is_lie = |error: &Error| error.kind() == ErrorKind::Cheated;
         if self.known.replace(fault.kind()) != Some(fault.kind())
-            && !self.news.as_ref().is_some_and(is_lie)
+            && !self.unreported.as_ref().is_some_and(is_lie)
         {
-            self.news = Some(fault.clone());
+            self.unreported = Some(fault.clone());
         }
     }
 }

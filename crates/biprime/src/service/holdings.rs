@@ -7,7 +7,8 @@ use biprime_threshold::Blinder;
 
 use super::Policy;
 use super::policy::Rule;
-use crate::{Error, KeyRecord, Result, Share};
+use crate::error::{ErrorReason, Result};
+use crate::key::{KeyRecord, Share};
 
 const MAX_SHARES: usize = 1024;
 
@@ -27,10 +28,8 @@ pub struct Held {
 impl Holdings {
     pub fn new(shares: Vec<Share>, policy: Policy) -> Result<Self> {
         if !(1..=MAX_SHARES).contains(&shares.len()) {
-            return Err(Error::input(format!(
-                "a server holds 1 to {MAX_SHARES} shares, not {}",
-                shares.len()
-            )));
+            return Err(ErrorReason::OverLimit
+                .error(format!("a server holds 1 to {MAX_SHARES} shares, not {}", shares.len())));
         }
         let mut held: Vec<Arc<Held>> = Vec::new();
         for share in shares {
@@ -40,7 +39,7 @@ impl Holdings {
             let sharing = record.sharing();
             if let Some(other) = held.iter().find(|other| other.sharing == sharing) {
                 let both = format!("{} and {}", other.share.name(), share.name());
-                return Err(Error::input(format!(
+                return Err(ErrorReason::Duplicate.error(format!(
                     "{both} are shares of one key; give each a server of its own"
                 )));
             }
@@ -51,7 +50,7 @@ impl Holdings {
                     && job(other.share.record()) != job(record)
             };
             if let Some(other) = held.iter().find(conflicts) {
-                return Err(Error::input(format!(
+                return Err(ErrorReason::WrongUsage.error(format!(
                     "{} and {} give one key two jobs",
                     other.share.name(),
                     share.name()
@@ -70,10 +69,14 @@ impl Holdings {
     pub fn find(&self, fingerprint: &str, sharing: &str) -> Result<&Arc<Held>> {
         let of_key = || self.shares.iter().filter(|held| held.fingerprint == fingerprint);
         of_key().find(|held| held.sharing == sharing).ok_or_else(|| {
-            Error::input(match of_key().map(|held| held.share.record().epoch()).max() {
-                Some(epoch) => format!("it holds another sharing of this key, of epoch {epoch}"),
-                None => "it holds no share of this key".into(),
-            })
+            ErrorReason::WrongSharing.error(
+                match of_key().map(|held| held.share.record().epoch()).max() {
+                    Some(epoch) => {
+                        format!("it holds another sharing of this key, of epoch {epoch}")
+                    }
+                    None => "it holds no share of this key".into(),
+                },
+            )
         })
     }
 }

@@ -5,9 +5,12 @@ use std::time::Instant;
 
 use serde::Deserialize;
 
-use crate::document::Expected;
-use crate::request::{Content, Job};
-use crate::{Card, Error, Hash, Result, Usage, files};
+use crate::error::{ErrorReason, Result};
+use crate::key::{Hash, Usage};
+use crate::party::Card;
+use crate::request::job::{Content, Job};
+use crate::storage::document::Expected;
+use crate::storage::files;
 
 const EXPECTED: Expected = Expected { kind: "policy", newest: 1 };
 
@@ -97,7 +100,7 @@ impl Terms {
     fn check(&self) -> Result<()> {
         let is_fingerprint =
             |key: &String| key.len() == 64 && key.bytes().all(|c| c.is_ascii_hexdigit());
-        Err(Error::input(if !self.key.iter().all(is_fingerprint) {
+        Err(ErrorReason::InvalidInput.error(if !self.key.iter().all(is_fingerprint) {
             "its key must be a fingerprint of 64 digits, as `biprime info` shows it".into()
         } else if self.rate.is_some_and(|rate| !(rate > 0.0 && rate <= MAX_RATE)) {
             format!("its rate must be above 0 and at most {MAX_RATE}")
@@ -122,7 +125,7 @@ impl Rule {
             Job::Sign { hash: Hash::Sha1, .. } if !sha1 => "SHA-1".into(),
             _ => return Ok(()),
         };
-        Err(Error::input(format!(
+        Err(ErrorReason::Forbidden.error(format!(
             "the policy does not allow {} {forbidden} with this key",
             self.client.name()
         )))
@@ -134,10 +137,8 @@ impl Rule {
         let burst = self.terms.burst.map_or(rate.max(1.0), f64::from);
         let spent = (bucket.spent.min(burst) - rate * (now - bucket.since).as_secs_f64()).max(0.0);
         if spent + 1.0 > burst {
-            return Err(Error::input(format!(
-                "{} is over its rate of {rate} a second",
-                self.client.name()
-            )));
+            return Err(ErrorReason::RateLimited
+                .error(format!("{} is over its rate of {rate} a second", self.client.name())));
         }
         *bucket = Bucket { spent: spent + 1.0, since: now };
         Ok(())

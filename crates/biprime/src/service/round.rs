@@ -10,9 +10,10 @@ use biprime_threshold::Partial;
 
 use super::ClientConfig;
 use super::api::{self, Answer, Question, Refusal};
-use super::client::Line;
+use super::connections::Connections;
 use super::health::Health;
-use crate::{Error, ErrorKind, KeyRecord, Result};
+use crate::error::{Error, ErrorReason, Result};
+use crate::key::KeyRecord;
 
 /// While the servers owe this many answers, a spare one would only take their time.
 const BUSY: usize = 16;
@@ -27,17 +28,17 @@ const HEAD_START: Duration = Duration::from_millis(300);
 const LAST_WORDS: Duration = Duration::from_millis(200);
 
 /// A server's partial, and its proof.
-pub struct Given {
+pub struct Contribution {
     pub server: usize,
     pub partial: Partial,
     pub proof: Vec<u8>,
 }
 
 pub struct Round<'a> {
-    line: &'a Line,
+    connections: &'a Connections,
     config: &'a ClientConfig,
     body: Arc<[u8]>,
-    channel: (mpsc::Sender<Result<Given>>, mpsc::Receiver<Result<Given>>),
+    channel: (mpsc::Sender<Result<Contribution>>, mpsc::Receiver<Result<Contribution>>),
     /// Servers that have not been asked yet.
     reserve: Vec<usize>,
     unanswered: usize,
@@ -48,7 +49,7 @@ pub struct Round<'a> {
 
 impl<'a> Round<'a> {
     pub fn begin(
-        line: &'a Line,
+        connections: &'a Connections,
         config: &'a ClientConfig,
         question: &Question,
         mut servers: Vec<usize>,
@@ -57,12 +58,12 @@ impl<'a> Round<'a> {
         let quorum = config.record().quorum();
         let body = serde_json::to_vec(question).expect("the fields are plain data").into();
         let spare = servers.len() as isize - quorum as isize;
-        let is_busy = line.health.rank(&mut servers) >= BUSY
+        let is_busy = connections.health.rank(&mut servers) >= BUSY
             && !QUESTIONS.fetch_add(1, Ordering::Relaxed).is_multiple_of(PROBE);
         let reserve =
             if is_busy { servers.split_off(quorum.min(servers.len())) } else { Vec::new() };
         let mut round = Self {
-            line,
+            connections,
             config,
             body,
             channel: mpsc::channel(),
@@ -76,7 +77,7 @@ impl<'a> Round<'a> {
     }
 
     /// The next partial, until the servers are all heard or a quorum is out of reach.
-    pub fn next(&mut self) -> Option<Given> {
+    pub fn next(&mut self) -> Option<Contribution> {
         loop {
             let patience = match (self.unanswered, self.reserve.is_empty()) {
                 (0, true) => return None,
@@ -111,11 +112,11 @@ impl<'a> Round<'a> {
     fn ask(&mut self, servers: Vec<usize>) {
         self.unanswered += servers.len();
         for server in servers {
-            let health = self.line.health.clone();
+            let health = self.connections.health.clone();
             let sender = self.channel.0.clone();
             let record = self.config.record().clone();
             health.asked(server);
-            self.line.https.post(
+            self.connections.https.post(
                 server,
                 api::PARTIAL,
                 self.body.clone(),
@@ -135,20 +136,28 @@ fn read(
     server: usize,
     record: &KeyRecord,
     reply: std::result::Result<Reply, Fault>,
-) -> Result<Given> {
+) -> Result<Contribution> {
     let Reply { status, body } = reply.map_err(|fault| match fault {
         Fault::Absent(cause) => {
-            health.blame(server, ErrorKind::Absent, format!("is not there: {cause}"))
+            health.blame(server, ErrorReason::PartyAbsent, format!("is not there: {cause}"))
         }
-        Fault::Unwelcome => health.blame(server, ErrorKind::Input, "does not allow this client"),
+        Fault::Unwelcome => {
+            health.blame(server, ErrorReason::Forbidden, "does not allow this client")
+        }
     })?;
     if status != 200 {
         let why = serde_json::from_slice(&body)
             .map_or(format!("status {status}"), |Refusal { error }| error);
-        let kind = if (400..500).contains(&status) { ErrorKind::Input } else { ErrorKind::Absent };
+        let reason = match status {
+            403 => ErrorReason::Forbidden,
+            404 => ErrorReason::WrongSharing,
+            429 => ErrorReason::RateLimited,
+            400..500 => ErrorReason::InvalidInput,
+            _ => ErrorReason::PartyAbsent,
+        };
         return Err(health.blame(
             server,
-            kind,
+            reason,
             format!("refuses: {:.300}", why.replace(char::is_control, " ")),
         ));
     }
@@ -161,7 +170,7 @@ fn read(
         .filter(is_in_range)
         .ok_or_else(|| health.lied(server))?;
     let partial = Partial { party: Party::at(answer.party - 1), value: answer.value.number() };
-    Ok(Given {
+    Ok(Contribution {
         server,
         partial,
         proof: answer.proof.map(|proof| proof.0.to_vec()).unwrap_or_default(),

@@ -20,10 +20,13 @@ use super::holdings::{Held, Holdings};
 use super::lanes::Lanes;
 use super::metrics::{self, Metrics};
 use super::policy::{Bucket, Rule};
-use crate::document::{Hex, sha256_hex};
-use crate::identity::check_address;
-use crate::request::{Content, Job};
-use crate::{Error, Group, Identity, Result, Share, Usage};
+use crate::error::{Error, ErrorReason, Result};
+use crate::key::{Share, Usage};
+use crate::party::address::check_address;
+use crate::party::{Group, Identity};
+use crate::random::secret_rng;
+use crate::request::job::{Content, Job};
+use crate::storage::hex::{Hex, sha256_hex};
 
 /// Who a server is, and where it listens and writes.
 #[derive(Clone, Debug)]
@@ -75,10 +78,10 @@ impl ServerOptions {
 /// Gives partials on threads of its own, until it is dropped.
 pub struct Server {
     listener: https::Server,
-    desk: Arc<Desk>,
+    responder: Arc<Responder>,
 }
 
-struct Desk {
+struct Responder {
     holdings: Mutex<Arc<Holdings>>,
     /// By client and key. They outlast a reload, which would else refill them.
     buckets: Mutex<HashMap<([u8; 32], String), Bucket>>,
@@ -102,11 +105,11 @@ impl Server {
         };
         let log = options.audit_log.as_deref().map(open).transpose()?;
         let counter = metrics.clone();
-        let lanes =
-            Lanes::start(move || counter.add(metrics::BATCHES, &[], 1.0)).map_err(Error::input)?;
+        let lanes = Lanes::start(move || counter.add(metrics::BATCHES, &[], 1.0))
+            .map_err(|cause| ErrorReason::System.of(cause))?;
         let holdings = Mutex::new(holdings.into());
         let prover = Semaphore::new(1).into();
-        let desk = Arc::new(Desk {
+        let responder = Arc::new(Responder {
             holdings,
             buckets: Mutex::default(),
             turns: Mutex::default(),
@@ -119,9 +122,9 @@ impl Server {
             &options.identity.key,
             &options.address,
             options.metrics.as_deref(),
-            desk.clone(),
+            responder.clone(),
         );
-        Ok(Self { listener: listener.map_err(Error::input)?, desk })
+        Ok(Self { listener: listener.map_err(Error::from_session)?, responder })
     }
 
     /// Replaces shares and policy for every later request. After an error the old ones stay.
@@ -130,11 +133,11 @@ impl Server {
     /// is then written as soon as can be, and no partial is given before that.
     pub fn reload(&self, shares: Vec<Share>, policy: Policy) -> Result<()> {
         let holdings = Holdings::new(shares, policy)?;
-        if let Some(log) = &self.desk.log {
+        if let Some(log) = &self.responder.log {
             log.record_eventually(loaded("reload", &holdings));
         }
-        *lock(&self.desk.holdings) = holdings.into();
-        self.desk.metrics.add(metrics::RELOADS, &[], 1.0);
+        *lock(&self.responder.holdings) = holdings.into();
+        self.responder.metrics.add(metrics::RELOADS, &[], 1.0);
         Ok(())
     }
 
@@ -144,7 +147,7 @@ impl Server {
     }
 }
 
-impl Application for Desk {
+impl Application for Responder {
     fn admits(&self, key: &VerifyingKey) -> bool {
         self.holdings().rules(key).next().is_some()
     }
@@ -199,7 +202,7 @@ impl Application for Desk {
     }
 }
 
-impl Desk {
+impl Responder {
     fn holdings(&self) -> Arc<Holdings> {
         lock(&self.holdings).clone()
     }
@@ -282,7 +285,7 @@ impl Desk {
             .clone();
         let _own = own.acquire().await.ok()?;
         let turn = self.prover.clone().acquire_owned().await.ok()?;
-        let mut rng = crate::secret_rng().ok()?;
+        let mut rng = secret_rng().ok()?;
         let prove = move || {
             let _turn = turn;
             let share = &held.share;

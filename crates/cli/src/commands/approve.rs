@@ -2,10 +2,10 @@ use std::io::{Write, stderr, stdout};
 use std::path::PathBuf;
 
 use biprime::files::{self, Output};
-use biprime::{Error, ErrorKind, Hash, Request, Result, Share};
+use biprime::{ErrorReason, Hash, Request, Result, Share};
+use biprime_console::{Answer, Console, agrees, has_terminal, rows, usage};
 use serde_json::json;
 
-use crate::console::{Answer, Console, agrees, has_terminal, rows, usage};
 use crate::secrets::Unlock;
 
 #[derive(clap::Args)]
@@ -46,15 +46,14 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
             "this request signs over SHA-1, which can be forged; if you must, add --allow-sha1",
         ));
     }
-    let about = |path: &PathBuf, error: Error| {
-        Error::new(error.kind(), format!("{}: {error}", path.display()))
-    };
     let shown = match &arguments.input {
-        Some(path) => request.compare(files::open(path)?).map_err(|error| about(path, error))?,
+        Some(path) => {
+            request.compare(files::open(path)?).map_err(|error| error.about(path.display()))?
+        }
         None => request.describe(),
     };
     let share = Share::load(&arguments.share, &arguments.unlock.keyring()?)?;
-    request.check(&share).map_err(|error| about(&arguments.request, error))?;
+    request.check(&share).map_err(|error| error.about(arguments.request.display()))?;
 
     let text = rows(&shown);
     let is_stdout_free = arguments.yes && !console.json && arguments.out.as_os_str() != "-";
@@ -68,7 +67,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
         return Err(usage("there is no terminal to ask on; to approve unasked, add --yes"));
     }
     if !arguments.yes && !agrees("Approve?") {
-        return Err(Error::new(ErrorKind::Rejected, "not approved"));
+        return Err(ErrorReason::Declined.error("not approved"));
     }
     output.write(&request.approve(&share)?.to_bytes())?;
     Ok(Answer::default()

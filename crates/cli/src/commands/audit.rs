@@ -3,10 +3,8 @@ use std::path::PathBuf;
 use biprime::files::Output;
 use biprime::modulus::{AuditShard, ModulusReceipt, Transcript};
 use biprime::{Card, Result};
+use biprime_console::{Answer, Console, Status, warn};
 use serde_json::json;
-
-use crate::console::{Answer, Console, warn};
-use crate::progress::Status;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -47,7 +45,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
     for path in &arguments.card {
         transcript.check_party(&Card::load(path)?)?;
     }
-    let status = Status::new();
+    let status = Status::start();
     status.say("auditing");
     let progress = |progress| status.show(progress);
 

@@ -2,10 +2,9 @@ use std::path::PathBuf;
 
 use biprime::Result;
 use biprime::ca::{Authority, Founding, Issuance, Profile, Reason};
+use biprime_console::{Answer, Console, one_of, warn};
 use serde_json::json;
 
-use crate::arguments::one_of;
-use crate::console::{Answer, Console, warn};
 use crate::holders::Holders;
 
 #[derive(clap::Args)]

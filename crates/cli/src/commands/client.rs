@@ -4,8 +4,8 @@ use std::time::Duration;
 use biprime::files::Output;
 use biprime::service::ClientConfig;
 use biprime::{Group, Identity, KeyRecord, Result};
+use biprime_console::{Answer, Console};
 
-use crate::console::{Answer, Console};
 use crate::secrets::Unlock;
 
 #[derive(clap::Subcommand)]

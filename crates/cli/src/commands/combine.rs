@@ -3,9 +3,9 @@ use std::path::PathBuf;
 use biprime::ca::Authority;
 use biprime::files::Output;
 use biprime::{KeyRecord, Keyring, Partial, Request, Result};
+use biprime_console::{Answer, Console, warn_of};
 use serde_json::json;
 
-use crate::console::{Answer, Console, warn};
 use crate::holders::deliver;
 
 #[derive(clap::Args)]
@@ -51,11 +51,11 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
     let partials: Vec<Partial> = arguments
         .partials
         .iter()
-        .filter_map(|path| Partial::load(path).map_err(warn).ok())
+        .filter_map(|path| Partial::load(path).map_err(|error| warn_of(&error)).ok())
         .collect();
     let outcome = request.combine(&record, &partials, &keyring, |error| {
         wrong.extend_from_slice(error.suspects());
-        warn(error);
+        warn_of(error);
     })?;
     let folder =
         request.authority_folder().map(|folder| arguments.dir.as_deref().unwrap_or(folder));

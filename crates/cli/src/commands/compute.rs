@@ -3,11 +3,10 @@ use std::path::{Path, PathBuf};
 use biprime::compute::{Decimal, KMeans, Points, Start, Summary, TableOptions};
 use biprime::files::Output;
 use biprime::{Interrupt, Result};
+use biprime_console::{Answer, Console, Status, tell, usage, warn};
 use serde_json::{Map, Value, json};
 
-use crate::console::{Answer, Console, tell, usage, warn};
 use crate::parties::{Parties, Way, catch_signals};
-use crate::progress::Status;
 use crate::secrets::Unlock;
 
 #[derive(clap::Subcommand)]
@@ -141,7 +140,7 @@ fn stats(tables: &Tables) -> Result<Answer> {
                     work out the other's count, sums and variances";
     let (way, summaries) =
         tables.open(|path, options| Summary::read(path, options), Summary::notices, revealed)?;
-    let status = Status::new();
+    let status = Status::start();
     let found = match way {
         Way::Local(local) => local.statistics(&summaries)?,
         Way::Group(member) => {
@@ -228,7 +227,7 @@ fn kmeans(arguments: &Clusters, console: &Console) -> Result<Answer> {
     );
     let (way, points) =
         tables.open(|path, options| Points::read(path, options), Points::notices, &revealed)?;
-    let status = Status::new();
+    let status = Status::start();
     let found = match way {
         Way::Local(local) => local.kmeans(&points, &options)?,
         Way::Group(member) => {

@@ -3,14 +3,13 @@ use std::time::Duration;
 
 use biprime::modulus::{Coordinator, ModulusFolder};
 use biprime::{Group, Identity, Interrupt, Result};
+use biprime_console::{Answer, Status};
 use clap::value_parser;
 use indicatif::DecimalBytes;
 use serde_json::json;
 
 use super::modulus::{self, Wanted};
-use crate::console::Answer;
 use crate::parties::catch_signals;
-use crate::progress::Status;
 use crate::secrets::Unlock;
 
 #[derive(clap::Args)]
@@ -68,7 +67,7 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     catch_signals(interrupt)?;
 
     let Some(out) = &arguments.out else {
-        let status = Status::new();
+        let status = Status::start();
         let bytes = coordinator.relay(|progress| status.show(progress))?;
         let line = format!("Relayed {}, and all parties have left", DecimalBytes(bytes));
         return Ok(Answer::default().line(line).fields(json!({ "bytes_relayed": bytes })));
@@ -76,7 +75,7 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     let options = arguments.wanted.options();
     options.method(coordinator.group().cards().len())?;
     let folder = ModulusFolder::prepare(out)?;
-    let status = Status::new();
+    let status = Status::start();
     let options = options.transcript(folder.transcript());
     let made = coordinator.modulus(&options, |progress| status.show(progress))?;
     drop(status);

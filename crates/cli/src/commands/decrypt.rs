@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
 use biprime::{Hash, Oaep, Request, Result, files};
+use biprime_console::{Answer, Console, one_of, usage};
 
-use crate::arguments::{Bytes, hex, one_of};
-use crate::console::{Answer, Console, usage};
+use crate::arguments::{Bytes, hex};
 use crate::holders::Holders;
 
 #[derive(clap::Args)]

@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use biprime::Result;
 use biprime::files::Output;
+use biprime_console::{Answer, Console, warn};
 
-use crate::console::{Answer, Console, warn};
 use crate::holders::Shares;
 
 #[derive(clap::Args)]

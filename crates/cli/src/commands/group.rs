@@ -1,8 +1,7 @@
 use std::path::PathBuf;
 
 use biprime::{Card, Group, Result};
-
-use crate::console::{Answer, Console};
+use biprime_console::{Answer, Console};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -7,11 +7,10 @@ use biprime::{
     Group, Handover, HandoverReview, Interrupt, KeyFolder, KeyRecord, NewKey, Protection, Quorum,
     Result, Share,
 };
+use biprime_console::{Answer, Status, confirm, flag, rows, usage, warn};
 
 use super::retire::NOTHING_IS_REVOKED;
-use crate::console::{Answer, confirm, rows, usage, warn};
 use crate::parties::{Parties, catch_signals};
-use crate::progress::Status;
 use crate::secrets::Lock;
 
 #[derive(clap::Args)]
@@ -145,7 +144,7 @@ impl Refresh {
         let protection = self.lock.protection("the new share", true)?;
         let folder = KeyFolder::prepare(&self.out)?.protection(protection.clone());
         catch_signals(interrupt)?;
-        let status = Status::new();
+        let status = Status::start();
         let key = member.reshare(&handover, share, folder, |step| status.show(step))?;
         Ok((key, protection))
     }
@@ -157,5 +156,6 @@ fn ask(review: &HandoverReview) -> Result<()> {
         // A closed standard error must not stop a script.
         _ = stderr().write_all(rows(&review.shown).as_bytes());
     }
-    confirm(&review.cautions, "Hand the key over?")
+    let cautions = review.cautions.iter().map(|(caution, hint)| hint.after(caution, flag));
+    confirm(&Vec::from_iter(cautions), "Hand the key over?")
 }

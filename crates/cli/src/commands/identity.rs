@@ -2,9 +2,9 @@ use std::path::{Path, PathBuf};
 
 use biprime::files::Output;
 use biprime::{Identity, Result};
+use biprime_console::{Answer, Console};
 use serde_json::json;
 
-use crate::console::{Answer, Console};
 use crate::secrets::{Lock, Unlock};
 
 #[derive(clap::Subcommand)]

@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
 use biprime::{KeyFolder, KeyOptions, Result};
+use biprime_console::{Answer, warn};
 
 use crate::arguments::Purpose;
-use crate::console::{Answer, warn};
 use crate::secrets::Lock;
 
 #[derive(clap::Args)]

@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
 use biprime::{CeremonyRecord, Group, Inspected, KeyRecord, Result, Trusted, inspect};
+use biprime_console::{Answer, warn_of};
 use serde_json::json;
 
-use crate::console::{Answer, warn};
 use crate::secrets::Unlock;
 
 #[derive(clap::Args)]
@@ -85,7 +85,7 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
 
 /// A damaged ceremony record beside a file is no fault of that file.
 fn or_warn(group: Result<Option<String>>) -> Option<String> {
-    group.map_err(warn).ok().flatten()
+    group.map_err(|error| warn_of(&error)).ok().flatten()
 }
 
 fn signers(mut answer: Answer, ceremony: &CeremonyRecord) -> Answer {

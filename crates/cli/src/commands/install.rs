@@ -7,9 +7,8 @@ use std::process::Command;
 
 use biprime::Result;
 use biprime::files::Output;
+use biprime_console::{Answer, Console, usage};
 use serde_json::json;
-
-use crate::console::{Answer, Console, usage};
 
 #[derive(clap::Args)]
 pub struct Module {
@@ -36,7 +35,8 @@ pub struct Man {
 
 pub fn module(arguments: &Module) -> Result<Answer> {
     let name = format!("{DLL_PREFIX}biprime_pkcs11{DLL_SUFFIX}");
-    let program = crate::program().canonicalize().unwrap_or(crate::program().clone());
+    let program =
+        biprime_console::program().canonicalize().unwrap_or(biprime_console::program().into());
     let beside = program.with_file_name(&name);
     if arguments.build {
         let source = arguments.source.clone();

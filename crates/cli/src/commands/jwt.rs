@@ -1,9 +1,8 @@
 use std::path::PathBuf;
 
 use biprime::{Algorithm, Request, Result, files};
+use biprime_console::{Answer, Console, one_of};
 
-use crate::arguments::one_of;
-use crate::console::{Answer, Console, usage};
 use crate::holders::Holders;
 
 #[derive(clap::Args)]
@@ -23,5 +22,5 @@ pub struct Arguments {
 pub fn run(Arguments { claims, alg, holders }: &Arguments, console: &Console) -> Result<Answer> {
     let reach = holders.reach(console)?;
     let request = Request::token(reach.record(), *alg, &files::read(claims)?);
-    reach.submit(request.map_err(|error| usage(format!("{}: {error}", claims.display())))?, None)
+    reach.submit(request.map_err(|error| error.about(claims.display()))?, None)
 }

@@ -1,12 +1,11 @@
 use std::path::PathBuf;
 
 use biprime::{Interrupt, KeyFolder, Progress, Result};
+use biprime_console::{Answer, Method, Status, warn};
 use serde_json::json;
 
-use crate::arguments::{Method, Purpose};
-use crate::console::{Answer, warn};
+use crate::arguments::Purpose;
 use crate::parties::{Parties, Way, catch_signals};
-use crate::progress::Status;
 use crate::secrets::Lock;
 
 #[derive(clap::Args)]
@@ -45,7 +44,7 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     let folder = folder.protection(protection.clone());
     catch_signals(interrupt)?;
 
-    let status = Status::new();
+    let status = Status::start();
     let mut answer = Answer::default().line(format!("Made a key in {}", arguments.out.display()));
     let (key, files) = match way {
         Way::Local(local) => {

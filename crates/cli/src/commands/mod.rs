@@ -2,14 +2,12 @@
 
 pub mod approve;
 pub mod audit;
-pub mod bench;
 pub mod ca;
 pub mod client;
 pub mod combine;
 pub mod compute;
 pub mod coordinator;
 pub mod decrypt;
-mod describe;
 pub mod export_private;
 pub mod group;
 pub mod handover;

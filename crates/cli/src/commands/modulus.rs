@@ -2,12 +2,10 @@ use std::path::PathBuf;
 
 use biprime::modulus::{ModulusFolder, ModulusOptions, NewModulus};
 use biprime::{Interrupt, Protocol, Result, Security, Test};
+use biprime_console::{Answer, Status, one_of, warn};
 use serde_json::json;
 
-use crate::arguments::one_of;
-use crate::console::{Answer, warn};
 use crate::parties::{Parties, Way, catch_signals};
-use crate::progress::Status;
 use crate::secrets::Unlock;
 
 /// What modulus to make.
@@ -83,7 +81,7 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     let options = options.transcript(folder.transcript());
     catch_signals(interrupt)?;
 
-    let status = Status::new();
+    let status = Status::start();
     let made = match &way {
         Way::Local(local) => local.modulus(&options, |progress| status.show(progress))?,
         Way::Group(member) => member.modulus(&options, |progress| status.show(progress))?,

@@ -3,8 +3,8 @@ use std::path::{Path, PathBuf};
 use biprime::files::Output;
 use biprime::paillier::{Ciphertext, PaillierKey};
 use biprime::{Request, Result};
+use biprime_console::{Answer, Console};
 
-use crate::console::{Answer, Console};
 use crate::holders::Holders;
 
 #[derive(clap::Subcommand)]

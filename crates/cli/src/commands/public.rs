@@ -2,10 +2,9 @@ use std::path::PathBuf;
 
 use biprime::files::Output;
 use biprime::{KeyFormat, KeyRecord, Result};
+use biprime_console::{Answer, Console, one_of};
 use serde_json::json;
 
-use crate::arguments::one_of;
-use crate::console::{Answer, Console};
 use crate::secrets::Unlock;
 
 #[derive(clap::Args)]

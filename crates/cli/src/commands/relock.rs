@@ -2,9 +2,9 @@ use std::fs;
 use std::path::PathBuf;
 
 use biprime::{Passphrase, Protection, Result};
+use biprime_console::{Answer, usage, warn};
 use serde_json::json;
 
-use crate::console::{Answer, usage, warn};
 use crate::prompts::ask_for_new;
 use crate::secrets::{self, Unlock};
 

@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
 use biprime::{Identity, Result, Retirement};
+use biprime_console::{Answer, confirm, warn};
 use serde_json::json;
 
-use crate::console::{Answer, confirm, warn};
 use crate::secrets::Unlock;
 
 pub const NOTHING_IS_REVOKED: &str =

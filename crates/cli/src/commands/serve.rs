@@ -2,9 +2,9 @@ use std::path::{Path, PathBuf};
 
 use biprime::service::{LogCheck, LogNotice, Policy, Server, ServerOptions};
 use biprime::{Card, Group, Identity, Keyring, Result, Share};
+use biprime_console::{Answer, tell, usage, warn};
 use serde_json::json;
 
-use crate::console::{Answer, tell, usage, warn};
 use crate::secrets::Unlock;
 
 #[derive(clap::Args)]
@@ -89,7 +89,9 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     for () in reloads {
         match arguments.load(&keyring).and_then(|(shares, policy)| server.reload(shares, policy)) {
             Ok(()) => tell("reloaded", "shares and policy"),
-            Err(error) => warn(format!("the old shares and policy stay in use: {error}")),
+            Err(error) => {
+                biprime_console::warn_of(&error.about("the old shares and policy stay in use"))
+            }
         }
     }
     Ok(Answer::default().line("Stopped"))

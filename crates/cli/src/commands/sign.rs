@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
 use biprime::{Request, Result, files};
+use biprime_console::{Answer, Console};
 
 use crate::arguments::{Bytes, Scheme, hex};
-use crate::console::{Answer, Console};
 use crate::holders::Holders;
 
 #[derive(clap::Args)]

@@ -1,11 +1,9 @@
 use biprime::biprimality::{BiprimeTest, Form, TestReport};
 use biprime::{Interrupt, Result, Security, Test};
+use biprime_console::{Answer, Method, Status, one_of};
 use serde_json::json;
 
-use crate::arguments::{Method, one_of};
-use crate::console::Answer;
 use crate::parties::{Parties, Way, catch_signals};
-use crate::progress::Status;
 use crate::secrets::Unlock;
 
 #[derive(clap::Args)]
@@ -46,7 +44,7 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     let report = match way {
         Way::Local(local) => local.test_biprime(&test)?,
         Way::Group(member) => {
-            let status = Status::new();
+            let status = Status::start();
             member.test_biprime(&test, |progress| status.show(progress))?
         }
     };

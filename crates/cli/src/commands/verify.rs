@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
 use biprime::{ErrorKind, PublicKey, Result, files};
+use biprime_console::Answer;
 use serde_json::json;
 
 use crate::arguments::Scheme;
-use crate::console::Answer;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,7 +30,9 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     let signature = files::read(&arguments.signature)?;
     let (valid, line) = match key.verify(scheme, files::open(&arguments.input)?, &signature) {
         Ok(()) => (true, "good signature".to_owned()),
-        Err(error) if error.kind() == ErrorKind::Rejected => (false, error.to_string()),
+        Err(error) if error.kind() == ErrorKind::Rejected => {
+            (false, biprime_console::explain(&error))
+        }
         Err(error) => return Err(error),
     };
     Ok(Answer::default()

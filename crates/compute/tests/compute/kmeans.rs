@@ -13,7 +13,7 @@ fn secretly(seed: u64, options: &KMeans, points: &[i64]) -> Clusters {
 
 /// The same algorithm in the clear.
 fn openly(options: &KMeans, points: &[i64]) -> Clusters {
-    let k: usize = options.clusters;
+    let k = options.clusters;
     let points: Vec<&[i64]> = points.chunks(options.dimensions).collect();
     let members = |labels: &[usize], cluster| {
         points
@@ -140,7 +140,8 @@ fn ties_empty_clusters_and_the_largest_coordinates_are_as_in_the_clear() {
     }
 }
 
-/// After 0 the next centre is 1 or 3 as 1 to 9, after 1 it is 0 or 3 as 1 to 4, and after 3 as 9 to 4.
+/// After 0 the next centre is 1 or 3, with odds of 1 to 9. After 1 it is 0 or 3, with odds of 1 to
+/// 4, and after 3 it is 0 or 1, with odds of 9 to 4.
 #[test]
 fn first_centres_are_drawn_by_their_squared_distance() {
     let unit = coordinate_bound(1) as i64 / 3;

@@ -5,8 +5,9 @@ use biprime_session::star::{Excerpt, Fault, Playback, Transcript};
 use biprime_session::{Error, ErrorKind, Party, Result};
 
 use super::Diogenes;
-use super::batch::{self, COMMIT, Faults, VERDICT};
+use super::batch::{self, Faults};
 use super::plan::Plan;
+use super::rounds::{COMMIT, VERDICT};
 use crate::Progress;
 
 /// A part of an audit. For each batch, the coordinator and each party are one task, and the shards
@@ -40,7 +41,7 @@ impl Diogenes {
             let has_verdict = excerpt.heard(VERDICT).is_some();
             let plan = Plan::new(self.lattice, self.bits, roster.present().len());
             if is_ours() {
-                modulus = add_up(&excerpt, &plan)?;
+                modulus = replay_coordinator(&excerpt, &plan)?;
             }
             if modulus.is_some() && batches.peek().is_some() {
                 return Err(roster.blame_coordinator("it went on after it had a modulus"));
@@ -49,7 +50,9 @@ impl Diogenes {
             let parties: Vec<Party> = parties.collect();
             if !parties.is_empty() {
                 let faults = batch::check(&excerpt, &plan, &parties, &progress)?;
-                parties.iter().try_for_each(|&party| judge(&excerpt, party, faults.get(&party)))?;
+                parties
+                    .iter()
+                    .try_for_each(|&party| check_verdict(&excerpt, party, faults.get(&party)))?;
             }
         }
         Ok(modulus)
@@ -63,17 +66,14 @@ impl Diogenes {
                 Err(error) => (Vec::new(), format!("on the coordinator's word, {error}")),
                 Ok(()) => (Vec::new(), "it ends before the run did".into()),
             };
-            Error::new(
-                ErrorKind::Cheated,
-                suspects,
-                format!("the transcript holds no modulus: {why}"),
-            )
+            let what = format!("the transcript holds no modulus: {why}");
+            Error::new(ErrorKind::Cheated, suspects, what)
         })
     }
 }
 
 /// The coordinator's task. Its verdict is taken as given here, and is the parties' tasks to check.
-fn add_up(excerpt: &Excerpt, plan: &Plan) -> Result<Option<Nat>> {
+fn replay_coordinator(excerpt: &Excerpt, plan: &Plan) -> Result<Option<Nat>> {
     let accused = excerpt.dropped().iter().filter(|one| one.fault == Fault::Cheated);
     let accused: Faults = accused.map(|one| (one.party, "the coordinator says so")).collect();
     let found = Playback::run(excerpt, async |hub| {
@@ -84,9 +84,9 @@ fn add_up(excerpt: &Excerpt, plan: &Plan) -> Result<Option<Nat>> {
 }
 
 /// Whether the verdict on `party` fits its `fault`.
-fn judge(excerpt: &Excerpt, party: Party, fault: Option<&&str>) -> Result<()> {
+fn check_verdict(excerpt: &Excerpt, party: Party, fault: Option<&&str>) -> Result<()> {
     let roster = excerpt.roster();
-    let name = excerpt.roster().charter().name(party);
+    let name = roster.charter().name(party);
     match (fault, excerpt.dismissal(party).map(|one| one.fault)) {
         (None, Some(Fault::Cheated)) => {
             Err(roster.blame_coordinator(format!("it dropped {name} without cause")))

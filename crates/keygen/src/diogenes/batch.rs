@@ -10,24 +10,22 @@ use biprime_math::Seed;
 use biprime_session::star::{Excerpt, Hub, Replay, Spoke};
 use biprime_session::{Party, Result, on_threads};
 
-use super::find::{Found, Own};
+use super::find::{BatchResult, BatchSecrets};
 use super::plan::Plan;
-use super::view::{Listener, View};
+use super::rounds::{OPEN, PROOF, VERDICT};
+use super::view::{RecordingSpoke, View};
 use super::{biprimality, certify, find};
 use crate::Progress;
-
-/// The first round of a batch.
-pub const COMMIT: &str = "commit";
-pub const OPEN: &str = "open";
-pub const PROOF: &str = "proof";
-/// Its messages are empty. Its reply drops those whose opening or proof is false.
-pub const VERDICT: &str = "verdict";
 
 /// Those who fail their check, and why.
 pub type Faults = BTreeMap<Party, &'static str>;
 
 /// A party's side, up to the tests. Only a biprime is left as the winner.
-pub async fn search(spoke: &mut impl Spoke, plan: &Plan, seed: &Seed) -> Result<(Found, Own)> {
+pub async fn search(
+    spoke: &mut impl Spoke,
+    plan: &Plan,
+    seed: &Seed,
+) -> Result<(BatchResult, BatchSecrets)> {
     let (mut found, own) = find::find(spoke, plan, seed).await?;
     if let Some(winner) = &found.winner
         && !biprimality::test(spoke, plan, winner, &own, seed).await?
@@ -38,7 +36,7 @@ pub async fn search(spoke: &mut impl Spoke, plan: &Plan, seed: &Seed) -> Result<
 }
 
 /// The coordinator's side of [`search`].
-pub async fn coordinate_search(hub: &mut impl Hub, plan: &Plan) -> Result<Found> {
+pub async fn coordinate_search(hub: &mut impl Hub, plan: &Plan) -> Result<BatchResult> {
     let (mut found, totals) = find::coordinate(hub, plan).await?;
     if let Some(winner) = &found.winner
         && !biprimality::coordinate(hub, plan, &winner.modulus, &totals).await?
@@ -54,10 +52,10 @@ pub async fn certified(
     plan: &Plan,
     seed: &Seed,
     progress: &impl Fn(Progress),
-) -> Result<(Found, Own)> {
-    let mut listener = Listener::new(spoke);
-    let (found, own) = search(&mut listener, plan, seed).await?;
-    let heard = listener.finish();
+) -> Result<(BatchResult, BatchSecrets)> {
+    let mut recording = RecordingSpoke::new(spoke);
+    let (found, own) = search(&mut recording, plan, seed).await?;
+    let heard = recording.finish();
     // The seed gives the key, so it is opened only where this party has seen every candidate fail.
     if found.winner.is_none() {
         spoke.round(OPEN, seed.as_bytes().to_vec()).await?;
@@ -73,7 +71,7 @@ pub async fn certified(
 }
 
 /// The coordinator's side of [`certified`], up to the verdict. It only files the last messages.
-pub async fn coordinate_certified(hub: &mut impl Hub, plan: &Plan) -> Result<Found> {
+pub async fn coordinate_certified(hub: &mut impl Hub, plan: &Plan) -> Result<BatchResult> {
     let found = coordinate_search(hub, plan).await?;
     let (step, length) = match &found.winner {
         Some(winner) => (PROOF, certify::length(plan, &winner.modulus)),

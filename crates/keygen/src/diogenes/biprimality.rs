@@ -5,9 +5,9 @@ use biprime_math::{Kernel, Nat, Ring, Rng, Seed, Vector};
 use biprime_session::Result;
 use biprime_session::star::{Hub, Spoke};
 
-use super::find::{Own, Survivor, multiply_all};
+use super::find::{BatchSecrets, Survivor, collect_products};
 use super::plan::{Plan, gcd_mask_bits};
-use crate::biprimality::draw_bases;
+use crate::bases::draw_bases;
 
 /// A modulus that is no biprime passes each at most half of the time.
 const ITERATIONS: usize = 128;
@@ -29,7 +29,7 @@ pub async fn test(
     spoke: &mut impl Spoke,
     plan: &Plan,
     winner: &Survivor,
-    own: &Own,
+    own: &BatchSecrets,
     seed: &Seed,
 ) -> Result<bool> {
     let modulus = &winner.modulus;
@@ -38,17 +38,17 @@ pub async fn test(
     let powers =
         Kernel::chosen().powers_of(&Ring::new(modulus), &bases, &(&sum >> 2), plan.bits / 2);
     let reply = spoke.round("jacobi", powers.to_le_bytes()).await?;
-    if !verdict(spoke, &reply)? {
+    if !read_verdict(spoke, &reply)? {
         return Ok(false);
     }
     let [multiplier, multiple] = gcd_secrets(plan, modulus, seed);
     let [x, y, mask] = [multiplier, sum, &multiple * modulus].map(|one| Vector::repeat(&one, 1));
     let triples = &own.triples[plan.gcd_runs()];
     let reply = plan.gcd_product().take_part(spoke, triples, [&x, &y], Some(&mask)).await?;
-    verdict(spoke, &reply)
+    read_verdict(spoke, &reply)
 }
 
-fn verdict(spoke: &impl Spoke, reply: &[u8]) -> Result<bool> {
+fn read_verdict(spoke: &impl Spoke, reply: &[u8]) -> Result<bool> {
     match reply {
         [verdict @ (0 | 1)] => Ok(*verdict == 1),
         _ => Err(spoke.malformed("it is no verdict")),
@@ -66,7 +66,8 @@ pub async fn coordinate(
     let ring = Ring::new(modulus);
     let bases = bases(hub.coins(), modulus);
     let short =
-        multiply_all(hub, "jacobi", &Runs::each(std::slice::from_ref(&ring), ITERATIONS)).await?;
+        collect_products(hub, "jacobi", &Runs::each(std::slice::from_ref(&ring), ITERATIONS))
+            .await?;
     let exponent = &plan.long_exponent(modulus) >> 2;
     let long = Kernel::chosen().powers_of(&ring, &bases, &exponent, plan.bits);
     let agree = |(long, short): (Nat, Nat)| long == short || &long + &short == *modulus;

@@ -5,9 +5,10 @@ use biprime_math::{Nat, Rng, Seed};
 use biprime_session::star::{Excerpt, Guest, Host, Star, Switchboard, Uplink};
 use biprime_session::{Error, ErrorKind, Result};
 
-use super::batch::{self, COMMIT, Faults};
-use super::find::Found;
+use super::batch::{self, Faults};
+use super::find::BatchResult;
 use super::plan::Plan;
+use super::rounds::COMMIT;
 use crate::search::CAP_IN_MEANS;
 use crate::{Effort, Progress};
 
@@ -68,7 +69,7 @@ impl Tally {
         Ok(())
     }
 
-    pub(super) fn count(&mut self, found: &Found) {
+    pub(super) fn count(&mut self, found: &BatchResult) {
         if let Some(winner) = &found.winner {
             self.effort.position = self.effort.candidates + winner.index as u64 + 1;
         }
@@ -144,7 +145,7 @@ async fn coordinate_and_judge(
     host: &mut Host<'_, impl Switchboard>,
     plan: &Plan,
     progress: &(impl Fn(Progress) + Sync),
-) -> Result<Found> {
+) -> Result<BatchResult> {
     let found = batch::coordinate_certified(host, plan).await?;
     let faults = faults(host, plan, progress)?;
     batch::give_verdict(host, &faults).await.map(|()| found)

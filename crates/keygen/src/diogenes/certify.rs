@@ -7,11 +7,11 @@ use biprime_proofs::{Reader, Verdict, Writer};
 use biprime_session::star::Excerpt;
 use biprime_session::{Party, Result};
 
-use super::batch::{COMMIT, PROOF};
-use super::find::Own;
+use super::find::BatchSecrets;
 use super::plan::Plan;
-use super::statement::{Sent, Statement, Witness};
-use super::view::{View, Winner, pair};
+use super::rounds::{COMMIT, PROOF};
+use super::statement::{SentValues, Statement, Witness};
+use super::view::{View, Winner, masked_pair};
 
 /// The rounds of a batch that holds a biprime, up to the proof.
 const STEPS: [&str; 10] = [
@@ -47,9 +47,9 @@ pub fn context(party: Party, coins: &Seed) -> Vec<u8> {
 }
 
 /// The message of the party whose batch came from `seed`.
-pub fn prove(view: &View, own: &Own, seed: &Seed, party: Party, coins: &Seed) -> Vec<u8> {
+pub fn prove(view: &View, own: &BatchSecrets, seed: &Seed, party: Party, coins: &Seed) -> Vec<u8> {
     let mut proof = Writer::new(&context(party, coins));
-    proof.send(&SlotSeeds::new(seed, &view.plan.runs).open(&view.hidden()));
+    proof.send(&SlotSeeds::new(seed, &view.plan.runs).open(&view.hidden_slots()));
     Statement::prove(view, &Witness::new(view, own, seed), &seed.derive(b"proof"), &mut proof);
     proof.finish()
 }
@@ -60,11 +60,10 @@ pub fn check(view: &View, excerpt: &Excerpt, party: Party) -> Result<Verdict> {
     let message = excerpt.sent(PROOF, party)?;
     let (coins, _) = excerpt.heard(PROOF).expect("the party has sent in that round");
     let mut proof = Reader::new(&context(party, &coins), &message);
-    let sent =
-        proof.receive(opening_length(view.plan)).and_then(|seeds| replay(view, messages, seeds));
-    Ok(sent
-        .and_then(|sent| Statement::verify(view, &sent, &mut proof))
-        .and_then(|()| proof.finish()))
+    let seeds = proof.receive(opening_length(view.plan));
+    let sent = seeds.and_then(|seeds| replay(view, messages, seeds));
+    let verdict = sent.and_then(|sent| Statement::verify(view, &sent, &mut proof));
+    Ok(verdict.and_then(|()| proof.finish()))
 }
 
 pub fn messages(excerpt: &Excerpt, party: Party) -> Result<Messages> {
@@ -73,13 +72,13 @@ pub fn messages(excerpt: &Excerpt, party: Party) -> Result<Messages> {
 }
 
 /// Compares the `messages` with what the opened `seeds` give, and returns the rest of them.
-pub fn replay(view: &View, messages: Messages, seeds: &[u8]) -> Verdict<Sent> {
+pub fn replay(view: &View, messages: Messages, seeds: &[u8]) -> Verdict<SentValues> {
     let [commit, keys, product, mut decryption, factors, moduli, filter, jacobi, gcd_factors, gcd] =
         messages;
     let plan = view.plan;
-    let lattice = view.plan.lattice;
+    let lattice = plan.lattice;
     let candidates = view.selection.len();
-    let (triples, digest) = SlotSeeds::opened(seeds, &view.hidden()).expand(&plan.runs);
+    let (triples, digest) = SlotSeeds::opened(seeds, &view.hidden_slots()).expand(&plan.runs);
     if commit.get(32..) != Some(&digest) {
         return Err("it opened other seeds than it committed to");
     }
@@ -87,20 +86,21 @@ pub fn replay(view: &View, messages: Messages, seeds: &[u8]) -> Verdict<Sent> {
     let polynomials = [keys, product, decryption].concat();
     lattice.check(&polynomials, 4)?;
     let claims = Claims::new(lattice, polynomials, &triples);
-    let own = Own::new(plan, triples, &view.selection);
+    let own = BatchSecrets::new(plan, triples, &view.selection);
 
     let of_sieve = &own.triples[plan.sieve_runs()];
-    let of_rest = &own.triples[plan.rest_runs()];
+    let of_extension = &own.triples[plan.extension_runs()];
     let sieve = Runs(plan.runs.0[plan.sieve_runs()].to_vec()).decode(&sieve)?;
     compare(of_sieve.iter().map(Triples::product), &sieve, |run| vec![view.slots[run]])?;
     let factors = plan.moduli(candidates).masked().decode(&factors)?;
-    let expected = Products::mask(of_rest, &own.factors[0], &own.factors[1]);
+    let expected = Products::mask(of_extension, &own.factors[0], &own.factors[1]);
     compare(expected, &factors, |_| vec![view.index, candidates + view.index])?;
     let moduli = plan.moduli(candidates).shares().decode(&moduli)?;
-    compare(Products::share(of_rest, &view.opened, None), &moduli, |_| vec![view.index])?;
+    compare(Products::share(of_extension, &view.opened, None), &moduli, |_| vec![view.index])?;
 
     let rings = view.survivors.iter().map(|one| Run { ring: Ring::new(&one.modulus), len: 1 });
-    let filter = Vector::concat(&Runs(rings.collect()).decode(&filter)?.iter().collect::<Vec<_>>());
+    let filter = Runs(rings.collect()).decode(&filter)?;
+    let filter = Vector::concat(&filter.iter().collect::<Vec<_>>());
     let place = view.survivors.partition_point(|one| one.index < view.index);
     let expected = own.filter_powers(plan, &view.survivors);
     compare([expected], std::slice::from_ref(&filter), |_| vec![place])?;
@@ -111,10 +111,10 @@ pub fn replay(view: &View, messages: Messages, seeds: &[u8]) -> Verdict<Sent> {
     let gcd = plan.gcd_product().shares().decode(&gcd)?;
     let shares = sieve.iter().chain(&moduli).chain(&gcd).zip(&view.slots);
     let masked = factors.iter().chain(&gcd_factors).zip(&view.slots[plan.sieve.len()..]);
-    Ok(Sent {
+    Ok(SentValues {
         lattice: claims,
         shares: shares.map(|(run, &slot)| run.get(slot)).collect(),
-        masked: masked.map(|(run, &slot)| pair(run, slot)).collect(),
+        masked: masked.map(|(run, &slot)| masked_pair(run, slot)).collect(),
         powers: [filter.get(place)].into_iter().chain(jacobi[0].iter()).collect(),
     })
 }

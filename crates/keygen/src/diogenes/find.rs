@@ -19,29 +19,33 @@ pub struct Survivor {
 }
 
 /// What all know of a batch.
-pub struct Found {
+pub struct BatchResult {
     pub candidates: usize,
     pub tested: usize,
     pub winner: Option<Survivor>,
 }
 
 /// What one party alone knows of a batch.
-pub struct Own {
+pub struct BatchSecrets {
     pub triples: Vec<Triples>,
     /// Its shares of each p, and of each q.
     pub factors: [Vector; 2],
 }
 
 /// A party's side, with all its randomness from `seed`.
-pub async fn find(spoke: &mut impl Spoke, plan: &Plan, seed: &Seed) -> Result<(Found, Own)> {
+pub async fn find(
+    spoke: &mut impl Spoke,
+    plan: &Plan,
+    seed: &Seed,
+) -> Result<(BatchResult, BatchSecrets)> {
     let (triples, reply) =
         make_triples(spoke, plan.lattice, &plan.runs, plan.sieve.len(), seed).await?;
     let selection =
         plan.select(&reply).ok_or_else(|| spoke.malformed("it is no list of verdicts"))?;
-    let own = Own::new(plan, triples, &selection);
+    let own = BatchSecrets::new(plan, triples, &selection);
 
     let candidates = selection.len();
-    let triples = &own.triples[plan.rest_runs()];
+    let triples = &own.triples[plan.extension_runs()];
     let reply =
         plan.moduli(candidates).take_part(spoke, triples, own.factors.each_ref(), None).await?;
     let survivors = plan.survivors(&reply, candidates);
@@ -49,12 +53,12 @@ pub async fn find(spoke: &mut impl Spoke, plan: &Plan, seed: &Seed) -> Result<(F
 
     let reply = spoke.round("filter", own.filter_powers(plan, &survivors).to_le_bytes()).await?;
     let winner =
-        winner(&reply, &survivors).ok_or_else(|| spoke.malformed("it names no modulus"))?;
-    Ok((Found { candidates, tested: survivors.len(), winner }, own))
+        read_winner(&reply, &survivors).ok_or_else(|| spoke.malformed("it names no modulus"))?;
+    Ok((BatchResult { candidates, tested: survivors.len(), winner }, own))
 }
 
 /// The coordinator's side. Also returns its part of the gcd test's triples.
-pub async fn coordinate(hub: &mut impl Hub, plan: &Plan) -> Result<(Found, Vec<Totals>)> {
+pub async fn coordinate(hub: &mut impl Hub, plan: &Plan) -> Result<(BatchResult, Vec<Totals>)> {
     let (products, mut totals) =
         coordinate_triples(hub, plan.lattice, &plan.runs, plan.sieve.len()).await?;
     let verdicts = plan.sieve.verdicts(&products);
@@ -63,11 +67,11 @@ pub async fn coordinate(hub: &mut impl Hub, plan: &Plan) -> Result<(Found, Vec<T
 
     // The sieve has opened N modulo its own buckets, and N is 1 modulo 4.
     let candidates = selection.len();
-    let of_gcd = totals.split_off(plan.rest.rings().len());
+    let of_gcd = totals.split_off(plan.extension.rings().len());
     let mut residues = selection.of(&products);
     residues.push(Vector::repeat(&Nat::from(1), candidates));
     residues.extend(plan.moduli(candidates).coordinate(hub, &totals, [&plan.offset; 2]).await?);
-    let rings = plan.sieve.buckets.rings().iter().chain(plan.rest.rings());
+    let rings = plan.sieve.buckets.rings().iter().chain(plan.extension.rings());
     let moduli = Buckets::new(rings.map(|ring| ring.modulus().clone())).join(&residues);
 
     // Only a cheater can make one of another length.
@@ -80,17 +84,17 @@ pub async fn coordinate(hub: &mut impl Hub, plan: &Plan) -> Result<(Found, Vec<T
 
     // Does 2^(N + 1) equal 2^(p + q)?
     let run = |one: &Survivor| Run { ring: Ring::new(&one.modulus), len: 1 };
-    let short = multiply_all(hub, "filter", &Runs(survivors.iter().map(run).collect())).await?;
+    let short = collect_products(hub, "filter", &Runs(survivors.iter().map(run).collect())).await?;
     let long = powers_of_two(&survivors, |one| plan.long_exponent(&one.modulus), plan.bits);
     let place = long.iter().zip(&short).position(|(long, short)| *long == short.get(0));
     hub.announce(place.map_or(Vec::new(), |place| (place as u32).to_le_bytes().to_vec()))?;
 
     let winner = place.map(|place| survivors[place].clone());
-    Ok((Found { candidates, tested: survivors.len(), winner }, of_gcd))
+    Ok((BatchResult { candidates, tested: survivors.len(), winner }, of_gcd))
 }
 
 /// The products of every party's numbers for `step`.
-pub async fn multiply_all(hub: &mut impl Hub, step: &str, runs: &Runs) -> Result<Vec<Vector>> {
+pub async fn collect_products(hub: &mut impl Hub, step: &str, runs: &Runs) -> Result<Vec<Vector>> {
     let ones = runs.0.iter().map(|run| run.ring.repeat(&Nat::from(1), run.len));
     let products = std::sync::Mutex::new(ones.collect::<Vec<_>>());
     let multiply = |_, message: &[u8]| {
@@ -104,13 +108,13 @@ pub async fn multiply_all(hub: &mut impl Hub, step: &str, runs: &Runs) -> Result
     Ok(std::mem::take(&mut lock(&products)))
 }
 
-impl Own {
+impl BatchSecrets {
     /// A share is 0 modulo 4, has the chosen triples' residues, and is a random number of periods up.
     pub fn new(plan: &Plan, triples: Vec<Triples>, selection: &Selection) -> Self {
         let share = |residue: fn(&Triples) -> &Vector, side: usize| {
             let residues = selection.of(triples[plan.sieve_runs()].iter().map(residue));
             let mut share = plan.sieve.buckets.join(&residues).resized(plan.bits.div_ceil(128));
-            let spare = triples[plan.rest_runs()][side].spare.slice(0..selection.len());
+            let spare = triples[plan.extension_runs()][side].spare.slice(0..selection.len());
             let steps = Ring::new(&Nat::from(plan.steps)).reduce(&spare);
             share.add_scaled(&steps, plan.sieve.period());
             share
@@ -164,7 +168,7 @@ impl Plan {
     }
 }
 
-pub fn winner(reply: &[u8], survivors: &[Survivor]) -> Option<Option<Survivor>> {
+pub fn read_winner(reply: &[u8], survivors: &[Survivor]) -> Option<Option<Survivor>> {
     if reply.is_empty() {
         return Some(None);
     }

@@ -9,7 +9,7 @@ use biprime_session::{Numbers, Party, Result, Session};
 use futures_util::future::{OptionFuture, try_join};
 
 use super::ceremony::Tally;
-use super::find::{self, Found, Survivor};
+use super::find::{self, BatchResult, Survivor};
 use super::plan::Plan;
 use crate::{Candidate, Effort, Progress};
 
@@ -40,18 +40,16 @@ impl<'a> LatticeSearch<'a> {
             let coordinator = holders[self.tally.batches as usize % holders.len()];
             let (found, piece) = match holders.contains(&session.me()) {
                 true => self.batch(&session.among(&holders), coordinator).await?,
-                false => (self.hear(&session, coordinator).await?, None),
+                false => (self.receive_result(&session, coordinator).await?, None),
             };
             if session.me() == coordinator {
-                self.tell(&session, &found);
+                self.announce_result(&session, &found);
             }
             self.tally.count(&found);
             if let Some(Survivor { modulus, .. }) = found.winner {
                 let own = |_| piece.clone().expect("a holder has its piece");
-                return Ok(Candidate {
-                    modulus,
-                    factors: SharedIntegers(self.engine.input(2, own)),
-                });
+                let factors = SharedIntegers(self.engine.input(2, own));
+                return Ok(Candidate { modulus, factors });
             }
         }
     }
@@ -60,7 +58,7 @@ impl<'a> LatticeSearch<'a> {
         &self,
         session: &Session,
         coordinator: Party,
-    ) -> Result<(Found, Option<Vector>)> {
+    ) -> Result<(BatchResult, Option<Vector>)> {
         let plan = &self.plan;
         let seed = session.rng().seed();
         let (mut spoke, mut hub) = within(session, coordinator);
@@ -77,7 +75,7 @@ impl<'a> LatticeSearch<'a> {
     }
 
     /// Tells the parties that hold no piece how the batch ended.
-    fn tell(&self, session: &Session, found: &Found) {
+    fn announce_result(&self, session: &Session, found: &BatchResult) {
         let (index, modulus) =
             found.winner.clone().map_or((0, Nat::from(0)), |one| (one.index, one.modulus));
         let counts = [found.candidates, found.tested, index].map(|count| Nat::from(count as u64));
@@ -86,13 +84,17 @@ impl<'a> LatticeSearch<'a> {
         others.for_each(|party| session.step("news").send(party, &news));
     }
 
-    async fn hear(&self, session: &Session, coordinator: Party) -> Result<Found> {
+    async fn receive_result(&self, session: &Session, coordinator: Party) -> Result<BatchResult> {
         let shape = Numbers { len: 4, below: &self.bound() };
         let news: Vector = session.step("news").receive(coordinator, shape).await?;
         let [candidates, tested, index] = [0, 1, 2].map(|at| news.row(at)[0] as u32 as usize);
         let modulus = news.get(3).trimmed_vartime();
-        let is_one = modulus.bits() == self.plan.bits && modulus.words()[0] % 4 == 1;
-        Ok(Found { candidates, tested, winner: is_one.then_some(Survivor { index, modulus }) })
+        let is_modulus = modulus.bits() == self.plan.bits && modulus.words()[0] % 4 == 1;
+        Ok(BatchResult {
+            candidates,
+            tested,
+            winner: is_modulus.then_some(Survivor { index, modulus }),
+        })
     }
 
     fn bound(&self) -> Nat {

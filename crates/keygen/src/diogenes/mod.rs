@@ -10,6 +10,7 @@ mod certify;
 mod find;
 mod in_session;
 mod plan;
+mod rounds;
 mod sieve;
 mod statement;
 #[cfg(test)]

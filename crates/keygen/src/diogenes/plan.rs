@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use biprime_lattice::{Buckets, Lattice, PARTY_BITS, Products, Run, Runs, STATISTICAL_BITS};
+use biprime_lattice::{Buckets, Lattice, PARTY_BITS, Products, Runs, STATISTICAL_BITS};
 use biprime_math::Nat;
 
 use super::sieve::Sieve;
@@ -21,7 +21,7 @@ pub struct Plan {
     /// A share is below this many periods of the sieve.
     pub steps: u64,
     /// With the sieve's, these buckets determine a modulus.
-    pub rest: Buckets,
+    pub extension: Buckets,
     pub gcd: Buckets,
     pub runs: Runs,
     /// The most candidates in a batch.
@@ -37,21 +37,21 @@ impl Plan {
         let sieve = Sieve::new(sampler.smooth.primes());
         let smooth = sampler.smooth.ring().modulus();
         let offset = &sampler.offset + &(smooth * (3 * (smooth.words()[0] % 4) % 4));
-        let rest = Buckets::covering(bits + 1 - sieve.period().bits());
+        let extension = Buckets::covering(bits + 1 - sieve.period().bits());
         let gcd = Buckets::covering(bits + gcd_mask_bits(bits) + PARTY_BITS + 1);
 
-        let runs = |candidates: usize| {
-            let rest = Runs::each(rest.rings(), candidates).0;
-            let runs: [Vec<Run>; 3] = [sieve.runs(candidates), rest, Runs::each(gcd.rings(), 1).0];
-            Runs(runs.concat())
+        let runs_for = |candidates: usize| {
+            let extension = Runs::each(extension.rings(), candidates).0;
+            let gcd = Runs::each(gcd.rings(), 1).0;
+            Runs([sieve.runs(candidates), extension, gcd].concat())
         };
         let counts: Vec<usize> = (1..lattice.degree()).collect();
-        let capacity = counts.partition_point(|&count| runs(count).count() <= lattice.degree());
-        let runs = runs(capacity);
+        let capacity = counts.partition_point(|&count| runs_for(count).count() <= lattice.degree());
+        let runs = runs_for(capacity);
         let expected = sampler.expected_pairs();
         let steps = sampler.steps.words()[0];
         let offset = offset.trimmed_vartime();
-        Self { lattice, bits, sieve, offset, steps, rest, gcd, runs, capacity, expected }
+        Self { lattice, bits, sieve, offset, steps, extension, gcd, runs, capacity, expected }
     }
 
     /// So many batches hold a biprime more than half of the time.
@@ -63,17 +63,17 @@ impl Plan {
         0..self.sieve.len()
     }
 
-    pub fn rest_runs(&self) -> Range<usize> {
-        self.sieve.len()..self.sieve.len() + self.rest.rings().len()
+    pub fn extension_runs(&self) -> Range<usize> {
+        self.sieve.len()..self.sieve.len() + self.extension.rings().len()
     }
 
     pub fn gcd_runs(&self) -> Range<usize> {
-        self.rest_runs().end..self.runs.0.len()
+        self.extension_runs().end..self.runs.0.len()
     }
 
     /// The multiplication of so many `candidates`' factors.
     pub fn moduli(&self, candidates: usize) -> Products<'_> {
-        Products { buckets: &self.rest, len: candidates, steps: ["factors", "moduli"] }
+        Products { buckets: &self.extension, len: candidates, steps: ["factors", "moduli"] }
     }
 
     /// The multiplication in the gcd test.

@@ -6,7 +6,7 @@
 use biprime_lattice::{BUCKET_BITS, Buckets, Run};
 use biprime_math::{Nat, Vector};
 
-use crate::sample::one_in;
+use crate::sample::draws_per_survivor;
 
 /// The small primes, in buckets.
 pub struct Sieve {
@@ -21,7 +21,8 @@ pub struct Selection(pub Vec<Vec<usize>>);
 impl Sieve {
     pub fn new(primes: impl Iterator<Item = u64>) -> Self {
         let primes: Vec<u64> = primes.collect();
-        let primes = (1..).find_map(|count| spread(&primes, count)).expect("enough buckets fit");
+        let primes =
+            (1..).find_map(|count| assign_buckets(&primes, count)).expect("enough buckets fit");
         let product = |primes: &Vec<u64>| primes.iter().fold(Nat::from(1), |all, &one| &all * one);
         Self { buckets: Buckets::new(primes.iter().map(product).chain([Nat::from(4)])), primes }
     }
@@ -39,7 +40,7 @@ impl Sieve {
     /// Slots enough for so many `candidates`: what each bucket takes on average, and one deviation.
     pub fn runs(&self, candidates: usize) -> Vec<Run> {
         let run = |(primes, ring): (&Vec<u64>, &_)| {
-            let tries = tries(primes);
+            let tries = pairs_per_survivor(primes);
             let mean = candidates as f64 * tries;
             Run { ring: Clone::clone(ring), len: (mean + (mean * (tries - 1.0)).sqrt()) as usize }
         };
@@ -86,12 +87,13 @@ impl Selection {
 
 /// `primes` in `count` buckets, if they fit. Each goes where pairs pass most often: with all the
 /// smallest primes in one bucket, only one pair in twenty would pass there.
-fn spread(primes: &[u64], count: usize) -> Option<Vec<Vec<u64>>> {
+fn assign_buckets(primes: &[u64], count: usize) -> Option<Vec<Vec<u64>>> {
     let mut buckets = vec![(1u128, Vec::new()); count];
     for &prime in primes {
         let has_room = |bucket: &&mut (u128, _)| (bucket.0 * u128::from(prime)) >> BUCKET_BITS == 0;
         let open = buckets.iter_mut().filter(has_room);
-        let (product, primes) = open.min_by(|x, y| tries(&x.1).total_cmp(&tries(&y.1)))?;
+        let (product, primes) =
+            open.min_by(|x, y| pairs_per_survivor(&x.1).total_cmp(&pairs_per_survivor(&y.1)))?;
         *product *= u128::from(prime);
         primes.push(prime);
     }
@@ -99,7 +101,7 @@ fn spread(primes: &[u64], count: usize) -> Option<Vec<Vec<u64>>> {
 }
 
 /// One pair in this many has no factor among `primes`.
-fn tries(primes: &[u64]) -> f64 {
-    let one_in = one_in(primes.iter().copied());
-    one_in * one_in
+fn pairs_per_survivor(primes: &[u64]) -> f64 {
+    let draws_per_survivor = draws_per_survivor(primes.iter().copied());
+    draws_per_survivor * draws_per_survivor
 }

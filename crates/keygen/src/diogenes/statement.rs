@@ -1,14 +1,14 @@
 //! Section V-B: all that a party proves of a batch that holds a biprime, about one witness.
 //! `docs/protocols/diogenes.md` maps each message to its constraint.
 
-use biprime_lattice::{Claims, MASK_BITS, Relation, Secret, Secrets};
+use biprime_lattice::{Claims, MASK_BITS, Relation, Secret, Secrets, Triples};
 use biprime_math::{Nat, Ring, Rng, Seed, Vector};
 use biprime_proofs::{
     Combination, Congruences, Many, Number, Powers, Reader, System, Verdict, Writer,
 };
 
 use super::biprimality::gcd_secrets;
-use super::find::Own;
+use super::find::BatchSecrets;
 use super::plan::{Plan, gcd_mask_bits};
 use super::view::{View, Winner};
 
@@ -26,7 +26,7 @@ pub struct Witness {
 }
 
 /// What a party has sent that depends on the witness.
-pub struct Sent {
+pub struct SentValues {
     pub lattice: Claims,
     /// Its share of the winner's product in each run.
     pub shares: Vec<Nat>,
@@ -51,14 +51,13 @@ struct Encryption<'a> {
 }
 
 impl Witness {
-    pub fn new(view: &View, own: &Own, seed: &Seed) -> Self {
+    pub fn new(view: &View, own: &BatchSecrets, seed: &Seed) -> Self {
         let secrets = Secrets { lattice: view.plan.lattice, seed, triples: &own.triples };
-        let triples = own.triples.iter().zip(&view.slots);
+        let triple =
+            |(run, &slot): (&Triples, &usize)| [&run.a, &run.b, &run.z].map(|x| x.get(slot));
         Self {
             polynomials: Secret::IN_COEFFICIENTS.map(|one| secrets.get(one).to_vector()).into(),
-            triples: triples
-                .map(|(run, &at)| [&run.a, &run.b, &run.z].map(|x| x.get(at)))
-                .collect(),
+            triples: own.triples.iter().zip(&view.slots).map(triple).collect(),
             quarters: own.factors.each_ref().map(|shares| &shares.get(view.index) >> 2),
             gcd: gcd_secrets(view.plan, &view.winner.modulus, seed),
         }
@@ -71,7 +70,7 @@ impl Statement {
         plan: &Plan,
         winner: &Winner,
         prover: Option<(&Witness, Seed)>,
-        sent: Option<&Sent>,
+        sent: Option<&SentValues>,
     ) -> Self {
         let mut system = System::new(plan.lattice.degree());
         let (witness, seed) = prover.unzip();
@@ -96,29 +95,26 @@ impl Statement {
 
         let [zero, one, four] = [0, 1, 4].map(Nat::from);
         for (run, (bucket, [a, b, z])) in buckets.zip(&triples).enumerate() {
-            let minus = &bucket.checked_sub(&one).expect("a bucket is not zero");
+            let minus_one = &bucket.checked_sub(&one).expect("a bucket is not zero");
             let share = sent.map(|sent| &sent.shares[run]);
             let Some(later) = run.checked_sub(plan.sieve.len()) else {
-                system.congruence(&[(&four, &p), (minus, a)], bucket, Some(&zero));
-                system.congruence(&[(&four, &q), (minus, b)], bucket, Some(&zero));
-                system.congruence(&[(minus, z)], bucket, share);
+                system.congruence(&[(&four, &p), (minus_one, a)], bucket, Some(&zero));
+                system.congruence(&[(&four, &q), (minus_one, b)], bucket, Some(&zero));
+                system.congruence(&[(minus_one, z)], bucket, share);
                 continue;
             };
             let [e, d] = &winner.opened[later];
             let masked = |side: usize| sent.map(|sent| &sent.masked[later][side]);
-            if plan.rest_runs().contains(&run) {
-                system.congruence(&[(&four, &p), (minus, a)], bucket, masked(0));
-                system.congruence(&[(&four, &q), (minus, b)], bucket, masked(1));
-                system.congruence(&[(e, b), (d, a), (minus, z)], bucket, share);
+            if plan.extension_runs().contains(&run) {
+                system.congruence(&[(&four, &p), (minus_one, a)], bucket, masked(0));
+                system.congruence(&[(&four, &q), (minus_one, b)], bucket, masked(1));
+                system.congruence(&[(e, b), (d, a), (minus_one, z)], bucket, share);
             } else {
                 let modulus = &winner.modulus.div_rem_vartime(bucket).1;
-                system.congruence(&[(&one, &multiplier), (minus, a)], bucket, masked(0));
-                system.congruence(&[(&four, &p), (&four, &q), (minus, b)], bucket, masked(1));
-                system.congruence(
-                    &[(e, b), (d, a), (minus, z), (modulus, &multiple)],
-                    bucket,
-                    share,
-                );
+                system.congruence(&[(&one, &multiplier), (minus_one, a)], bucket, masked(0));
+                system.congruence(&[(&four, &p), (&four, &q), (minus_one, b)], bucket, masked(1));
+                let masked_product = [(e, b), (d, a), (minus_one, z), (modulus, &multiple)];
+                system.congruence(&masked_product, bucket, share);
             }
         }
 
@@ -135,18 +131,14 @@ impl Statement {
     }
 
     pub fn prove(view: &View, witness: &Witness, seed: &Seed, proof: &mut Writer) {
-        let this =
-            &Self::new(view.plan, &view.winner, Some((witness, seed.derive(b"masks"))), None);
+        let prover = (witness, seed.derive(b"masks"));
+        let this = &Self::new(view.plan, &view.winner, Some(prover), None);
         let encryption = Encryption { statement: this, view, claims: None };
-        this.system.prove(
-            proof,
-            &encryption,
-            |proof| this.powers.prove(proof),
-            seed.derive(b"rows"),
-        );
+        let row_seed = seed.derive(b"rows");
+        this.system.prove(proof, &encryption, |proof| this.powers.prove(proof), row_seed);
     }
 
-    pub fn verify(view: &View, sent: &Sent, proof: &mut Reader) -> Verdict {
+    pub fn verify(view: &View, sent: &SentValues, proof: &mut Reader) -> Verdict {
         let this = &Self::new(view.plan, &view.winner, None, Some(sent));
         let encryption = Encryption { statement: this, view, claims: Some(&sent.lattice) };
         let powers = Vector::from_nats(view.plan.width(), &sent.powers);
@@ -163,7 +155,7 @@ impl Congruences for Encryption<'_> {
         let Relation { coefficients, slots, total } =
             self.view.publics.relation(index, rng, self.claims);
         let mut numbers = Vec::new();
-        for (triple, slot) in self.statement.triples.iter().zip(self.view.hidden()) {
+        for (triple, slot) in self.statement.triples.iter().zip(self.view.hidden_slots()) {
             numbers.extend(triple.iter().cloned().zip(slots.iter().map(|weights| weights[slot])));
         }
         let rows = self.statement.polynomials.iter().copied().zip(coefficients).collect();

@@ -7,14 +7,14 @@ use biprime_math::{Nat, Seed, Vector};
 use biprime_session::star::{Reply, Spoke, Star};
 use biprime_session::{Error, Party, Result};
 
-use super::batch::COMMIT;
 use super::biprimality::bases;
-use super::find::{Survivor, winner};
+use super::find::{Survivor, read_winner};
 use super::plan::Plan;
+use super::rounds::COMMIT;
 use super::sieve::Selection;
 
 /// For each step, the coins before it and its reply.
-pub type Heard = BTreeMap<String, (Seed, Reply)>;
+pub type Replies = BTreeMap<String, (Seed, Reply)>;
 
 pub struct View<'a> {
     pub plan: &'a Plan,
@@ -48,15 +48,16 @@ impl<'a> View<'a> {
         let selection = plan.select(&reply("decryption")?)?;
         let opened = plan.moduli(selection.len()).masked().decode(&reply("factors")?).ok()?;
         let survivors = plan.survivors(&reply("moduli")?, selection.len())?;
-        let Survivor { index, modulus } = winner(&reply("filter")?, &survivors)??;
+        let Survivor { index, modulus } = read_winner(&reply("filter")?, &survivors)??;
         let of_gcd = plan.gcd_product().masked().decode(&reply("gcd factors")?).ok()?;
 
         let slots = selection.0.iter().map(|slots| slots[index]);
-        let slots = slots.chain(plan.rest_runs().map(|_| index)).chain(plan.gcd_runs().map(|_| 0));
-        let pairs = opened.iter().map(|run| pair(run, index));
+        let slots =
+            slots.chain(plan.extension_runs().map(|_| index)).chain(plan.gcd_runs().map(|_| 0));
+        let pairs = opened.iter().map(|run| masked_pair(run, index));
         let winner = Winner {
             bases: bases(heard("jacobi")?.0, &modulus),
-            opened: pairs.chain(of_gcd.iter().map(|run| pair(run, 0))).collect(),
+            opened: pairs.chain(of_gcd.iter().map(|run| masked_pair(run, 0))).collect(),
             modulus,
         };
         let slots = slots.collect();
@@ -64,7 +65,7 @@ impl<'a> View<'a> {
     }
 
     /// The winner's slots, counted over all runs.
-    pub fn hidden(&self) -> Vec<usize> {
+    pub fn hidden_slots(&self) -> Vec<usize> {
         let mut start = 0;
         let overall = |(run, slot): (&biprime_lattice::Run, &usize)| {
             start += run.len;
@@ -75,46 +76,49 @@ impl<'a> View<'a> {
 }
 
 /// The numbers at `index` of both halves.
-pub fn pair(masked: &Vector, index: usize) -> [Nat; 2] {
+pub fn masked_pair(masked: &Vector, index: usize) -> [Nat; 2] {
     [masked.get(index), masked.get(masked.len() / 2 + index)]
 }
 
 /// A spoke that keeps what it hears.
-pub struct Listener<'a, S>(&'a mut S, Heard);
+pub struct RecordingSpoke<'a, S> {
+    spoke: &'a mut S,
+    replies: Replies,
+}
 
-impl<'a, S> Listener<'a, S> {
+impl<'a, S> RecordingSpoke<'a, S> {
     pub fn new(spoke: &'a mut S) -> Self {
-        Self(spoke, Heard::new())
+        Self { spoke, replies: Replies::new() }
     }
 
-    pub fn finish(self) -> Heard {
-        self.1
+    pub fn finish(self) -> Replies {
+        self.replies
     }
 }
 
-impl<S: Spoke> Star for Listener<'_, S> {
+impl<S: Spoke> Star for RecordingSpoke<'_, S> {
     fn size(&self) -> usize {
-        self.0.size()
+        self.spoke.size()
     }
 
     fn coins(&self) -> Seed {
-        self.0.coins()
+        self.spoke.coins()
     }
 }
 
-impl<S: Spoke> Spoke for Listener<'_, S> {
+impl<S: Spoke> Spoke for RecordingSpoke<'_, S> {
     fn me(&self) -> Party {
-        self.0.me()
+        self.spoke.me()
     }
 
     async fn round(&mut self, step: &str, message: Vec<u8>) -> Result<Reply> {
         let coins = self.coins();
-        let reply = self.0.round(step, message).await?;
-        self.1.insert(step.to_owned(), (coins, reply.clone()));
+        let reply = self.spoke.round(step, message).await?;
+        self.replies.insert(step.to_owned(), (coins, reply.clone()));
         Ok(reply)
     }
 
     fn malformed(&self, fault: &str) -> Error {
-        self.0.malformed(fault)
+        self.spoke.malformed(fault)
     }
 }

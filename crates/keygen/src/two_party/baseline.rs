@@ -7,8 +7,8 @@ use biprime_ot::gilboa::multiply_full_width;
 use biprime_session::{Numbers, Result, Session};
 use biprime_threshold::{Committee, Kind};
 
-use super::search::{Found, Search};
-use super::{TwoParty, start, totient_part};
+use super::ceremony::{TwoParty, start, totient_part};
+use super::search::{Search, Survivor};
 use crate::deal::share_key;
 use crate::exponent::MaskedExponent;
 use crate::{Outcome, PUBLIC_EXPONENT, Test};
@@ -30,22 +30,21 @@ impl TwoParty {
             let q = ring.reduce(&q);
             let mut share = multiply_full_width(&session, link, ring, bits / 2, &p, &q).await?;
             ring.add(&mut share, &ring.mul(&p, &q));
-            add_up(&session.step("shares"), ring, share).await
+            open_sum(&session.step("shares"), ring, share).await
         };
         let at_once = MESSAGE_BYTES / (bits / 2 * 8 * ring.width());
         let mut search = Search::new(session.step("search"), engine, link, None, bits, at_once);
         loop {
-            let found = search.next(multiply, &|_| Ok(()), &|_| {}).await?;
+            let survivor = search.next(multiply, &|_| Ok(()), &|_| {}).await?;
             let step = session.step(format!("candidate {}", search.effort().position));
             let test = Test::BonehFranklin;
-            if test
-                .run(&step.step("test"), engine, &found.candidate, test.worst_case_iterations())
-                .await?
+            let iterations = test.worst_case_iterations();
+            if test.run(&step.step("test"), engine, &survivor.candidate, iterations).await?
                 && let Some(exponent) =
-                    private_exponent(&step.step("exponent"), engine, &found).await?
+                    private_exponent(&step.step("exponent"), engine, &survivor).await?
             {
                 let (key, share) =
-                    share_key(session, engine, found.candidate.modulus, exponent).await?;
+                    share_key(session, engine, survivor.candidate.modulus, exponent).await?;
                 session.forget_randomness();
                 return Ok(Outcome { key, share, effort: search.effort() });
             }
@@ -58,31 +57,36 @@ impl TwoParty {
 async fn private_exponent(
     session: &Session,
     engine: &Engine,
-    found: &Found,
+    survivor: &Survivor,
 ) -> Result<Option<MaskedExponent>> {
     let e = Nat::from(PUBLIC_EXPONENT);
     let is_first = session.me().index() == 0;
     let field = Ring::new(&e);
-    let part = totient_part(session, found);
-    let signed = field
-        .scale(&field.repeat(&part, 1), &Nat::from(if is_first { PUBLIC_EXPONENT - 1 } else { 1 }));
-    let Some(zeta) = field.invert_vartime(&add_up(&session.step("w"), &field, signed).await?)
-    else {
+    let part = totient_part(session, survivor);
+    let sign = Nat::from(if is_first { PUBLIC_EXPONENT - 1 } else { 1 });
+    let signed = field.scale(&field.repeat(&part, 1), &sign);
+    let minus_totient = open_sum(&session.step("w"), &field, signed).await?;
+    let Some(zeta) = field.invert_vartime(&minus_totient) else {
         return Ok(None);
     };
     let quotient = (&(&part * &zeta.get(0)) + u64::from(is_first)).div_rem_vartime(&e).0;
 
-    let mask_bound = Nat::power_of_two(Committee::mask_bits(found.candidate.modulus.bits()));
+    let mask_bound = Nat::power_of_two(Committee::mask_bits(survivor.candidate.modulus.bits()));
     let masks = engine.sample(&session.step("masks"), 1, |_, rng| rng.vector_below(&mask_bound, 1));
     let ring = Ring::new(&(&mask_bound * 4));
     let mut excess =
         ring.reduce(masks.get(session.me().index()).expect("each party holds a piece"));
-    (if is_first { Ring::sub } else { Ring::add })(&ring, &mut excess, &ring.repeat(&quotient, 1));
-    let excess = add_up(&session.step("excess"), &ring, excess).await?.get(0);
+    let quotient = ring.repeat(&quotient, 1);
+    if is_first {
+        ring.sub(&mut excess, &quotient)
+    } else {
+        ring.add(&mut excess, &quotient)
+    }
+    let excess = open_sum(&session.step("excess"), &ring, excess).await?.get(0);
     Ok(Some(MaskedExponent { masks: SharedIntegers(masks), excess, kind: Kind::Rsa }))
 }
 
-async fn add_up(session: &Session, ring: &Ring, own: Vector) -> Result<Vector> {
+async fn open_sum(session: &Session, ring: &Ring, own: Vector) -> Result<Vector> {
     let shape = Numbers { len: own.len(), below: ring.modulus() };
     let mut both = session.exchange(own, shape).await?;
     let mut sum = both.remove(0);

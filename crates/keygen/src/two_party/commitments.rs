@@ -26,7 +26,7 @@ pub struct Committer {
     key: Zeroizing<Block>,
     /// The first counter of this party, and of the peer.
     nonces: [Block; 2],
-    pub their_key: Commitment,
+    pub peer_key_commitment: Commitment,
     blocks_used: AtomicU64,
 }
 
@@ -47,18 +47,17 @@ impl Committer {
         let key = Zeroizing::new(session.rng().block());
         let blocks_used = AtomicU64::new(0);
         let unknown = Commitment { counter: 0, bits: 0, value: Nat::from(0) };
-        let mut committer = Self { key, nonces, their_key: unknown, blocks_used };
+        let mut committer = Self { key, nonces, peer_key_commitment: unknown, blocks_used };
         let zero = Vector::zeros(1, 1);
-        committer.their_key = committer
-            .exchange(&session.step("commitment"), &zero, KEY_COMMITMENT_BITS)
-            .await?
-            .remove(0);
+        let step = session.step("commitment");
+        committer.peer_key_commitment =
+            committer.exchange(&step, &zero, KEY_COMMITMENT_BITS).await?.remove(0);
 
         // The prover's constants count for nothing as it evaluates, but it must garble them again.
         let own = Commitment {
             counter: nonces[0],
             value: keystream(&committer.key, nonces[0], KEY_COMMITMENT_BITS),
-            ..committer.their_key
+            ..committer.peer_key_commitment
         };
         let statement = |commitment: Commitment| {
             move |gates: &mut Gates, key: &[Wire]| {
@@ -69,9 +68,10 @@ impl Committer {
         let witness = Wiped::from_fn(KEY_BITS, |bit| committer.key_bit(bit));
         let [proving, verifying] =
             [session.me(), peer].map(|prover| session.step(format!("proof {}", prover.number())));
+        let theirs = committer.peer_key_commitment.clone();
         try_join(
             prove_knowledge(&proving, peer, &witness, statement(own)),
-            verify_knowledge(&verifying, peer, KEY_BITS, statement(committer.their_key.clone())),
+            verify_knowledge(&verifying, peer, KEY_BITS, statement(theirs)),
         )
         .await?;
         Ok(committer)
@@ -98,9 +98,8 @@ impl Committer {
         }
         let both = session.exchange(own, Numbers { len: numbers.len(), below: &bound }).await?;
         let theirs = both[1 - session.me().index()].iter().enumerate();
-        Ok(theirs
-            .map(|(index, value)| Commitment { counter: counter(1, index), bits, value })
-            .collect())
+        let commitment = |(index, value)| Commitment { counter: counter(1, index), bits, value };
+        Ok(theirs.map(commitment).collect())
     }
 
     pub fn key_bit(&self, bit: usize) -> bool {

@@ -10,40 +10,40 @@ use biprime_threshold::{Kind, STATISTICAL_BITS};
 
 use super::commitments::{Commitment, Committer, KEY_BITS};
 use super::powers;
-use super::search::Found;
-use super::sieve::Shape;
+use super::search::Survivor;
+use super::sieve::FactorForm;
 use super::statement::Statement;
 use crate::exponent::MaskedExponent;
 
-/// Convinces each party that `found` is a biprime made of the shares that both committed to.
+/// Convinces each party that `survivor` is a biprime made of the shares that both committed to.
 pub async fn prove(
     session: &Session,
     engine: &Engine,
     link: &Link,
     committer: &Committer,
-    found: &Found,
+    survivor: &Survivor,
     paillier: bool,
 ) -> Result<MaskedExponent> {
-    let modulus = &found.candidate.modulus;
+    let modulus = &survivor.candidate.modulus;
     let peer = link.peer();
     let ring = Ring::new(modulus);
-    let shape = Shape { factor_bits: modulus.bits() / 2 };
-    let gcd = GcdTest::run(&session.step("gcd"), link, committer, &ring, found).await?;
-    if !found.candidate.passes_public_checks() || gcd.sigma.jacobi_vartime(modulus) == 0 {
+    let form = FactorForm { factor_bits: modulus.bits() / 2 };
+    let gcd = GcdTest::run(&session.step("gcd"), link, committer, &ring, survivor).await?;
+    if !survivor.candidate.passes_public_checks() || gcd.sigma.jacobi_vartime(modulus) == 0 {
         return Err(session.blame([peer], "the modulus passed the filter but is no biprime"));
     }
-    let [p, q] = [0, 1].map(|side| found.shares.get(side));
+    let [p, q] = [0, 1].map(|side| survivor.shares.get(side));
     let claims =
-        powers::test(&session.step("test"), peer, committer, shape, &ring, &(&p + &q)).await?;
+        powers::test(&session.step("test"), peer, committer, form, &ring, &(&p + &q)).await?;
 
     // Steps 11 to 13.
     let [r_commitment, z_commitment] = gcd.commitments;
     let statement = Statement {
-        shape,
+        form,
         modulus,
         sigma: &gcd.sigma,
-        key: &committer.their_key,
-        numbers: [&found.commitments[0], &found.commitments[1], &r_commitment, &z_commitment],
+        key: &committer.peer_key_commitment,
+        numbers: [&survivor.commitments[0], &survivor.commitments[1], &r_commitment, &z_commitment],
         claims: &claims,
         paillier,
     };
@@ -53,13 +53,11 @@ pub async fn prove(
     let as_garbler = statement.input(&mask, [&p, &q, &gcd.r, &gcd.z]);
     let key = Wiped::from_fn(KEY_BITS, |bit| u8::from(committer.key_bit(bit)));
     let as_evaluator = Wiped::concat(&[&as_garbler[..statement.mask_bits()], &key]);
-    let output =
-        dual_execution(&session.step("circuit"), link, &statement, [&as_garbler, &as_evaluator])
-            .await?;
+    let step = session.step("circuit");
+    let output = dual_execution(&step, link, &statement, [&as_garbler, &as_evaluator]).await?;
     if !output.is_odd() {
-        return Err(
-            session.blame([peer], "the modulus is not made of the shares that it committed to")
-        );
+        let what = "the modulus is not made of the shares that it committed to";
+        return Err(session.blame([peer], what));
     }
 
     // For Paillier d is rφ, and φ is 1 - p - q modulo N.
@@ -87,7 +85,7 @@ impl GcdTest {
         link: &Link,
         committer: &Committer,
         ring: &Ring,
-        found: &Found,
+        survivor: &Survivor,
     ) -> Result<Self> {
         let modulus = ring.modulus();
         let mut rng = session.rng();
@@ -99,9 +97,8 @@ impl GcdTest {
             committer.exchange(&session.step("z"), &z, z_bits).await?.remove(0),
         ];
         let one = Nat::from(u64::from(session.me().index() == 0));
-        let sum = (&found.pieces.get(0) + &found.pieces.get(1))
-            .checked_sub(&one)
-            .expect("a first piece is not zero");
+        let sum = &survivor.pieces.get(0) + &survivor.pieces.get(1);
+        let sum = sum.checked_sub(&one).expect("a first piece is not zero");
         let [sum, blind] = [sum, &z.get(0) * modulus].map(|number| Vector::repeat(&number, 1));
         let bits = modulus.bits() + z_bits + 2;
         let sigma =

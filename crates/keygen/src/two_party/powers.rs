@@ -6,8 +6,8 @@ use biprime_session::{Numbers, Party, Result, Session};
 use biprime_threshold::STATISTICAL_BITS;
 
 use super::commitments::{Commitment, Committer};
-use super::sieve::Shape;
-use crate::biprimality::draw_bases;
+use super::sieve::FactorForm;
+use crate::bases::draw_bases;
 
 /// The paper's s. A cheater gets through the test, or through the proof, once in 2^s.
 const REPETITIONS: usize = 88;
@@ -24,7 +24,7 @@ pub async fn test(
     session: &Session,
     peer: Party,
     committer: &Committer,
-    shape: Shape,
+    form: FactorForm,
     ring: &Ring,
     x: &Nat,
 ) -> Result<Vec<Claim>> {
@@ -33,29 +33,32 @@ pub async fn test(
     let bases =
         draw_bases(&mut Rng::new(session.step("bases").toss().await?), modulus, REPETITIONS, &[1]);
     let each = |numbers: &Vector| numbers.iter().collect::<Vec<_>>();
-    let swap = async |name: &str, own: Vector, below: &Nat| {
+    let exchange = async |name: &str, own: Vector, below: &Nat| {
         let shape = Numbers { len: own.len(), below };
         Ok(session.step(name).exchange(own, shape).await?.swap_remove(peer.index()))
     };
 
     // Steps 1 to 4. A quarter of φ is a public number less both parties' x.
-    let own = kernel.powers_of(ring, &bases, x, shape.share_bits() + 1);
-    let theirs = swap("powers", own.clone(), modulus).await?;
-    let whole = &(modulus + 1).checked_sub(&(&shape.least() * 2)).expect("N is longer") >> 2;
-    let due = kernel.powers_of(ring, &bases, &whole, modulus.bits());
+    let own = kernel.powers_of(ring, &bases, x, form.share_bits() + 1);
+    let theirs = exchange("powers", own.clone(), modulus).await?;
+    let public_term = &(modulus + 1).checked_sub(&(&form.least() * 2)).expect("N is longer") >> 2;
+    let expected = kernel.powers_of(ring, &bases, &public_term, modulus.bits());
     let both = ring.mul(&own, &theirs);
-    if !due.iter().zip(both.iter()).all(|(due, both)| due == both || &due + &both == *modulus) {
+    if !expected
+        .iter()
+        .zip(both.iter())
+        .all(|(expected, both)| expected == both || &expected + &both == *modulus)
+    {
         return Err(session.blame([peer], "the modulus passed the filter but fails the test"));
     }
 
     // Steps 5 and 6.
-    let mask_bits = shape.share_bits() + 1 + STATISTICAL_BITS;
+    let mask_bits = form.share_bits() + 1 + STATISTICAL_BITS;
     let masks =
         session.step("masks").rng().vector_below(&Nat::power_of_two(mask_bits), REPETITIONS);
     let commitments = committer.exchange(&session.step("commitments"), &masks, mask_bits).await?;
-    let mask_powers =
-        swap("mask powers", kernel.power_table(ring, &bases, &each(&masks), mask_bits), modulus)
-            .await?;
+    let own_mask_powers = kernel.power_table(ring, &bases, &each(&masks), mask_bits);
+    let mask_powers = exchange("mask powers", own_mask_powers, modulus).await?;
 
     // Steps 7 and 8.
     let mut coins = Rng::new(session.step("challenges").toss().await?);
@@ -63,21 +66,19 @@ pub async fn test(
     let bound = Nat::power_of_two(mask_bits + 1);
     let mut responses = masks.resized(bound.width());
     responses.add_scaled(&Vector::from_nats(1, &challenges), x);
-    let responses = swap("responses", responses, &bound).await?;
+    let responses = exchange("responses", responses, &bound).await?;
 
     // Step 9.
     let one = Nat::from(1);
     let mut factors = Vec::new();
     for power in theirs.iter() {
-        factors.extend(
-            challenges.iter().map(|bit| if bit.is_one() { power.clone() } else { one.clone() }),
-        );
+        let to_the_bit = |bit: &Nat| if bit.is_one() { power.clone() } else { one.clone() };
+        factors.extend(challenges.iter().map(to_the_bit));
     }
     let mut difference = ring.mul(&mask_powers, &Vector::from_nats(ring.width(), &factors));
-    ring.sub(
-        &mut difference,
-        &kernel.power_table_vartime(ring, &bases, &each(&responses), mask_bits + 1),
-    );
+    let response_powers =
+        kernel.power_table_vartime(ring, &bases, &each(&responses), mask_bits + 1);
+    ring.sub(&mut difference, &response_powers);
     if !difference.is_zero() {
         return Err(session.blame([peer], "it did not use one exponent throughout the test"));
     }

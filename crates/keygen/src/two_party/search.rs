@@ -11,14 +11,14 @@ use biprime_ot::Link;
 use biprime_session::{Result, Session};
 
 use super::commitments::{Commitment, Committer};
-use super::sieve::{Shape, Sieve};
-use super::{Allowance, Stake, TwoParty};
+use super::exposure::{Allowance, Exposure, MAX_BATCHES};
+use super::sieve::{FactorForm, Sieve};
 use crate::filter::filter;
-use crate::search::{BATCHES_IN_MEAN, expect_form, trial_bound};
+use crate::search::{BATCHES_IN_MEAN, check_modulus_form, trial_bound};
 use crate::{Candidate, Effort, Progress};
 
 /// A modulus that has passed the filter.
-pub struct Found {
+pub struct Survivor {
     pub candidate: Candidate,
     /// This party's shares of p and q, and the pieces that they make.
     pub shares: Vector,
@@ -33,7 +33,7 @@ pub struct Search<'a> {
     engine: &'a Engine,
     link: &'a Link,
     committer: Option<&'a Committer>,
-    shape: Shape,
+    form: FactorForm,
     sieve: Sieve,
     products_at_once: usize,
     effort: Effort,
@@ -60,12 +60,17 @@ impl<'a> Search<'a> {
         bits: usize,
         products_at_once: usize,
     ) -> Self {
-        let shape = Shape { factor_bits: bits / 2 };
-        let (commitments, pairs, filtered) = Default::default();
-        let batch = Batch { number: 0, shares: Vector::zeros(1, 0), commitments, pairs, filtered };
-        let sieve = Sieve::new(shape);
+        let form = FactorForm { factor_bits: bits / 2 };
+        let batch = Batch {
+            number: 0,
+            shares: Vector::zeros(1, 0),
+            commitments: Vec::new(),
+            pairs: VecDeque::new(),
+            filtered: VecDeque::new(),
+        };
+        let sieve = Sieve::new(form);
         let effort = Effort { expected: sieve.expected_pairs(), ..Effort::default() };
-        Self { session, engine, link, committer, shape, sieve, products_at_once, effort, batch }
+        Self { session, engine, link, committer, form, sieve, products_at_once, effort, batch }
     }
 
     pub fn effort(&self) -> Effort {
@@ -79,7 +84,7 @@ impl<'a> Search<'a> {
         multiply: impl Fn(Session, Vector, Vector) -> F,
         allowance: Allowance<'_>,
         progress: &(dyn Fn(Progress) + Sync),
-    ) -> Result<Found> {
+    ) -> Result<Survivor> {
         let expected = self.effort.expected;
         loop {
             if let Some((position, modulus, pair)) = self.batch.filtered.pop_front() {
@@ -89,45 +94,42 @@ impl<'a> Search<'a> {
                 let commitments =
                     pair.iter().filter_map(|&at| self.batch.commitments.get(at).cloned()).collect();
                 let factors = SharedIntegers(self.engine.input(2, |_| pieces.clone()));
-                return Ok(Found {
-                    candidate: Candidate { modulus, factors },
-                    shares,
-                    pieces,
-                    commitments,
-                });
+                let candidate = Candidate { modulus, factors };
+                return Ok(Survivor { candidate, shares, pieces, commitments });
             }
             progress(Progress::Searching { candidates: self.effort.candidates, expected });
             if self.batch.pairs.is_empty() {
-                if self.batch.number == TwoParty::MAX_BATCHES {
+                if self.batch.number == MAX_BATCHES {
                     let what = format!(
                         "{} batches of candidates gave no key, where {BATCHES_IN_MEAN} are usual",
                         self.batch.number
                     );
                     return Err(self.engine.blame(&self.session, what));
                 }
-                allowance(Stake::Batch)?;
-                self.batch =
-                    self.draw(self.batch.number + 1, expected as usize / BATCHES_IN_MEAN).await?;
+                allowance(Exposure::Batch)?;
+                self.batch = self
+                    .draw_batch(self.batch.number + 1, expected as usize / BATCHES_IN_MEAN)
+                    .await?;
                 continue;
             }
             let left = self.batch.pairs.len();
-            let pairs: Vec<[usize; 2]> = self
-                .batch
-                .pairs
-                .drain(..left.div_ceil(left.div_ceil(self.products_at_once)))
-                .collect();
+            let calls_left = left.div_ceil(self.products_at_once);
+            let count = left.div_ceil(calls_left);
+            let pairs: Vec<[usize; 2]> = self.batch.pairs.drain(..count).collect();
             let session = self.session.step(format!("moduli {}", self.effort.candidates));
-            let [p, q] = [0, 1]
-                .map(|side| self.pieces(&pairs.iter().map(|pair| pair[side]).collect::<Vec<_>>()));
+            let [p, q] = [0, 1].map(|side| {
+                let indices: Vec<usize> = pairs.iter().map(|pair| pair[side]).collect();
+                self.pieces(&indices)
+            });
             let moduli = multiply(session.step("multiply"), p, q).await?;
-            self.examine(&session, &pairs, &moduli).await?;
+            self.trial_divide_and_filter(&session, &pairs, &moduli).await?;
         }
     }
 
     /// Candidate generation, for about `pairs` pairs.
-    async fn draw(&self, number: u64, pairs: usize) -> Result<Batch> {
+    async fn draw_batch(&self, number: u64, pairs: usize) -> Result<Batch> {
         let session = self.session.step(format!("batch {number}"));
-        let bits = self.shape.share_bits();
+        let bits = self.form.share_bits();
         let bound = Nat::power_of_two(bits);
         let mut shares = session.rng().vector_below(&bound, self.sieve.draws(2 * pairs));
         let commitments = match self.committer {
@@ -137,7 +139,7 @@ impl<'a> Search<'a> {
             None => Vec::new(),
         };
         session.step("shares").deviate(&Ring::new(&bound), &[], &mut shares);
-        let pieces = self.shape.pieces(session.me(), &shares);
+        let pieces = self.form.pieces(session.me(), &shares);
         let survivors = self.sieve.survivors(&session.step("sieve"), self.link, &pieces).await?;
         // A cheater who lets everything survive gets hardly more moduli for it.
         let pairs = survivors.as_chunks().0.iter().copied().take(pairs + pairs / 8).collect();
@@ -145,34 +147,29 @@ impl<'a> Search<'a> {
     }
 
     /// Trial division, half by each party, and the filter in place of Figure 3.4's first iteration.
-    async fn examine(
+    async fn trial_divide_and_filter(
         &mut self,
         session: &Session,
         pairs: &[[usize; 2]],
         moduli: &Vector,
     ) -> Result<()> {
-        let bits = 2 * self.shape.factor_bits;
+        let bits = 2 * self.form.factor_bits;
         let start = self.effort.candidates;
         let all: Vec<Nat> = moduli.iter().map(|modulus| modulus.trimmed_vartime()).collect();
-        expect_form(session, self.engine, bits, all.iter())?;
+        check_modulus_form(session, self.engine, bits, all.iter())?;
 
         let step = session.step("trial");
         let me = session.me().index();
         let peer = self.link.peer();
         let halves = [0..all.len() / 2, all.len() / 2..all.len()];
-        let factors = Kernel::chosen()
-            .small_factors_vartime(&moduli.slice(halves[me].clone()), trial_bound(bits));
+        let own_half = moduli.slice(halves[me].clone());
+        let factors = Kernel::chosen().small_factors_vartime(&own_half, trial_bound(bits));
         let own: Vec<bool> = factors.iter().map(Option::is_none).collect();
         step.send(peer, &own);
         let mut verdicts = [own, step.receive(peer, halves[peer.index()].len()).await?];
         verdicts.rotate_left(me);
-        let kept: Vec<usize> = verdicts
-            .iter()
-            .flatten()
-            .enumerate()
-            .filter(|(_, is)| **is)
-            .map(|(at, _)| at)
-            .collect();
+        let survives = verdicts.concat();
+        let kept: Vec<usize> = (0..survives.len()).filter(|&at| survives[at]).collect();
 
         let sides: Vec<usize> =
             [0, 1].iter().flat_map(|&side| kept.iter().map(move |&at| pairs[at][side])).collect();
@@ -188,6 +185,6 @@ impl<'a> Search<'a> {
     }
 
     fn pieces(&self, indices: &[usize]) -> Vector {
-        self.shape.pieces(self.session.me(), &self.batch.shares.select(indices))
+        self.form.pieces(self.session.me(), &self.batch.shares.select(indices))
     }
 }

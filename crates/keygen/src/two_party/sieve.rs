@@ -4,7 +4,7 @@ use biprime_math::{Nat, Residues, SmallPrime, Vector, Wiped};
 use biprime_ot::{Link, any_equal};
 use biprime_session::{Party, Result, Session};
 
-use crate::sample::{expected_pairs, one_in};
+use crate::sample::{draws_per_survivor, expected_pairs};
 
 /// The primes up to each of these are tested together, and only on the survivors of the last.
 const STAGES: [u16; 3] = [32, 256, u16::MAX];
@@ -15,11 +15,11 @@ const TESTS_AT_ONCE: usize = 1 << 18;
 /// Factors of k bits are 3·2^(k-2) + 3 + 4 times the sum of two shares of k - 5 bits. So whatever
 /// the shares are, a factor is 3 modulo 4 and a product of two has exactly 2k bits.
 #[derive(Clone, Copy)]
-pub struct Shape {
+pub struct FactorForm {
     pub factor_bits: usize,
 }
 
-impl Shape {
+impl FactorForm {
     pub fn share_bits(self) -> usize {
         self.factor_bits - 5
     }
@@ -41,24 +41,24 @@ impl Shape {
 
 /// Trial division of shared numbers.
 pub struct Sieve {
-    shape: Shape,
+    form: FactorForm,
     residues: Residues,
 }
 
 impl Sieve {
     /// The bound B1 is the factors' length. The total cost is flat from there to three times as much.
-    pub fn new(shape: Shape) -> Self {
-        Self { shape, residues: Residues::below(shape.factor_bits) }
+    pub fn new(form: FactorForm) -> Self {
+        Self { form, residues: Residues::below(form.factor_bits) }
     }
 
     /// How many pairs of survivors it takes on average until both are prime.
     pub fn expected_pairs(&self) -> u64 {
-        expected_pairs(self.shape.factor_bits, self.primes())
+        expected_pairs(self.form.factor_bits, self.primes())
     }
 
     /// How many numbers it takes on average for `survivors`.
     pub fn draws(&self, survivors: usize) -> usize {
-        (survivors as f64 * one_in(self.primes())) as usize
+        (survivors as f64 * draws_per_survivor(self.primes())) as usize
     }
 
     /// Step 3: the indices of the numbers without a small factor, given this party's `pieces`.
@@ -87,19 +87,17 @@ impl Sieve {
             let mut is_divisible = Vec::new();
             for (part, rows) in alive.chunks(TESTS_AT_ONCE / sizes.len()).enumerate() {
                 let value = |at: usize| {
-                    residues[rows[at / sizes.len()] * primes.len() + start + at % sizes.len()]
-                        .into()
+                    let row = rows[at / sizes.len()];
+                    let column = start + at % sizes.len();
+                    residues[row * primes.len() + column].into()
                 };
                 let values = Wiped::from_fn(rows.len() * sizes.len(), value);
                 let step = session.step(format!("from {}, part {part}", sizes[0]));
                 is_divisible.extend(any_equal(&step, link, &sizes, &values).await?);
             }
-            alive = alive
-                .into_iter()
-                .zip(is_divisible)
-                .filter(|(_, is)| !is)
-                .map(|(index, _)| index)
-                .collect();
+            let verdicts = alive.into_iter().zip(is_divisible);
+            alive =
+                verdicts.filter_map(|(index, divisible)| (!divisible).then_some(index)).collect();
             start += sizes.len();
         }
         Ok(alive)

@@ -14,12 +14,12 @@ use biprime_threshold::Committee;
 
 use super::commitments::{Commitment, KEY_BITS};
 use super::powers::Claim;
-use super::sieve::Shape;
+use super::sieve::FactorForm;
 use crate::PUBLIC_EXPONENT;
 
 /// What this party has been told by its peer.
 pub struct Statement<'a> {
-    pub shape: Shape,
+    pub form: FactorForm,
     pub modulus: &'a Nat,
     /// What the gcd test opened.
     pub sigma: &'a Nat,
@@ -61,7 +61,7 @@ impl Statement<'_> {
     }
 
     fn factor(&self, gates: &mut Gates, shares: &[Wire]) -> Wires {
-        let mut factor = gates.constant(&self.shape.least(), self.shape.factor_bits);
+        let mut factor = gates.constant(&self.form.least(), self.form.factor_bits);
         factor[2..][..shares.len()].copy_from_slice(shares);
         factor
     }
@@ -69,14 +69,15 @@ impl Statement<'_> {
 
 impl Circuit for Statement<'_> {
     fn input_bits(&self) -> [usize; 2] {
-        [self.numbers.iter().map(|number| number.bits()).sum(), KEY_BITS]
-            .map(|bits| self.mask_bits() + bits)
+        let number_bits: usize = self.numbers.iter().map(|number| number.bits()).sum();
+        [self.mask_bits() + number_bits, self.mask_bits() + KEY_BITS]
     }
 
     /// One bit for whether all holds, and if so the masks' sum less the private exponent.
     async fn run(&self, gates: &mut Stream, inputs: [&[Wire]; 2]) -> Result<Wires> {
-        let [(own_mask, mut own), (their_mask, key)] =
-            inputs.map(|input| input.split_at(self.mask_bits()));
+        let [garbler, evaluator] = inputs;
+        let (own_mask, mut own) = garbler.split_at(self.mask_bits());
+        let (their_mask, key) = evaluator.split_at(self.mask_bits());
         let keys = RoundKeys::new(gates, key);
         let mut holds = self.key.is_of_key(gates, &keys);
         let theirs = self.numbers.map(|number| number.open(gates, &keys));
@@ -106,9 +107,9 @@ impl Circuit for Statement<'_> {
         } else {
             // d = (1 + ζφ) / e for ζ = -1/φ modulo e. If e divides φ, that leaves a remainder.
             let modulus = gates.constant(self.modulus, self.modulus.bits());
-            let e = Nat::from(PUBLIC_EXPONENT);
             let totient = subtract(gates, &modulus, &sum);
             let residue = divide(gates, &totient, PUBLIC_EXPONENT).1;
+            let e = Nat::from(PUBLIC_EXPONENT);
             let e = gates.constant(&e, e.bits());
             let inverse = invert(gates, &residue, PUBLIC_EXPONENT);
             let zeta = subtract(gates, &e, &inverse);

@@ -2,18 +2,21 @@
 
 #![allow(clippy::unwrap_used)]
 
-use biprime_math::{Rng, Seed};
+use biprime_math::{Nat, Rng, Seed, Vector};
 use biprime_mpc::SharedIntegers;
 use biprime_ot::garbling::dual_execution;
-use biprime_session::Simulator;
+use biprime_session::{Result, Simulator};
 use openssl::bn::{BigNum, BigNumContext};
 
-use super::sieve::Shape;
-use super::*;
-use crate::Candidate;
+use super::ceremony::{exponent_divides_totient, start};
+use super::commitments::Committer;
+use super::search::Survivor;
+use super::sieve::FactorForm;
+use super::{honesty, statement};
 use crate::exponent::MaskedExponent;
+use crate::{Candidate, PUBLIC_EXPONENT};
 
-const SHAPE: Shape = Shape { factor_bits: 256 };
+const FORM: FactorForm = FactorForm { factor_bits: 256 };
 
 fn big(number: &Nat) -> BigNum {
     BigNum::from_slice(&number.to_be_bytes_vartime()).unwrap()
@@ -22,12 +25,25 @@ fn big(number: &Nat) -> BigNum {
 /// Two shares of a factor that is `wanted`, and that factor.
 fn factor(seed: u64, wanted: impl Fn(&BigNum) -> bool) -> ([Nat; 2], Nat) {
     let mut rng = Rng::new(Seed::for_tests(seed));
-    let draw = || {
-        let shares = [(); 2].map(|()| rng.below(&Nat::power_of_two(SHAPE.share_bits())));
-        let factor = &SHAPE.least() + &(&(&shares[0] + &shares[1]) * 4);
-        (shares, factor.trimmed_vartime())
+    let mut draws = std::iter::repeat_with(|| {
+        with_factor([(); 2].map(|()| rng.below(&Nat::power_of_two(FORM.share_bits()))))
+    });
+    draws.find(|(_, factor)| wanted(&big(factor))).unwrap()
+}
+
+fn with_factor(shares: [Nat; 2]) -> ([Nat; 2], Nat) {
+    let factor = &FORM.least() + &(&(&shares[0] + &shares[1]) * 4);
+    (shares, factor.trimmed_vartime())
+}
+
+/// A prime that is 1 modulo e. Steps of e in a share keep that residue.
+fn prime_with_e_in_its_totient() -> ([Nat; 2], Nat) {
+    let is_one = |p: &BigNum| p.mod_word(PUBLIC_EXPONENT as u32).unwrap() == 1;
+    let step = |([first, second], _): &([Nat; 2], Nat)| {
+        let first = (first + &Nat::from(PUBLIC_EXPONENT)).trimmed_vartime();
+        Some(with_factor([first, second.clone()]))
     };
-    std::iter::repeat_with(draw).find(|(_, factor)| wanted(&big(factor))).unwrap()
+    std::iter::successors(Some(factor(3, is_one)), step).find(|(_, p)| is_prime(&big(p))).unwrap()
 }
 
 fn is_prime(number: &BigNum) -> bool {
@@ -44,13 +60,13 @@ fn examine(p: &[Nat; 2], q: &[Nat; 2], modulus: &Nat) -> (bool, Result<Vec<Maske
         let shares = Vector::from_nats(4, [&p[me], &q[me]]);
         let committer = Committer::new(&session.step("key"), link.peer()).await?;
         let commitments =
-            committer.exchange(&session.step("shares"), &shares, SHAPE.share_bits()).await?;
-        let pieces = SHAPE.pieces(session.me(), &shares);
+            committer.exchange(&session.step("shares"), &shares, FORM.share_bits()).await?;
+        let pieces = FORM.pieces(session.me(), &shares);
         let factors = SharedIntegers(engine.input(2, |_| pieces.clone()));
         let candidate = Candidate { modulus: modulus.trimmed_vartime(), factors };
-        let found = Found { candidate, shares, pieces, commitments };
-        _ = divides.set(exponent_divides_totient(&session.step("e"), &link, &found).await?);
-        honesty::prove(&session.step("proof"), &engine, &link, &committer, &found, false).await
+        let survivor = Survivor { candidate, shares, pieces, commitments };
+        _ = divides.set(exponent_divides_totient(&session.step("e"), &link, &survivor).await?);
+        honesty::prove(&session.step("proof"), &engine, &link, &committer, &survivor, false).await
     });
     (divides.get() == Some(&true), run.outputs())
 }
@@ -66,20 +82,14 @@ fn the_circuit_gives_the_exponent_of_plain_arithmetic() {
     let one = BigNum::from_u32(1).unwrap();
     let totient = &(&big(&p) - &one) * &(&big(&q) - &one);
     let mut expected = BigNum::new().unwrap();
-    expected
-        .mod_inverse(
-            &big(&Nat::from(PUBLIC_EXPONENT)),
-            &totient,
-            &mut BigNumContext::new().unwrap(),
-        )
-        .unwrap();
+    let e = big(&Nat::from(PUBLIC_EXPONENT));
+    expected.mod_inverse(&e, &totient, &mut BigNumContext::new().unwrap()).unwrap();
     assert!(!divides && d == expected);
 }
 
 #[test]
 fn where_e_divides_the_totient_the_test_says_so_and_the_circuit_refuses() {
-    let (p_shares, p) =
-        factor(3, |p| p.mod_word(PUBLIC_EXPONENT as u32).unwrap() == 1 && is_prime(p));
+    let (p_shares, p) = prime_with_e_in_its_totient();
     let (q_shares, q) = factor(4, is_prime);
     let (divides, outputs) = examine(&p_shares, &q_shares, &(&p * &q));
     assert!(divides && outputs.err().unwrap().message.contains("not made of the shares"));
@@ -115,18 +125,16 @@ fn the_circuit_refuses_a_modulus_that_is_not_the_product() {
             let own = [&p_shares[me], &q_shares[me], &Nat::from(1), &Nat::from(0)];
             let mut theirs = Vec::new();
             for (at, number) in own.into_iter().enumerate() {
-                theirs.extend(
-                    committer
-                        .exchange(&session.step(at), &Vector::repeat(number, 1), SHAPE.share_bits())
-                        .await?,
-                );
+                let number = Vector::repeat(number, 1);
+                let step = session.step(at);
+                theirs.extend(committer.exchange(&step, &number, FORM.share_bits()).await?);
             }
             let statement = statement::Statement {
-                shape: SHAPE,
+                form: FORM,
                 modulus,
                 sigma,
                 // The commitment to r opens to 1, and that of a key must open to 0.
-                key: if wrong_key { &theirs[2] } else { &committer.their_key },
+                key: if wrong_key { &theirs[2] } else { &committer.peer_key_commitment },
                 numbers: [0, 1, 2, 3].map(|at| &theirs[at]),
                 claims: &[],
                 paillier: true,
@@ -135,18 +143,13 @@ fn the_circuit_refuses_a_modulus_that_is_not_the_product() {
             let key = (0..128).map(|bit| u8::from(committer.key_bit(bit)));
             let evaluator: Vec<u8> =
                 std::iter::repeat_n(0, statement.mask_bits()).chain(key).collect();
-            dual_execution(
-                &session.step("circuit"),
-                &link.checked(),
-                &statement,
-                [&garbler, &evaluator],
-            )
-            .await
+            let link = link.checked();
+            dual_execution(&session.step("circuit"), &link, &statement, [&garbler, &evaluator])
+                .await
         });
         let output = &run.outputs().unwrap()[0];
-        assert_eq!(
-            (output.is_odd(), output.is_zero()),
-            (error == 0 && !wrong_key, error != 0 || wrong_key)
-        );
+        let is_honest = error == 0 && !wrong_key;
+        assert_eq!(output.is_odd(), is_honest);
+        assert_eq!(output.is_zero(), !is_honest);
     }
 }

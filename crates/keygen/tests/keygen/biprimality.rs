@@ -69,10 +69,8 @@ pub fn carmichael() -> Nat {
     let product = &(&factors[0] * &factors[1]) * &factors[2];
     for factor in &factors {
         // Korselt's criterion.
-        assert!(
-            is_prime(factor)
-                && product.div_rem(&factor.checked_sub(&Nat::from(1)).unwrap()).1.is_one()
-        );
+        let order = factor.checked_sub(&Nat::from(1)).unwrap();
+        assert!(is_prime(factor) && product.div_rem(&order).1.is_one());
     }
     product
 }
@@ -121,11 +119,8 @@ fn deceptive_composites_are_rejected_by_the_distributed_test_itself() {
 #[test]
 fn the_square_of_a_prime_is_rejected() {
     for test in TESTS {
-        assert!(
-            !Trial { public_checks: true, ..Trial::new(test) }
-                .run(1, &prime_of(256), &prime_of(256))
-                .0
-        );
+        let trial = Trial { public_checks: true, ..Trial::new(test) };
+        assert!(!trial.run(1, &prime_of(256), &prime_of(256)).0);
     }
 }
 
@@ -143,13 +138,8 @@ fn every_pair_of_tiny_factors_gets_the_right_answer() {
         for (p, q) in numbers.iter().flat_map(|p| numbers.iter().map(move |q| (p, q))) {
             for test in TESTS {
                 let verdict = Trial { public_checks: true, ..Trial::new(test) }.run(4, p, q).0;
-                assert_eq!(
-                    verdict,
-                    p != q && is_prime(p) && is_prime(q),
-                    "{test:?}: {} {}",
-                    big(p),
-                    big(q)
-                );
+                let is_biprime = p != q && is_prime(p) && is_prime(q);
+                assert_eq!(verdict, is_biprime, "{test:?}: {} {}", big(p), big(q));
             }
         }
     }
@@ -174,11 +164,9 @@ fn iterations_run_side_by_side() {
     let q = next_prime(&(&(&Nat::power_of_two(1022) * 3) + 3));
     for scheme in [Scheme::Replicated, shamir(1)] {
         for iterations in [1, 7, 64] {
+            let trial = Trial { scheme, iterations, ..Trial::new(Test::MillerRabin) };
             // One of the rounds agrees on seeds.
-            assert_eq!(
-                Trial { scheme, iterations, ..Trial::new(Test::MillerRabin) }.run(5, &p, &q),
-                (true, 8)
-            );
+            assert_eq!(trial.run(5, &p, &q), (true, 8));
         }
     }
 }

@@ -97,9 +97,8 @@ fn multiplications(parties: usize, threshold: usize, test: Test) -> BTreeSet<(Pa
             _ = seen.lock().unwrap().insert((party, without_positions(product.step)))
         })
     };
-    run_active(Party::first(parties).fold(Simulator::seeded(parties, 1), watch), threshold, test)
-        .outputs()
-        .unwrap();
+    let simulator = Party::first(parties).fold(Simulator::seeded(parties, 1), watch);
+    run_active(simulator, threshold, test).outputs().unwrap();
     seen.lock().unwrap().clone()
 }
 
@@ -131,11 +130,8 @@ fn an_error_in_any_multiplication_is_caught() {
                 add_error(product);
             }
         };
-        caught(
-            run_active(Simulator::seeded(3, 1).corrupt(cheater, cheat), 1, test),
-            &[cheater],
-            &[check],
-        );
+        let run = run_active(Simulator::seeded(3, 1).corrupt(cheater, cheat), 1, test);
+        caught(run, &[cheater], &[check]);
     }
 }
 
@@ -163,9 +159,8 @@ fn errors_in_losing_candidates_are_harmless() {
     {
         let cheat = move |product: Product| {
             if product.step == step {
-                product
-                    .ring
-                    .add(product.sum, &product.ring.repeat(&Nat::from(error), product.sum.len()));
+                let errors = product.ring.repeat(&Nat::from(error), product.sum.len());
+                product.ring.add(product.sum, &errors);
             }
         };
         let outcomes =
@@ -197,11 +192,9 @@ fn a_message_that_is_held_back_holds_back_the_others_coins() {
             });
             let run = run_active(simulator, 1, Test::MillerRabin);
             assert!(is_holding && !has_leaked, "{held} by {cheater}");
-            assert!(
-                run.results
-                    .iter()
-                    .all(|result| result.as_ref().is_err_and(|e| e.kind == ErrorKind::Absent))
-            );
+            for result in &run.results {
+                assert!(result.as_ref().is_err_and(|e| e.kind == ErrorKind::Absent));
+            }
         }
     }
 }
@@ -221,11 +214,8 @@ fn an_oversized_piece_of_the_exponent_is_caught_before_anything_is_opened() {
             assert!(!envelope.step.contains("exponent/open/piece"), "the excess is being opened");
             Verdict::Deliver
         });
-        caught(
-            run_active(simulator, 1, Test::MillerRabin),
-            &[cheater],
-            &["exponent/open/verify", "a product is wrong"],
-        );
+        let run = run_active(simulator, 1, Test::MillerRabin);
+        caught(run, &[cheater], &["exponent/open/verify", "a product is wrong"]);
     }
 }
 
@@ -235,11 +225,8 @@ fn a_fixed_base_is_caught() {
     for cheater in Party::first(3) {
         let simulator =
             lying(3, cheater, &["test/", "bases"], |envelope| envelope.frame.payload.fill(0));
-        caught(
-            run_active(simulator, 1, Test::MillerRabin),
-            &[cheater],
-            &["bases", "two holders of a piece disagree"],
-        );
+        let run = run_active(simulator, 1, Test::MillerRabin);
+        caught(run, &[cheater], &["bases", "two holders of a piece disagree"]);
     }
     // By taking 1 for its own powers.
     let ones = |product: Product| {
@@ -274,11 +261,8 @@ fn different_values_for_different_parties_are_caught() {
             envelope.frame.payload.fill(0);
         }
     });
-    caught(
-        run_active(simulator, 1, Test::MillerRabin),
-        &[cheater],
-        &["screen/confirm", "not the same for everyone"],
-    );
+    let run = run_active(simulator, 1, Test::MillerRabin);
+    caught(run, &[cheater], &["screen/confirm", "not the same for everyone"]);
 }
 
 #[test]
@@ -307,11 +291,8 @@ fn vetoing_every_good_modulus_is_caught() {
             *envelope.frame.payload = Vector::repeat(&Nat::from(factor), count).to_le_bytes();
         };
         let run = run_active(lying(3, cheater, &["screen/factors"], claim), 1, Test::MillerRabin);
-        assert!(
-            caught(run, &[cheater], &["a false factor"])
-                .iter()
-                .all(|error| error.suspects == [cheater])
-        );
+        let errors = caught(run, &[cheater], &["a false factor"]);
+        assert!(errors.iter().all(|error| error.suspects == [cheater]));
     }
 
     // By spoiling every modulus, which only the cap on candidates ends.

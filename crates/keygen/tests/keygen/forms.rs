@@ -38,11 +38,8 @@ fn constant_round_products_give_the_same_answers_in_the_same_rounds_for_any_grou
                 let candidate = inputs[session.me().index()].candidate(&engine);
                 Test::MillerRabin.run(&session.step("test"), &engine, &candidate, 12).await
             });
-            assert!(
-                run.traffic.rounds == 10 || p.bits() < 10 || scheme == verified(1),
-                "{}",
-                run.traffic.rounds
-            );
+            let rounds = run.traffic.rounds;
+            assert!(rounds == 10 || p.bits() < 10 || scheme == verified(1), "{rounds}");
             assert_eq!(run.outputs().unwrap(), vec![expected; parties]);
         }
     }
@@ -56,12 +53,11 @@ fn constant_rounds_are_chosen_where_they_save_time() {
         (shamir(4), 8, 200, Form::Tree),
         (verified(2), 10, 200, Form::Tree),
     ] {
-        let run = Simulator::seeded(9, 1).latency(Duration::from_millis(milliseconds)).run(
-            |session| async move {
-                let engine = Engine::start(&session.step("seeds"), scheme).await?;
-                Ok(engine.form(&session, &Ring::new(&Nat::power_of_two(1080)), factors, 28))
-            },
-        );
+        let simulator = Simulator::seeded(9, 1).latency(Duration::from_millis(milliseconds));
+        let run = simulator.run(|session| async move {
+            let engine = Engine::start(&session.step("seeds"), scheme).await?;
+            Ok(engine.form(&session, &Ring::new(&Nat::power_of_two(1080)), factors, 28))
+        });
         assert_eq!(run.outputs().unwrap(), [expected; 9]);
     }
 }
@@ -133,23 +129,16 @@ fn four_parties_get_the_answer_whatever_one_does() {
                 let run = simulator.run(|session| async move {
                     test.run(&session, &inputs[session.me().index()]).await
                 });
-                for (_, result) in
-                    Party::first(4).zip(run.results).filter(|(party, _)| *party != cheater)
-                {
-                    assert_eq!(
-                        result.map(|(verdict, _)| verdict).ok(),
-                        Some(expected),
-                        "{cheater} {what}"
-                    );
+                let results = Party::first(4).zip(run.results);
+                for (_, result) in results.filter(|(party, _)| *party != cheater) {
+                    let verdict = result.map(|(verdict, _)| verdict).ok();
+                    assert_eq!(verdict, Some(expected), "{cheater} {what}");
                 }
             };
             for (what, behaviour) in behaviours {
-                check(
-                    what,
-                    Simulator::seeded(4, 1).intercept(|e| {
-                        if e.from == cheater { behaviour(e) } else { Verdict::Deliver }
-                    }),
-                );
+                let simulator = Simulator::seeded(4, 1)
+                    .intercept(|e| if e.from == cheater { behaviour(e) } else { Verdict::Deliver });
+                check(what, simulator);
             }
             check(
                 "zeroes its products",

@@ -76,11 +76,8 @@ fn many_small_keys_are_sound_and_take_the_expected_search() {
     let mut primes = BTreeSet::new();
     for seed in 0..keys {
         let (parties, scheme) = worlds[seed % worlds.len()];
-        let (position, factors) = check_key(
-            seed as u64,
-            parties,
-            Ceremony { bits: 512, scheme, test: TESTS[seed % 2], paillier: false },
-        );
+        let ceremony = small(scheme, TESTS[seed % 2]);
+        let (position, factors) = check_key(seed as u64, parties, ceremony);
         positions += position;
         primes.extend(factors);
     }
@@ -118,11 +115,7 @@ fn any_quorum_makes_keys_by_oblivious_transfer() {
         (0..quick_or_full(2, 5)).zip([(2, 2), (3, 3), (3, 2), (5, 4), (16, 3)])
     {
         for test in TESTS {
-            check_key(
-                seed,
-                parties,
-                Ceremony { bits: 512, scheme: gilboa(quorum - 1), test, paillier: false },
-            );
+            check_key(seed, parties, small(gilboa(quorum - 1), test));
         }
     }
 }
@@ -130,16 +123,7 @@ fn any_quorum_makes_keys_by_oblivious_transfer() {
 #[test]
 fn large_groups_make_keys() {
     for (parties, threshold) in [(7, 3), (8, 2), (32, 1), quick_or_full((15, 7), (32, 15))] {
-        check_key(
-            2,
-            parties,
-            Ceremony {
-                bits: 512,
-                scheme: shamir(threshold),
-                test: Test::MillerRabin,
-                paillier: false,
-            },
-        );
+        check_key(2, parties, small(shamir(threshold), Test::MillerRabin));
     }
 }
 
@@ -147,11 +131,7 @@ fn large_groups_make_keys() {
 fn every_active_group_makes_keys() {
     let groups = [(4, 1, 0), (5, 2, 0), (12, 1, 0), (6, 2, 1), (7, 3, 1)];
     for &(parties, threshold, test) in quick_or_full(&groups[..3], &groups) {
-        check_key(
-            2,
-            parties,
-            Ceremony { bits: 512, scheme: verified(threshold), test: TESTS[test], paillier: false },
-        );
+        check_key(2, parties, small(verified(threshold), TESTS[test]));
     }
 }
 
@@ -183,12 +163,10 @@ fn samples_have_no_small_factor_and_every_other_residue() {
     {
         let run = Simulator::seeded(parties, 4).run(|session| async move {
             let engine = Engine::start(&session.step("seeds"), scheme).await?;
-            let factors = Sampler::new(1024, engine.layout())
-                .sample(&session.step("sample"), &engine, 600)
-                .await?;
-            engine
-                .open(&session.step("open"), &factors.modulo(&Ring::new(&Nat::power_of_two(1100))))
-                .await
+            let sampler = Sampler::new(1024, engine.layout());
+            let factors = sampler.sample(&session.step("sample"), &engine, 600).await?;
+            let ring = Ring::new(&Nat::power_of_two(1100));
+            engine.open(&session.step("open"), &factors.modulo(&ring)).await
         });
         let factors: Vec<BigNum> =
             run.outputs().unwrap()[0].iter().map(|factor| big(&factor)).collect();
@@ -205,12 +183,7 @@ fn samples_have_no_small_factor_and_every_other_residue() {
 
 #[test]
 fn a_seed_repeats_a_key() {
-    let ceremony = Ceremony {
-        bits: 512,
-        scheme: Scheme::Replicated,
-        test: Test::MillerRabin,
-        paillier: false,
-    };
+    let ceremony = small(Scheme::Replicated, Test::MillerRabin);
     let key = |seed| make_key(Simulator::seeded(3, seed), ceremony).remove(0).key;
     assert!(key(5) == key(5) && key(5) != key(6));
 }
@@ -218,7 +191,7 @@ fn a_seed_repeats_a_key() {
 #[test]
 fn the_lattice_makes_a_key_for_parties_with_and_without_pieces() {
     let scheme = Scheme::Lattice { threshold: 2 };
-    let ceremony = Ceremony { bits: 512, scheme, test: Test::BonehFranklin, paillier: false };
+    let ceremony = small(scheme, Test::BonehFranklin);
     let outcomes = make_key(Simulator::seeded(4, 1), ceremony);
     let key = open_key(&outcomes);
     assert!(is_prime(&key.p) && is_prime(&key.q) && outcomes[3].key.public.modulus.bits() == 512);

@@ -55,8 +55,7 @@ fn no_message_holds_p_q_phi_d_or_a_multiple_of_a_factor() {
                 messages.push((envelope.step.clone(), envelope.frame.payload.clone()));
                 Verdict::Deliver
             });
-            let outcomes =
-                make_key(simulator, Ceremony { bits: 512, scheme, test, paillier: false });
+            let outcomes = make_key(simulator, small(scheme, test));
             let PrivateKey { p, q, d, .. } = open_key(&outcomes);
             let modulus = outcomes[0].key.public.modulus.clone();
             let totient = (&modulus + 1).checked_sub(&(&p + &q)).unwrap();

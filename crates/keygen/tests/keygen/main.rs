@@ -37,9 +37,14 @@ fn verified(threshold: usize) -> Scheme {
     Scheme::Verified { threshold }
 }
 
+/// An RSA key of the least length.
+fn small(scheme: Scheme, test: Test) -> Ceremony {
+    Ceremony { bits: 512, scheme, test, paillier: false }
+}
+
 /// A small ceremony against cheaters.
 fn run_active(simulator: Simulator, threshold: usize, test: Test) -> Run<Outcome> {
-    let ceremony = Ceremony { bits: 512, scheme: verified(threshold), test, paillier: false };
+    let ceremony = small(verified(threshold), test);
     simulator.run(|session| async move { ceremony.run(&session, &|_| {}).await })
 }
 

@@ -5,14 +5,17 @@ use biprime_threshold::{Committee, Partial};
 
 use super::*;
 
+/// The key to hand over: any two of three parties can use it.
+fn old_key(paillier: bool) -> Vec<Outcome> {
+    let ceremony = Ceremony { paillier, ..small(Scheme::Replicated, Test::MillerRabin) };
+    make_key(Simulator::seeded(3, 1), ceremony)
+}
+
 /// Whichever message a dealer changes, an honest party ends with a good share or with none.
 #[test]
 fn a_dealer_that_lies_is_caught() {
     for paillier in [false, true] {
-        let old = &make_key(
-            Simulator::seeded(3, 1),
-            Ceremony { bits: 512, scheme: Scheme::Replicated, test: TESTS[0], paillier },
-        );
+        let old = &old_key(paillier);
         let dealers = [(Party::at(3), Party::at(0)), (Party::at(1), Party::at(2))];
         let reshare = &Reshare {
             old: &old[0].key,
@@ -41,10 +44,8 @@ fn a_dealer_that_lies_is_caught() {
                 Verdict::Deliver
             });
             let run = simulator.run(|session| async move {
-                let share = dealers
-                    .iter()
-                    .find(|(dealer, _)| *dealer == session.me())
-                    .map(|(_, holder)| &old[holder.index()].share);
+                let seat = dealers.iter().find(|(dealer, _)| *dealer == session.me());
+                let share = seat.map(|(_, holder)| &old[holder.index()].share);
                 reshare.run(&session, share).await
             });
             if step == "none" {
@@ -53,12 +54,10 @@ fn a_dealer_that_lies_is_caught() {
                 assert!(keys[0].is_consistent() && keys[0].recover(&shares[..2]).is_none());
                 assert_eq!(keys[0].recover(&shares).unwrap().p, open_key(old).p);
             } else {
-                assert!(
-                    run.results[..3]
-                        .iter()
-                        .all(|r| r.as_ref().is_err_and(|e| e.suspects.contains(&Party::at(3)))),
-                    "{step}"
-                );
+                for result in &run.results[..3] {
+                    let error = result.as_ref().err();
+                    assert!(error.is_some_and(|e| e.suspects.contains(&Party::at(3))), "{step}");
+                }
             }
         }
     }
@@ -67,10 +66,7 @@ fn a_dealer_that_lies_is_caught() {
 /// The dealer tells everyone the same, and its confirmation agrees with what they heard.
 #[test]
 fn commitments_that_would_make_an_unreadable_record_are_refused() {
-    let old = &make_key(
-        Simulator::seeded(3, 1),
-        Ceremony { bits: 512, scheme: Scheme::Replicated, test: TESTS[0], paillier: false },
-    );
+    let old = &old_key(false);
     let cheater = Party::at(2);
     let mut confirmation = None;
     let dealers = [Party::at(0), cheater].map(|party| (party, party));
@@ -99,10 +95,7 @@ fn commitments_that_would_make_an_unreadable_record_are_refused() {
 #[test]
 fn nothing_is_dealt_to_a_dealer_without_the_share_of_its_seat() {
     for paillier in [false, true] {
-        let old = &make_key(
-            Simulator::seeded(3, 1),
-            Ceremony { bits: 512, scheme: Scheme::Replicated, test: TESTS[0], paillier },
-        );
+        let old = &old_key(paillier);
         let honest = Party::at(0);
         let impostor = Party::at(2);
         let dealers = [0, 1, 2].map(|index| (Party::at(index), Party::at(index)));
@@ -132,10 +125,7 @@ fn nothing_is_dealt_to_a_dealer_without_the_share_of_its_seat() {
 /// The impostor holds no share, and passes on what it has heard in an earlier session.
 #[test]
 fn a_proof_of_a_share_holds_for_one_session() {
-    let old = &make_key(
-        Simulator::seeded(3, 1),
-        Ceremony { bits: 512, scheme: Scheme::Replicated, test: TESTS[0], paillier: false },
-    );
+    let old = &old_key(false);
     let dealers = [0, 1].map(|index| (Party::at(index), Party::at(index)));
     let committee = Committee { parties: 2, quorum: 2 };
     let reshare = &Reshare { old: &old[0].key, dealers: &dealers, committee };
@@ -161,10 +151,7 @@ fn a_proof_of_a_share_holds_for_one_session() {
 #[test]
 fn the_proving_partials_are_for_a_known_result_that_the_session_gives() {
     for paillier in [false, true] {
-        let old = &make_key(
-            Simulator::seeded(3, 1),
-            Ceremony { bits: 512, scheme: Scheme::Replicated, test: TESTS[0], paillier },
-        );
+        let old = &old_key(paillier);
         let key = &old[0].key;
         let dealers = [0, 1].map(|index| (Party::at(index), Party::at(index)));
         let reshare = &Reshare { old: key, dealers: &dealers, committee: key.committee };

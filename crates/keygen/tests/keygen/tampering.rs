@@ -64,19 +64,17 @@ fn tamper(
         }
     }
     for outcome in &outcomes {
-        assert!(
-            outcome.key == outcomes[0].key
-                && outcome.key.is_consistent()
-                && outcome.key.matches(&outcome.share)
-        );
+        assert!(outcome.key == outcomes[0].key);
+        assert!(outcome.key.is_consistent() && outcome.key.matches(&outcome.share));
     }
     // Only the last word can stop some and not others, and then the key is the honest run's.
     if let Some(outcome) = outcomes.first() {
         let PrivateKey { p, q, .. } = match outcomes.len() > threshold {
             true => open_key(&outcomes),
-            false => open_key(
-                &run_active(Simulator::seeded(parties, seed), threshold, test).outputs().unwrap(),
-            ),
+            false => {
+                let honest = run_active(Simulator::seeded(parties, seed), threshold, test);
+                open_key(&honest.outputs().unwrap())
+            }
         };
         assert!(
             is_prime(&p) && is_prime(&q) && &p * &q == outcome.key.public.modulus,

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use biprime_keygen::{Stake, TwoParty};
+use biprime_keygen::{Exposure, TwoParty};
+use biprime_math::{Rng, Seed};
 use biprime_session::{Envelope, Error, ErrorKind, Party, Verdict};
 use biprime_threshold::Kind;
 
@@ -44,12 +45,9 @@ fn kind(envelope: &Envelope) -> String {
 
 #[test]
 fn keys_are_sound_at_any_length() {
-    for (seed, bits) in (0..quick_or_full(3, 4)).zip([512, 514, 650, 2048]) {
-        check_outcomes(
-            &run(Simulator::seeded(2, seed), TwoParty { bits, ..SMALL }).outputs().unwrap(),
-            bits,
-            2,
-        );
+    for (seed, bits) in (0..quick_or_full(2, 4)).zip([514, 650, 512, 2048]) {
+        let run = run(Simulator::seeded(2, seed), TwoParty { bits, ..SMALL });
+        check_outcomes(&run.outputs().unwrap(), bits, 2);
     }
 }
 
@@ -76,9 +74,7 @@ fn a_paillier_key_decrypts() {
     let key = &outcomes[0].key;
     let message = Nat::from(123_456_789);
     assert!(matches!(key.kind, Kind::Paillier { .. }));
-    let ciphertext = key
-        .public
-        .paillier_encrypt(&message, &mut biprime_math::Rng::new(biprime_math::Seed::for_tests(1)));
+    let ciphertext = key.public.paillier_encrypt(&message, &mut Rng::new(Seed::for_tests(1)));
     let partials = key.partials(&[&outcomes[0].share, &outcomes[1].share], &ciphertext);
     assert_eq!(key.combine(&ciphertext, &partials), Some(message));
 }
@@ -120,11 +116,8 @@ fn a_spoilt_message_stops_the_run_or_leaves_a_good_key() {
         match &results[1 - cheater] {
             Err(error) => assert!(error.suspects.contains(&Party::at(*cheater)), "{step}: {error}"),
             Ok(_) => {
-                _ = check_outcomes(
-                    &results.into_iter().map(Result::unwrap).collect::<Vec<_>>(),
-                    512,
-                    2,
-                )
+                let outcomes: Vec<_> = results.into_iter().map(Result::unwrap).collect();
+                check_outcomes(&outcomes, 512, 2);
             }
         }
     }
@@ -154,9 +147,8 @@ fn a_cheater_who_committed_to_other_masks_is_caught() {
 fn lying(step: &'static str, error: u64) -> Simulator<'static> {
     Simulator::seeded(2, 1).corrupt(Party::at(1), move |product| {
         if product.step.contains(step) {
-            product
-                .ring
-                .add(product.sum, &product.ring.repeat(&Nat::from(error), product.sum.len()));
+            let errors = product.ring.repeat(&Nat::from(error), product.sum.len());
+            product.ring.add(product.sum, &errors);
         }
     })
 }
@@ -181,21 +173,19 @@ fn a_cheater_who_garbles_a_wrong_circuit_is_caught() {
         tables.iter_mut().skip(1000).step_by(16).take(64).for_each(|byte| *byte ^= 8)
     };
     for cheater in [0, 1] {
-        expect_caught(
-            spoiling(cheater, "circuit/from/tables", spoil),
-            cheater,
-            "different results",
-        );
+        let simulator = spoiling(cheater, "circuit/from/tables", spoil);
+        expect_caught(simulator, cheater, "different results");
     }
 }
 
-/// It bets on one choice in each product. Where it loses the modulus is random.
+/// It guesses one of the receiver's choice bits in each product. A wrong guess makes the modulus
+/// random.
 #[test]
-fn a_cheater_who_fails_selectively_is_caught_by_the_first_bet_that_it_loses() {
-    let bet = |corrections: &mut Vec<u8>| {
+fn a_cheater_who_fails_selectively_is_caught_at_its_first_wrong_guess() {
+    let guess = |corrections: &mut Vec<u8>| {
         corrections.chunks_mut(4 * 384 * 16).for_each(|product| product[0] ^= 1)
     };
-    expect_caught(spoiling(1, "multiply/from/corrections", bet), 1, "wrong form");
+    expect_caught(spoiling(1, "multiply/from/corrections", guess), 1, "wrong form");
 }
 
 #[test]
@@ -211,10 +201,8 @@ fn a_cheater_who_discards_every_candidate_meets_the_cap() {
         batches.fetch_add(1, Ordering::Relaxed);
         Ok(())
     };
-    let error = simulator
-        .run(|session| async move { SMALL.run(&session, count, &|_| {}).await })
-        .outputs()
-        .unwrap_err();
+    let run = simulator.run(|session| async move { SMALL.run(&session, count, &|_| {}).await });
+    let error = run.outputs().unwrap_err();
     assert!(
         error.message.contains("112 batches of candidates gave no key")
             && error.kind == ErrorKind::Cheated,
@@ -224,13 +212,13 @@ fn a_cheater_who_discards_every_candidate_meets_the_cap() {
 }
 
 #[test]
-fn nothing_is_staked_beyond_the_allowance() {
-    for (refused, step) in [(Stake::Batch, "search"), (Stake::Proof, "honesty")] {
+fn nothing_is_exposed_beyond_the_allowance() {
+    for (refused, step) in [(Exposure::Batch, "search"), (Exposure::Proof, "honesty")] {
         let simulator = Simulator::seeded(2, 1).intercept(|envelope| {
             assert!(!envelope.step.contains(step));
             Verdict::Deliver
         });
-        let allowance = &|stake| match stake == refused {
+        let allowance = &|exposure| match exposure == refused {
             true => Err(Error::new(ErrorKind::Unable, [], "no more")),
             false => Ok(()),
         };

@@ -1,4 +1,5 @@
-//! The encryption at its limits, judged by `num-bigint`. Triples are tested through `mpc` and `keygen`.
+//! The encryption at its limits, judged by `num-bigint`. Triples are tested through `mpc` and
+//! `keygen`.
 
 #![allow(clippy::unwrap_used)]
 

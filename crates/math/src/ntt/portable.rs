@@ -1,6 +1,8 @@
 //! The transform on words, with Shoup's multiplication.
 //!
-//! A word holds 2^14 primes, so sums are left to grow and no butterfly has to compare.
+//! A word holds 2^14 primes, so sums are left to grow and no butterfly has to compare. Both the
+//! multiplication and such lazy reduction are described by Harvey, "Faster arithmetic for
+//! number-theoretic transforms".
 
 use super::Field;
 use super::field::wide_product;
@@ -15,7 +17,8 @@ fn factor(field: Field, residue: u64) -> Factor {
     [residue, ((u128::from(residue) << 64) / u128::from(field.prime())) as u64]
 }
 
-/// The product of any word and a factor, below twice the prime.
+/// The product of any word and a factor: word·residue − ⌊word·quotient / 2^64⌋·prime, which is
+/// below twice the prime.
 #[inline(always)]
 fn multiply(field: Field, word: u64, [residue, quotient]: Factor) -> u64 {
     let multiple = (wide_product(word, quotient) >> 64) as u64;
@@ -33,6 +36,8 @@ pub fn table(field: Field, roots: &[u64]) -> Vec<u64> {
     roots.iter().flat_map(|&root| factor(field, root)).collect()
 }
 
+/// (x, y) → (x + root·y, x − root·y + 2·prime).
+///
 /// Each layer adds two primes to the bound, which ends at 39 primes or fewer.
 pub fn forward(field: Field, table: &[u64], values: &mut [u64]) {
     let len = values.len();
@@ -49,6 +54,7 @@ pub fn forward(field: Field, table: &[u64], values: &mut [u64]) {
     scale(field, values, 1);
 }
 
+/// (x, y) → (x + y, (y − x)·root), by the root of the block's mirror image.
 pub fn inverse(field: Field, table: &[u64], values: &mut [u64], len_inverse: u64) {
     let len = values.len();
     let mut bound = field.prime();

@@ -5,7 +5,8 @@ use super::Field;
 /// Every field has a root of unity of this order.
 pub const ROOT_ORDER: u64 = 1 << 20;
 
-/// No composite below 2^61 passes Miller and Rabin's test to all of these (Jiang and Deng, 2014).
+/// No composite below 2^61 passes Miller and Rabin's test to all of these (Jiang and Deng,
+/// "Strong pseudoprimes to the first eight prime bases").
 const WITNESSES: [u64; 9] = [2, 3, 5, 7, 11, 13, 17, 19, 23];
 
 impl Field {

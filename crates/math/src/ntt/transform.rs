@@ -6,6 +6,17 @@
 //!
 //! The inverse of a block's root is minus the root of its mirror image, the block as far from the
 //! other end of the same layer. So one table serves both directions.
+//!
+//! For coefficients x and y at the same place of a block's two halves, the butterflies are
+//!
+//! ```text
+//! forward (Cooley-Tukey):     (x, y) → (x + root·y, x − root·y)
+//! inverse (Gentleman-Sande):  (x, y) → (x + y, (x − y)/root)
+//! ```
+//!
+//! The inverse doubles in each layer, so it ends by dividing by the length. This arrangement, with
+//! the roots in bit-reversed order, is described by Longa and Naehrig, "Speeding up the Number
+//! Theoretic Transform for Faster Ideal Lattice-Based Cryptography".
 
 use super::path::vectorised;
 use super::primes::ROOT_ORDER;

@@ -13,14 +13,16 @@ pub type Digits = [u64; Kernel::LANES];
 pub trait Arithmetic {
     type Limb: Copy + Default;
 
-    /// The Montgomery form of a value of any size for each lane.
+    /// The Montgomery form, value·R mod N, of a value of any size for each lane.
     fn enter(&self, values: &[&Nat]) -> Wiped<Self::Limb>;
 
-    /// Each lane's residue, fully reduced and as wide as its modulus.
+    /// Each lane's residue value/R mod N, fully reduced and as wide as its modulus.
     fn retrieve(&mut self, value: Wiped<Self::Limb>) -> Vec<Nat>;
 
+    /// `value = value * factor / R`.
     fn multiply(&mut self, value: &mut [Self::Limb], factor: &[Self::Limb]);
 
+    /// `value = value^2 / R`.
     fn square(&mut self, value: &mut [Self::Limb]);
 
     /// Doubles the lanes of a fresh square whose digit is 1 and not 0.
@@ -30,7 +32,7 @@ pub trait Arithmetic {
     fn look_up(&self, table: &[Wiped<Self::Limb>], digits: &Digits, found: &mut [Self::Limb]);
 }
 
-/// Each secret bit is a doubling, so nothing is multiplied.
+/// x ← x²·2^bit, from the high bits down. A secret bit is a doubling, so nothing is multiplied.
 pub fn powers_of_two(
     mut arithmetic: impl Arithmetic,
     powers: &[PowerOfTwo],
@@ -49,7 +51,7 @@ pub fn powers_of_two(
     arithmetic.retrieve(value)
 }
 
-/// A fixed window, from the high digits down.
+/// A fixed window of w bits: x ← x^(2^w)·base^digit, from the high digits down.
 pub fn powers(mut arithmetic: impl Arithmetic, powers: &[Power], exponent_bits: usize) -> Vec<Nat> {
     let window = match exponent_bits {
         ..=96 => 3,
@@ -86,6 +88,8 @@ pub fn powers(mut arithmetic: impl Arithmetic, powers: &[Power], exponent_bits: 
 }
 
 /// Each lane's base to every exponent, from the low digits up. The results have `width` words.
+///
+/// base^e = ∏ᵢ (base^(2^(w·i)))^eᵢ for the digits eᵢ of w bits, so all exponents share each table.
 pub fn power_table(
     mut arithmetic: impl Arithmetic,
     bases: &[&Nat],

@@ -1,7 +1,18 @@
-//! Batches of constant-time modular powers, each with a modulus of its own.
+//! Batches of constant-time modular exponentiations, each with a modulus of its own.
 //!
 //! Moduli are public and odd. Exponents are secret, and so are bases and results. The time
 //! depends on the moduli and on `exponent_bits`, a public bound on all exponents of the batch.
+//!
+//! Every kernel multiplies as in Montgomery, "Modular Multiplication Without Trial Division". For
+//! a modulus N and a power of two R > N, a residue x is held as x·R mod N, and the product is
+//!
+//! ```text
+//! a·b/R ≡ (a·b + q·N)/R,    where q = a·b·(−1/N) mod R makes the division exact.
+//! ```
+//!
+//! That is below a·b/R + N. The scalar kernel then subtracts N under a mask. The vector kernels
+//! leave numbers unreduced until the end, which Gueron calls almost-Montgomery multiplication in
+//! "Efficient Software Implementations of Modular Exponentiation".
 
 mod batch;
 #[cfg(target_arch = "x86_64")]

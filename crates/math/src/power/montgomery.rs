@@ -3,6 +3,7 @@
 //! A number is a slice of 52-bit limbs, a whole number of blocks long. R = 2^(52 limbs) exceeds 16
 //! times every modulus N, so products of numbers below 4N come out below 2N with no subtraction.
 //! Columns of a product gather their carries in the 12 spare bits, until one last pass.
+//! [`super`] gives the formula and its sources.
 
 use std::arch::x86_64::{
     _mm512_add_epi64, _mm512_and_si512, _mm512_madd52hi_epu64, _mm512_madd52lo_epu64,
@@ -88,7 +89,7 @@ impl Montgomery<'_> {
         self.reduce(value, doubling);
     }
 
-    /// `result = (columns / R) << doubling`, in clean limbs.
+    /// `result = ((columns + q * N) / R) << doubling`, in clean limbs.
     #[target_feature(enable = "avx512f,avx512ifma")]
     fn reduce(&mut self, result: &mut [Block], doubling: Lanes) {
         for index in 0..self.modulus.len() {
@@ -150,7 +151,8 @@ fn square_block(block: &Block, square: &mut [Block; 2]) {
     });
 }
 
-/// Adds the multiple of `modulus` that cancels the lowest block of `columns`.
+/// Adds the multiple of `modulus` that cancels the lowest block of `columns`. Each limb of q is
+/// its column times -1/N, modulo 2^52.
 #[target_feature(enable = "avx512f,avx512ifma")]
 fn cancel_block(columns: &mut [Block], modulus: &[Block], negated_inverse: Lanes) {
     let zero = _mm512_setzero_si512();

@@ -1,8 +1,10 @@
-//! Multiplication by oblivious transfer, which needs no honest majority.
+//! Multiplication by oblivious transfer, against semi-honest parties and with no honest majority.
 //!
-//! Each pair of parties shares the products of their pieces modulo small primes. If the ring is the
-//! product of those primes, that is all. For any other ring they take so many primes that they
-//! share the integer products, and each reduces its own share.
+//! Each pair of parties shares the products of their pieces modulo small primes, by the method of
+//! Gilboa, "Two Party RSA Key Generation". If the ring's modulus is the product Q of those primes,
+//! that is all. For any other ring they take so many primes that they share the integer products,
+//! and each reduces its own share. That step is this project's own: see "Oblivious transfer" in
+//! `docs/protocols/multiplication.md`.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -19,13 +21,13 @@ use crate::Shared;
 const SLACK_BITS: usize = 128;
 
 /// How many rings' primes are remembered.
-const KNOWN_RINGS: usize = 8;
+const CACHED_RINGS: usize = 8;
 
 /// This party's links to the others that multiply.
 #[derive(Default)]
 pub struct Links {
     links: BTreeMap<Party, Link>,
-    known: Mutex<Vec<(Ring, Arc<Residues>)>>,
+    cached_primes: Mutex<Vec<(Ring, Arc<Residues>)>>,
 }
 
 impl Links {
@@ -39,7 +41,8 @@ impl Links {
         Ok(Self { links: try_join_all(links).await?.into_iter().collect(), ..Self::default() })
     }
 
-    pub fn check(&mut self) {
+    /// Makes every later OT withstand a malicious receiver.
+    pub fn enable_consistency_check(&mut self) {
         self.links.values_mut().for_each(|link| *link = link.checked());
     }
 
@@ -47,9 +50,11 @@ impl Links {
         &self.links[&party]
     }
 
+    /// The primes to multiply modulo: those of `ring` if its modulus A is the product of the first
+    /// odd primes, and otherwise enough for Q > 2^128·2A².
     fn residues(&self, ring: &Ring) -> Arc<Residues> {
-        let mut known = lock(&self.known);
-        if let Some((_, residues)) = known.iter().find(|(other, _)| other == ring) {
+        let mut cached_primes = lock(&self.cached_primes);
+        if let Some((_, residues)) = cached_primes.iter().find(|(other, _)| other == ring) {
             return residues.clone();
         }
         let mut residues = Residues::covering(ring.modulus());
@@ -57,13 +62,19 @@ impl Links {
             let product_bits = 2 * ring.modulus().bits() + 1;
             residues = Residues::covering(&Nat::power_of_two(product_bits + SLACK_BITS));
         }
-        known.truncate(KNOWN_RINGS - 1);
-        known.insert(0, (ring.clone(), Arc::new(residues)));
-        known[0].1.clone()
+        cached_primes.truncate(CACHED_RINGS - 1);
+        cached_primes.insert(0, (ring.clone(), Arc::new(residues)));
+        cached_primes[0].1.clone()
     }
 }
 
 /// This party's piece of the product, which has only the pieces that either factor has.
+///
+/// Each pair i, j gets shares with s_ij + s_ji = x_i·y_j + x_j·y_i in the ring. Party i's piece is
+/// z_i = x_i·y_i + Σ_j s_ij + α_i, where Σα_i = 0.
+///
+/// The shares are first uniform modulo Q. Unless Q is the ring's modulus, it is 2^128 times the
+/// cross terms, so the shares add up to those plus Q over the integers, but for a chance of 2^−128.
 pub async fn multiply(
     session: &Session,
     links: &Links,
@@ -73,33 +84,34 @@ pub async fn multiply(
 ) -> Result<Vector> {
     let ring = x.ring();
     let me = session.me();
-    let residues = &links.residues(x.ring());
-    let own =
-        &[x, y].map(|factor| factor.pieces().get(me.index()).map(|piece| residues.split(piece)));
+    let residues = &links.residues(ring);
+    let split =
+        |factor: &Shared| factor.pieces().get(me.index()).map(|piece| residues.split(piece));
+    let own = &[x, y].map(split);
     let support = x.pieces().support().union(y.pieces().support());
     let partners: Vec<Party> = support.iter().map(Party::at).filter(|&party| party != me).collect();
 
     let share_with = |&partner: &Party| async move {
         // First the lower party's x times the higher one's y, then the converse.
         let order = if me < partner { [0, 1] } else { [1, 0] };
-        let exists = |&side: &usize| [y, x][side].pieces().support().contains(partner.index());
-        let factors: Vec<&[u16]> =
-            order.into_iter().filter(exists).filter_map(|side| own[side].as_deref()).collect();
+        let partner_has_cofactor =
+            |&side: &usize| [y, x][side].pieces().support().contains(partner.index());
+        let factors: Vec<&[u16]> = order
+            .into_iter()
+            .filter(partner_has_cofactor)
+            .filter_map(|side| own[side].as_deref())
+            .collect();
         let step = pair_step(session, partner);
-        let shares = gilboa::multiply(
-            &step,
-            links.get(partner),
-            residues.primes(),
-            &Wiped::concat(&factors),
-        )
-        .await?;
+        let link = links.get(partner);
+        let shares =
+            gilboa::multiply(&step, link, residues.primes(), &Wiped::concat(&factors)).await?;
 
         let terms = residues.join(&shares);
         let mut sum = residues.ring().zeros(x.len());
         for term in 0..factors.len() {
             residues.ring().add(&mut sum, &terms.slice(term * x.len()..(term + 1) * x.len()));
         }
-        // Two uniform shares of a far smaller number add up to it plus the primes' product.
+        // The pair's shares add up to their cross terms plus Q, so one of them subtracts Q.
         let mut share = ring.reduce(&sum);
         if me < partner && !factors.is_empty() {
             ring.sub(&mut share, &ring.repeat(residues.ring().modulus(), x.len()));

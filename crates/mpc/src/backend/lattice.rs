@@ -1,7 +1,10 @@
-//! Multiplication by triples from threshold Ring-LWE encryption. It needs no honest majority, and
-//! a party's work does not grow with the others' number, except at the one that adds up.
+//! Multiplication by Beaver triples from threshold Ring-LWE encryption, against semi-honest
+//! parties. It needs no honest majority, and only the coordinator's work grows with the number of
+//! parties.
 //!
-//! The first party learns the integer product of the pieces' sums, plus a long mask from each.
+//! The triples follow appendix D of Chen et al., "Diogenes: Lightweight Scalable RSA Modulus
+//! Generation with a Dishonest Majority". See "Lattice" in `docs/protocols/multiplication.md`, and
+//! `docs/protocols/lattice.md`.
 
 use biprime_lattice::{
     Buckets, Lattice, PARTY_BITS, Products, Runs, STATISTICAL_BITS, coordinate_triples,
@@ -12,7 +15,12 @@ use biprime_session::star::{Hub, within};
 use biprime_session::{Party, Result, Session};
 use futures_util::future::try_join;
 
-/// This party's piece of the products, from its pieces `x` and `y`. All of the session hold one.
+/// This party's piece of the products, from its pieces `x` and `y`. Every party of the session must
+/// hold a piece.
+///
+/// Party i draws a mask m_i that is [`STATISTICAL_BITS`] longer than the product. The first party,
+/// who is also the coordinator, learns w = (Σx_i)(Σy_i) + Σm_i over the integers. Its piece is
+/// z_1 = w − m_1, and every other is z_i = −m_i, in the ring.
 pub async fn multiply(session: &Session, ring: &Ring, x: &Vector, y: &Vector) -> Result<Vector> {
     let mask_bits = 2 * (ring.modulus().bits() + PARTY_BITS) + STATISTICAL_BITS;
     let buckets = Buckets::covering(mask_bits + PARTY_BITS + 1);

@@ -1,4 +1,8 @@
 //! The back ends. Each takes this party's pieces of two factors to its pieces of their product.
+//!
+//! Each realises the functionality Mult: Figure 4.1 of Burkhardt, Damgård, Frederiksen, Ghosh and
+//! Orlandi, "Improved Distributed RSA Key Generation Using the Miller-Rabin Test". See
+//! `docs/protocols/multiplication.md`.
 
 pub mod gilboa;
 pub mod lattice;
@@ -28,13 +32,16 @@ impl PairSeeds {
         try_join_all(seeds).await.map(|seeds| Self(seeds.into_iter().collect()))
     }
 
-    /// This step's stream in common with `party`.
+    /// This step's pseudorandom stream, which only this party and `party` can draw.
     pub fn rng(&self, session: &Session, party: Party) -> Rng {
         session.shared_rng(&self.0[&party])
     }
 
-    /// Adds this party's piece of a fresh sharing of zero, so that `piece` tells nothing of how
-    /// it was computed.
+    /// Adds this party's piece of a fresh sharing of zero, so that `piece` tells nothing of how it
+    /// was computed.
+    ///
+    /// This is pseudorandom secret sharing. With r_ij from the stream of parties i and j, party i
+    /// adds α_i = Σ_(j < i) r_ij − Σ_(j > i) r_ij, so that Σα_i = 0.
     pub fn rerandomise(&self, session: &Session, ring: &Ring, piece: &mut Vector) {
         self.rerandomise_among(session, self.0.keys().copied(), ring, piece);
     }

@@ -1,4 +1,9 @@
-//! Multiplication among three parties by replicated sharing, in one round.
+//! Multiplication among three parties by replicated sharing, in one round, against one semi-honest
+//! party.
+//!
+//! The product is the standard one, as in section 2.4 of Ohara, Watanabe, Iwamoto and Ohta,
+//! "Multi-Party Computation for Modular Exponentiation Based on Replicated Secret Sharing". See
+//! "Replicated sharing" in `docs/protocols/multiplication.md`. Parties' indices are modulo 3.
 
 use biprime_math::Vector;
 use biprime_session::{Numbers, Party, Result, Session};
@@ -9,10 +14,18 @@ use crate::Shared;
 
 /// Two of a secret's three components. Each component is known to one pair of parties.
 struct Replicated {
+    /// Component i, at party i.
     with_previous: Vector,
+    /// Component i + 1.
     with_next: Vector,
 }
 
+/// This party's piece of xy. For the components x_i and y_i that [`replicate`] gives, party i takes
+/// three of the nine products:
+///
+/// ```text
+/// z_i = x_i·y_i + x_i·y_(i+1) + x_(i+1)·y_i + α_i,  where Σα_i = 0
+/// ```
 pub async fn multiply(
     session: &Session,
     seeds: &PairSeeds,
@@ -24,7 +37,6 @@ pub async fn multiply(
     let right = session.step("y");
     let (x, y) = try_join(replicate(&left, seeds, x), replicate(&right, seeds, y)).await?;
 
-    // Three of the nine products of components; the other parties take the other six.
     let mut y_both = y.with_next;
     ring.add(&mut y_both, &y.with_previous);
     let mut piece =
@@ -33,8 +45,11 @@ pub async fn multiply(
     Ok(piece)
 }
 
-/// Each holder splits its piece into a mask, which the next party can draw too, and the rest,
-/// which it sends to the previous party.
+/// Turns additive pieces p_i into replicated components with the same sum.
+///
+/// Party i draws a mask m_i, which party i + 1 can draw too, and sends p_i − m_i to party i − 1.
+/// Both of those then know x_i = p_i − m_i + m_(i−1). For a piece that does not exist, p_i and m_i
+/// are zero and nothing is sent.
 async fn replicate(session: &Session, seeds: &PairSeeds, x: &Shared) -> Result<Replicated> {
     let ring = x.ring();
     let len = x.len();

@@ -1,8 +1,10 @@
-//! Multiplication among 2t + 1 parties by Shamir sharing, modulo any number.
+//! Multiplication among n = 2t + 1 parties by Shamir sharing, modulo any number A, against t
+//! semi-honest parties.
 //!
 //! Plain Shamir sharing leaks modulo a prime that divides a party's point. So a secret is dealt
-//! times a `scale` that holds those primes, modulo the modulus times the scale squared, and the
-//! product is divided by the scale squared in a second round. Most moduli have a scale of 1.
+//! times a *scale* S that holds those primes, modulo A·S², and the product is divided by S² in a
+//! second round. Most moduli have S = 1, and then this is the standard protocol. The scale is this
+//! project's own: see "Shamir sharing" in `docs/protocols/multiplication.md`.
 
 use biprime_math::{Nat, Ring, Vector};
 use biprime_session::{Numbers, Party, Result, Session};
@@ -11,6 +13,11 @@ use futures_util::future::try_join;
 use super::PairSeeds;
 use crate::Shared;
 
+/// This party's piece of xy.
+///
+/// The factors are dealt on polynomials F and G of degree t, with F(0) = S·x and G(0) = S·y. Party
+/// i takes z_i = λ_i·F(i)·G(i) + α_i, where Σα_i = 0, so that Σz_i = S²·xy mod A·S². Without the
+/// α_i, the pieces would be points of a polynomial that factors.
 pub async fn multiply(
     session: &Session,
     seeds: &PairSeeds,
@@ -20,34 +27,38 @@ pub async fn multiply(
 ) -> Result<Vector> {
     let parties = 2 * threshold + 1;
     let scale = scale(x.ring().modulus(), parties);
-    let square = (&scale * &scale).trimmed_vartime();
-    let wide =
-        if scale.is_one() { x.ring().clone() } else { Ring::new(&(x.ring().modulus() * &square)) };
+    let scale_squared = (&scale * &scale).trimmed_vartime();
+    let scaled_ring = if scale.is_one() {
+        x.ring().clone()
+    } else {
+        Ring::new(&(x.ring().modulus() * &scale_squared))
+    };
 
-    let dealing = Dealing { wide: &wide, scale: &scale, threshold };
+    let dealing = Dealing { scaled_ring: &scaled_ring, scale: &scale, threshold };
     let left = session.step("x");
     let right = session.step("y");
     let (x_point, y_point) = try_join(dealing.deal(&left, x), dealing.deal(&right, y)).await?;
 
-    let weight = lagrange_weight(&wide, parties, session.me());
-    let mut piece = wide.scale(&wide.mul(&x_point, &y_point), &weight);
-    seeds.rerandomise(&session.step("zero"), &wide, &mut piece);
+    let weight = lagrange_weight(&scaled_ring, parties, session.me());
+    let mut piece = scaled_ring.scale(&scaled_ring.mul(&x_point, &y_point), &weight);
+    seeds.rerandomise(&session.step("zero"), &scaled_ring, &mut piece);
     if scale.is_one() {
         return Ok(piece);
     }
-    let quotient = divide(&session.step("remainders"), parties, &piece, &square).await?;
+    let quotient =
+        divide_exactly(&session.step("remainders"), parties, &piece, &scale_squared).await?;
     Ok(x.ring().reduce(&quotient))
 }
 
-/// The part of `parties`! whose primes divide `modulus`.
+/// S = gcd(n!, Aⁿ): the part of n! whose primes divide the modulus A.
 fn scale(modulus: &Nat, parties: usize) -> Nat {
     let factorial = Nat::factorial(parties);
     let power = Ring::new(&factorial).pow_vartime(modulus, &Nat::from(parties as u64));
     factorial.gcd(&power).trimmed_vartime()
 }
 
-/// The weight of party i's point in the value at 0. For the points 1 to n it is an integer:
-/// (-1)^(i-1) times n choose i.
+/// The Lagrange coefficient at 0 of party i. For the points 1 to n it is the integer
+/// λ_i = (−1)^(i−1)·C(n, i), so nothing has to be inverted.
 fn lagrange_weight(ring: &Ring, parties: usize, party: Party) -> Nat {
     let binomial = (0..party.number() as u128).fold(1, |c, i| c * (parties as u128 - i) / (i + 1));
     let magnitude = ring.repeat(&Nat::from(binomial as u64), 1);
@@ -61,40 +72,44 @@ fn lagrange_weight(ring: &Ring, parties: usize, party: Party) -> Nat {
 }
 
 struct Dealing<'a> {
-    wide: &'a Ring,
+    /// Modulo A·S².
+    scaled_ring: &'a Ring,
     scale: &'a Nat,
     threshold: usize,
 }
 
 impl Dealing<'_> {
-    /// Every holder deals its piece. Returns this party's point on the sum of the polynomials.
+    /// The holder of piece x_j draws a polynomial F_j of degree t with F_j(0) = S·x_j, and sends
+    /// F_j(i) to party i. Returns this party's point F(i) = Σ_j F_j(i).
     async fn deal(&self, session: &Session, x: &Shared) -> Result<Vector> {
-        let wide = self.wide;
+        let scaled_ring = self.scaled_ring;
         let len = x.len();
         let me = session.me();
-        let mut point = wide.zeros(len);
+        let mut point = scaled_ring.zeros(len);
         if let Some(piece) = x.pieces().get(me.index()) {
             let mut rng = session.rng();
-            let mut coefficients = vec![wide.scale(piece, self.scale)];
-            coefficients.extend((0..self.threshold).map(|_| wide.random(&mut rng, len)));
+            let mut coefficients = vec![scaled_ring.scale(piece, self.scale)];
+            coefficients.extend((0..self.threshold).map(|_| scaled_ring.random(&mut rng, len)));
             for party in Party::first(2 * self.threshold + 1) {
-                let value = wide.evaluate(&coefficients, party.number() as u64);
+                let value = scaled_ring.evaluate(&coefficients, party.number() as u64);
                 if party == me { point = value } else { session.send(party, &value) }
             }
         }
+        let shape = Numbers { len, below: scaled_ring.modulus() };
         for dealer in x.pieces().support().iter().map(Party::at).filter(|&dealer| dealer != me) {
-            let value = session.receive(dealer, Numbers { len, below: wide.modulus() }).await?;
-            wide.add(&mut point, &value);
+            let value = session.receive(dealer, shape).await?;
+            scaled_ring.add(&mut point, &value);
         }
         Ok(point)
     }
 }
 
-/// Divides random pieces of a multiple of `divisor` by it.
+/// From uniform pieces z_i of a multiple of the `divisor` D to pieces of the quotient.
 ///
-/// The remainders are a random sharing of zero, whatever the secret, so the first party may
-/// gather them. They add up to the carry that the quotients lack.
-async fn divide(
+/// Every other party keeps ⌊z_i/D⌋ and sends z_i mod D to the first, who keeps
+/// (z_1 + Σ(z_i mod D))/D. The remainders are a uniform sharing of zero modulo D whatever the
+/// secret is, so they tell nothing.
+async fn divide_exactly(
     session: &Session,
     parties: usize,
     piece: &Vector,

@@ -1,7 +1,12 @@
-//! Multiplication in which every piece has t + 1 holders, in one round.
+//! Replicated multiplication in one round, where every piece has t + 1 holders among 2t + 1
+//! parties.
 //!
-//! A cheater can add an error to a product, or make its holders disagree. So the result carries a
-//! claim, which [`crate::verify`] checks. See `docs/protocols/active.md`.
+//! A malicious party can add an error to a product, or make the holders of a piece disagree. So the
+//! result carries a claim, which [`crate::verify`] checks.
+//!
+//! Each step is done by several parties, as in the compiler of section 6.1 of Burkhardt, Damgård,
+//! Frederiksen, Ghosh and Orlandi, "Improved Distributed RSA Key Generation Using the Miller-Rabin
+//! Test". This form of it is the project's own: see "Multiply" in `docs/protocols/active.md`.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,6 +18,12 @@ use crate::history::{Claim, History};
 use crate::layout::PieceSet;
 use crate::{Layout, Pieces, Shared};
 
+/// This party's pieces of z = xy, with the claim that they are right.
+///
+/// Each cross term x_a·y_b goes to one party that holds both pieces. Such a *dealer* d splits the
+/// sum t_d of its terms over the pieces k that it holds. For every k but its [own
+/// piece](Layout::own_piece), t_dk is a mask from the seed of piece k. For its own piece, t_dk is
+/// the *rest*, t_d less those masks, which it sends to the other holders. Then z_k = Σ_d t_dk.
 pub async fn multiply(
     session: &Session,
     layout: &Layout,
@@ -23,19 +34,19 @@ pub async fn multiply(
     let ring = x.ring();
     let len = x.len();
     let me = session.me();
-    let pairs = pairs(layout, x, y);
-    let dealers: Vec<Party> = pairs.keys().copied().collect();
-    let mut rest = pairs.get(&me).map(|pairs| local_sum(session, x, y, pairs));
+    let assigned = assign_cross_terms(layout, x, y);
+    let dealers: Vec<Party> = assigned.keys().copied().collect();
+    let mut rest = assigned.get(&me).map(|terms| sum_cross_terms(session, x, y, terms));
 
-    // A dealer's sum is split over the pieces that it holds: masks, and in its own piece the rest.
+    // The masks, which all holders of a piece draw alike.
     let mut held = BTreeMap::new();
     for (&piece, seed) in seeds {
         let mut sum = ring.zeros(len);
-        let masks_here = |dealer: &&Party| {
+        let has_mask_in_piece = |dealer: &&Party| {
             layout.holders(piece).contains(dealer) && layout.own_piece(**dealer) != piece
         };
         let mut rng = None;
-        for &dealer in dealers.iter().filter(masks_here) {
+        for &dealer in dealers.iter().filter(has_mask_in_piece) {
             let mask = ring.random(rng.get_or_insert_with(|| session.shared_rng(seed)), len);
             ring.add(&mut sum, &mask);
             rest.iter_mut().filter(|_| dealer == me).for_each(|rest| ring.sub(rest, &mask));
@@ -47,6 +58,7 @@ pub async fn multiply(
         others.for_each(|&holder| session.send(holder, rest));
     }
 
+    // The rests, which their dealers send.
     let mut receipts = BTreeMap::new();
     for &dealer in &dealers {
         let Some(sum) = held.get_mut(&layout.own_piece(dealer)) else { continue };
@@ -64,17 +76,18 @@ pub async fn multiply(
     let z = Shared::new(ring, Pieces::new(len, support, layout.held_by(me), take));
 
     let mut history = History::union([x, y].map(|factor| factor.pieces().history()));
-    let triple = [x, y, &z].map(|shared| shared.with_history(History::default()));
-    history.push(Arc::new(Claim { id: session.hasher().finalize(), triple, receipts }));
+    let triple = [x, y, &z].map(|shared| shared.pieces().holding().clone());
+    let id = session.hasher().finalize();
+    history.push(Arc::new(Claim { id, ring: ring.clone(), triple, receipts }));
     Ok(z.with_history(history))
 }
 
 /// For each piece of x, the pieces of y that one party multiplies it with.
-type Pairs = BTreeMap<usize, Vec<usize>>;
+type CrossTerms = BTreeMap<usize, Vec<usize>>;
 
 /// Gives every pair of pieces to one of the parties that hold both.
-fn pairs(layout: &Layout, x: &Shared, y: &Shared) -> BTreeMap<Party, Pairs> {
-    let mut pairs: BTreeMap<Party, Pairs> = BTreeMap::new();
+fn assign_cross_terms(layout: &Layout, x: &Shared, y: &Shared) -> BTreeMap<Party, CrossTerms> {
+    let mut pairs: BTreeMap<Party, CrossTerms> = BTreeMap::new();
     for left in x.pieces().support().iter() {
         // Starting elsewhere for each piece spreads the work.
         let holders =
@@ -88,7 +101,8 @@ fn pairs(layout: &Layout, x: &Shared, y: &Shared) -> BTreeMap<Party, Pairs> {
     pairs
 }
 
-fn local_sum(session: &Session, x: &Shared, y: &Shared, pairs: &Pairs) -> Vector {
+/// t_d = Σ_a x_a·(Σ_b y_b), over the pairs of pieces a, b that were assigned to this party.
+fn sum_cross_terms(session: &Session, x: &Shared, y: &Shared, pairs: &CrossTerms) -> Vector {
     fn piece(shared: &Shared, piece: usize) -> &Vector {
         shared.pieces().get(piece).expect("pairs go to their holders")
     }

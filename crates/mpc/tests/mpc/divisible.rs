@@ -73,7 +73,7 @@ fn the_fixed_fields_meet_the_proofs_bound() {
     for (scheme, _) in WORLDS {
         for bits in (2..=200).chain([1024, 1536, 2048, 4096]) {
             let layout = scheme.layout();
-            let fields = Fields::new(&scheme.layout(), bits);
+            let fields = Fields::new(&layout, bits);
             let bound = BigUint::from(layout.pieces() + 1) << bits;
             assert!(bound < big(fields.p.modulus()) && fields.p.modulus() < fields.q.modulus());
         }

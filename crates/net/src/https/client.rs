@@ -19,7 +19,7 @@ use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
 
 use super::socket::Socket;
-use super::{BODY_LIMIT, Reply, STREAMS, gather, tls};
+use super::{BODY_LIMIT, Reply, STREAMS, read_body, tls};
 use crate::Member;
 use crate::tls::any_name;
 
@@ -65,10 +65,8 @@ impl Client {
             backlog: Semaphore::new(BACKLOG).into(),
             connection: Mutex::default(),
         };
-        Ok(Self {
-            runtime: Some(runtime),
-            servers: servers.iter().map(route).map(Arc::new).collect(),
-        })
+        let servers = servers.iter().map(route).map(Arc::new).collect();
+        Ok(Self { runtime: Some(runtime), servers })
     }
 
     /// Posts the JSON `body` to one server without waiting. `done` is called within `patience`.
@@ -81,17 +79,15 @@ impl Client {
         done: impl FnOnce(Result<Reply, Fault>) + Send + 'static,
     ) {
         let route = self.servers[server].clone();
-        let (Some(runtime), Ok(permit)) =
-            (&self.runtime, route.backlog.clone().try_acquire_owned())
-        else {
+        let permit = route.backlog.clone().try_acquire_owned().ok();
+        let Some((runtime, permit)) = self.runtime.as_ref().zip(permit) else {
             return done(Err(Fault::Absent(format!("it has not answered {BACKLOG} requests"))));
         };
         runtime.spawn(async move {
             let reply = timeout(patience, route.post(path, Bytes::from_owner(body))).await;
             drop(permit);
-            done(reply.unwrap_or_else(|_| {
-                Err(Fault::Absent(format!("it has not answered in {patience:?}")))
-            }));
+            let late = |_| Err(Fault::Absent(format!("it has not answered in {patience:?}")));
+            done(reply.unwrap_or_else(late));
         });
     }
 }
@@ -114,11 +110,9 @@ impl Route {
             match sender.send_request(request).await {
                 Ok(response) => {
                     let status = response.status().as_u16();
-                    let body = gather(response.into_body(), BODY_LIMIT).await.map_err(absent)?;
-                    return Ok(Reply {
-                        status,
-                        body: body.ok_or_else(|| absent("its answer is too long"))?,
-                    });
+                    let body = read_body(response.into_body(), BODY_LIMIT).await.map_err(absent)?;
+                    let body = body.ok_or_else(|| absent("its answer is too long"))?;
+                    return Ok(Reply { status, body });
                 }
                 // A connection can die unnoticed, as when its server restarts.
                 Err(_) if !is_retry => is_retry = true,
@@ -149,13 +143,12 @@ impl Route {
         _ = stream.set_nodelay(true);
         let mut stream =
             self.connector.connect(any_name(), Socket(stream)).await.map_err(tls_fault)?;
-        // In TLS 1.3 a client hears only now whether it is welcome. In HTTP/2 the server speaks at once.
+        // In TLS 1.3 a client hears only now whether it is welcome. In HTTP/2 the server speaks at
+        // once.
         stream.fill_buf().await.map_err(tls_fault)?;
         let mut builder = Builder::new(TokioExecutor::new());
-        builder
-            .timer(TokioTimer::new())
-            .keep_alive_interval(PING_TIME)
-            .keep_alive_timeout(PING_TIME);
+        builder.timer(TokioTimer::new());
+        builder.keep_alive_interval(PING_TIME).keep_alive_timeout(PING_TIME);
         let (sender, connection) = builder.handshake(TokioIo::new(stream)).await.map_err(absent)?;
         tokio::spawn(connection);
         Ok(sender)

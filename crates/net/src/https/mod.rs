@@ -3,6 +3,7 @@
 //! Each side shows its key in a self-signed certificate, since that is what other HTTP software
 //! can send. Nothing in a certificate counts but the key.
 
+mod certificate;
 mod client;
 mod server;
 mod socket;
@@ -10,9 +11,9 @@ mod tls;
 
 use http_body_util::BodyExt;
 
+pub use certificate::certificate;
 pub use client::{Client, Fault};
 pub use server::{Application, Server};
-pub use tls::certificate;
 
 /// No body is longer, in either direction.
 pub const BODY_LIMIT: usize = 1 << 20;
@@ -43,16 +44,17 @@ pub struct Reply {
 impl Reply {
     /// A status and a sentence that explains it.
     pub fn error(status: u16, message: impl std::fmt::Display) -> Self {
-        Self {
-            status,
-            body: serde_json::json!({ "error": message.to_string() }).to_string().into(),
-        }
+        let body = serde_json::json!({ "error": message.to_string() });
+        Self { status, body: body.to_string().into() }
     }
 }
 
 /// A whole body, or nothing if it is longer than `limit`. Each frame is copied, since keeping it
 /// would keep the buffer that it lies in.
-async fn gather(mut body: hyper::body::Incoming, limit: usize) -> hyper::Result<Option<Vec<u8>>> {
+async fn read_body(
+    mut body: hyper::body::Incoming,
+    limit: usize,
+) -> hyper::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::new();
     while let Some(frame) = body.frame().await {
         bytes.extend_from_slice(&frame?.into_data().unwrap_or_default());

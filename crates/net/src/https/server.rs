@@ -8,7 +8,7 @@ use std::pin::pin;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use biprime_session::{SigningKey, VerifyingKey, lock};
+use biprime_session::{Error, SigningKey, VerifyingKey, lock};
 use futures_util::future::select;
 use http_body_util::Full;
 use hyper::body::{Body, Bytes, Incoming};
@@ -26,11 +26,13 @@ use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
 use super::socket::Socket;
-use super::{BODY_LIMIT, Call, Reply, STREAMS, gather, tls};
+use super::{BODY_LIMIT, Call, Reply, STREAMS, read_body, tls};
+use crate::listening::cannot_listen;
+use crate::tasks::{self, unable};
 use crate::tls::Wrapping;
 
 /// Callers that are not known yet, on each listener. One more pushes out the oldest.
-const MAX_STRANGERS: usize = 128;
+const MAX_UNAUTHENTICATED: usize = 128;
 const MAX_CONNECTIONS: usize = 640;
 const CONNECTIONS_FOR_CLIENT: usize = 128;
 const REQUESTS_FOR_CLIENT: usize = 512;
@@ -65,8 +67,14 @@ struct Shared<A> {
     acceptor: TlsAcceptor,
     connections: Semaphore,
     requests: Arc<Semaphore>,
-    /// Each client's connections and requests.
-    quotas: Mutex<HashMap<[u8; 32], Arc<[Semaphore; 2]>>>,
+    /// By each client's key.
+    quotas: Mutex<HashMap<[u8; 32], Arc<Quota>>>,
+}
+
+/// What one client may have at once.
+struct Quota {
+    connections: Semaphore,
+    requests: Semaphore,
 }
 
 impl Server {
@@ -78,14 +86,13 @@ impl Server {
         address: &str,
         plain: Option<&str>,
         application: Arc<A>,
-    ) -> io::Result<Self> {
-        let runtime =
-            tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-        let judge = application.clone();
+    ) -> Result<Self, Error> {
+        let runtime = tasks::runtime()?;
+        let admitter = application.clone();
         let requests = Arc::new(Semaphore::new(Self::MAX_REQUESTS as usize));
         let shared = Arc::new(Shared {
             application,
-            acceptor: tls::acceptor(key, move |key| judge.admits(key)),
+            acceptor: tls::acceptor(key, move |key| admitter.admits(key)),
             connections: Semaphore::new(MAX_CONNECTIONS),
             requests: requests.clone(),
             quotas: Mutex::default(),
@@ -94,19 +101,27 @@ impl Server {
         let mut server =
             Self { runtime: Some(runtime), listeners: Vec::new(), requests, addresses: Vec::new() };
         let _context = handle.enter();
-        for (address, is_plain) in
-            [(address, false)].into_iter().chain(plain.map(|plain| (plain, true)))
-        {
-            let named = |cause: io::Error| {
-                io::Error::new(cause.kind(), format!("cannot listen at {address}: {cause}"))
-            };
-            let listener = std::net::TcpListener::bind(address).map_err(named)?;
-            listener.set_nonblocking(true)?;
-            server.addresses.push(listener.local_addr()?);
-            let accepting = accept(TcpListener::from_std(listener)?, shared.clone(), is_plain);
-            server.listeners.push(handle.spawn(accepting).abort_handle());
+        server.listen(address, &shared, false).map_err(|cause| cannot_listen(address, cause))?;
+        if let Some(plain) = plain {
+            let failed = |cause| unable(&format!("cannot listen at {plain}"), cause);
+            server.listen(plain, &shared, true).map_err(failed)?;
         }
         Ok(server)
+    }
+
+    /// Begins to take calls at `address`. The caller has entered the server's runtime.
+    fn listen<A: Application>(
+        &mut self,
+        address: &str,
+        shared: &Arc<Shared<A>>,
+        is_plain: bool,
+    ) -> io::Result<()> {
+        let listener = std::net::TcpListener::bind(address)?;
+        listener.set_nonblocking(true)?;
+        self.addresses.push(listener.local_addr()?);
+        let accepting = accept(TcpListener::from_std(listener)?, shared.clone(), is_plain);
+        self.listeners.push(tokio::spawn(accepting).abort_handle());
+        Ok(())
     }
 
     /// Where it listens with TLS, and then without.
@@ -134,7 +149,7 @@ impl Drop for Server {
 }
 
 async fn accept<A: Application>(listener: TcpListener, shared: Arc<Shared<A>>, is_plain: bool) {
-    let mut strangers = VecDeque::<AbortHandle>::new();
+    let mut unauthenticated = VecDeque::<AbortHandle>::new();
     loop {
         let Ok((stream, _)) = listener.accept().await else {
             // Most likely there are no file descriptors left.
@@ -142,20 +157,20 @@ async fn accept<A: Application>(listener: TcpListener, shared: Arc<Shared<A>>, i
             continue;
         };
         _ = stream.set_nodelay(true);
-        strangers.retain(|task| !task.is_finished());
-        if strangers.len() == MAX_STRANGERS {
-            strangers.pop_front().inspect(|oldest| oldest.abort());
+        unauthenticated.retain(|task| !task.is_finished());
+        if unauthenticated.len() == MAX_UNAUTHENTICATED {
+            unauthenticated.pop_front().inspect(|oldest| oldest.abort());
         }
         let shared = shared.clone();
         let task = match is_plain {
             true => tokio::spawn(serve(Socket(stream), shared, None, false)),
-            false => tokio::spawn(greet(stream, shared)),
+            false => tokio::spawn(authenticate(stream, shared)),
         };
-        strangers.push_back(task.abort_handle());
+        unauthenticated.push_back(task.abort_handle());
     }
 }
 
-async fn greet<A: Application>(stream: TcpStream, shared: Arc<Shared<A>>) {
+async fn authenticate<A: Application>(stream: TcpStream, shared: Arc<Shared<A>>) {
     let stream =
         timeout(PATIENCE, shared.acceptor.accept(Socket(stream))).await.ok().and_then(Result::ok);
     let known = stream.and_then(|stream| {
@@ -165,18 +180,18 @@ async fn greet<A: Application>(stream: TcpStream, shared: Arc<Shared<A>>) {
     let Some((caller, stream)) = known else { return shared.application.note(None, None) };
     tokio::spawn(async move {
         let quota = shared.quota(&caller);
-        let Some(_permits) = quota[0].try_acquire().ok().zip(shared.connections.try_acquire().ok())
-        else {
+        let own = quota.connections.try_acquire().ok();
+        let Some(_permits) = own.zip(shared.connections.try_acquire().ok()) else {
             return shared.application.note(Some(&caller), None);
         };
         let is_http_2 = stream.get_ref().1.alpn_protocol() == Some(tls::HTTP_2);
-        let struck_out = async {
+        let until_revoked = async {
             while shared.application.admits(&caller) {
                 sleep(PATIENCE).await;
             }
         };
-        select(pin!(serve(stream, shared.clone(), Some(caller), is_http_2)), pin!(struck_out))
-            .await;
+        let serving = serve(stream, shared.clone(), Some(caller), is_http_2);
+        select(pin!(serving), pin!(until_revoked)).await;
     });
 }
 
@@ -208,14 +223,19 @@ async fn serve<A: Application>(
 }
 
 impl<A: Application> Shared<A> {
-    fn quota(&self, caller: &VerifyingKey) -> Arc<[Semaphore; 2]> {
-        let fresh = || Arc::new([CONNECTIONS_FOR_CLIENT, REQUESTS_FOR_CLIENT].map(Semaphore::new));
+    fn quota(&self, caller: &VerifyingKey) -> Arc<Quota> {
+        let fresh = || {
+            Arc::new(Quota {
+                connections: Semaphore::new(CONNECTIONS_FOR_CLIENT),
+                requests: Semaphore::new(REQUESTS_FOR_CLIENT),
+            })
+        };
         lock(&self.quotas).entry(*caller.as_bytes()).or_insert_with(fresh).clone()
     }
 
     async fn answer(&self, caller: Option<VerifyingKey>, request: Request<Incoming>) -> Reply {
         let quota = caller.map(|caller| self.quota(&caller));
-        let own = quota.as_ref().map(|quota| quota[1].try_acquire()).transpose();
+        let own = quota.as_ref().map(|quota| quota.requests.try_acquire()).transpose();
         let (Ok(_own), Ok(_any)) = (own, self.requests.try_acquire()) else {
             return Reply::error(503, "too many requests are under way");
         };
@@ -225,7 +245,7 @@ impl<A: Application> Shared<A> {
         if body.size_hint().lower() > limit as u64 {
             return too_large();
         }
-        let body = match timeout(PATIENCE, gather(body, limit)).await {
+        let body = match timeout(PATIENCE, read_body(body, limit)).await {
             Ok(Ok(Some(body))) => body,
             Ok(Ok(None)) => return too_large(),
             Ok(Err(_)) => return Reply::error(400, "the body broke off"),

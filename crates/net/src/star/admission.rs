@@ -10,15 +10,12 @@ use tokio::sync::mpsc::unbounded_channel;
 use tokio::sync::{Notify, watch};
 use tokio::time::timeout;
 
-use super::hub::{Event, Handle, Hub};
-use super::lines;
-use super::link::{ACCEPTED, GREETING, Link, Loss, PROBE, RELAYING};
+use super::hub::{Connection, Event, Hub};
+use super::link::{ACCEPTED, GONE, GREETING, Link, Loss, PROBE, PROBE_LENGTH, RELAYING, START};
+use super::{forwarding, switchboard};
 use crate::tasks::{PARTING_TIME, race};
 use crate::tls::{Pipe, Stream};
 use crate::wire::{SEAT_TAKEN, TOO_LATE, WELCOME};
-
-/// The bytes that the throughput test sends each way.
-pub const PROBE_LENGTH: usize = 256 << 10;
 
 /// What the test allows for latency and for busy machines.
 const PROBE_GRACE: Duration = Duration::from_secs(3);
@@ -57,9 +54,9 @@ async fn host(
     let mut link = Link::new(stream, config.timeout, config.timeout);
     let outbox = link.outbox.clone();
     let served = async { serve(party, &mut link, &hub).await.err() };
-    let deaf = async { Some(outbox.ended().await) };
+    let unwritable = async { Some(outbox.ended().await) };
     let ended = async { ending.changed().await.map_or(None, |()| None) };
-    let loss = race(ended, race(served, deaf)).await;
+    let loss = race(ended, race(served, unwritable)).await;
 
     let patience = config.allowance(config.timeout, UNDER_WAY);
     if let Some(loss) = loss {
@@ -96,20 +93,23 @@ async fn serve(party: Party, link: &mut Link, hub: &Hub) -> Result<Infallible, L
         if !seats.is_open {
             return Err(Loss::Fault("it did not register in time".into()));
         }
-        // Under the lock, so that nothing is relayed to it before its start.
-        hub.relay.as_ref().inspect(|relay| relay.start(&link.outbox));
-        seats.lines[party.index()] =
-            Ok(Handle { outbox: link.outbox.clone(), requests, lags: lags.clone() });
+        // A mesh waits for its parties itself, so at a relay each starts at once. That is sent
+        // under the lock, so that nothing is relayed to the party before it.
+        if hub.relay.is_some() {
+            link.outbox.send(START, []);
+        }
+        seats.connections[party.index()] =
+            Ok(Connection { outbox: link.outbox.clone(), requests, lags: lags.clone() });
     }
     hub.report(Event::Joined);
     match &hub.relay {
-        Some(relay) => relay.forward(party, link, hub).await,
+        Some(relay) => forwarding::forward(relay, party, link, hub).await,
         None => {
             let lagging = async {
                 lags.notified().await;
                 Err(Loss::Fault("it lags far behind the others".into()))
             };
-            race(lines::receive(party, link, wanted, hub), lagging).await
+            race(switchboard::receive(party, link, wanted, hub), lagging).await
         }
     }
 }
@@ -122,16 +122,17 @@ async fn test_throughput(link: &mut Link, hub: &Hub) -> Result<(), Loss> {
     let rate = hub.config.least_rate;
     let slow = |_| Loss::Fault(format!("its connection is slower than {rate} bytes a second"));
     let (_, echo) = timeout(time, link.read(&[PROBE], PROBE_LENGTH)).await.map_err(slow)??;
-    if echo.len() == PROBE_LENGTH { Ok(()) } else { Err(Loss::senseless()) }
+    if echo.len() == PROBE_LENGTH { Ok(()) } else { Err(Loss::malformed()) }
 }
 
 fn unseat(party: Party, cause: String, hub: &Hub) {
     let mut seats = lock(&hub.seats);
-    if std::mem::replace(&mut seats.lines[party.index()], Err(cause.clone())).is_err() {
+    if std::mem::replace(&mut seats.connections[party.index()], Err(cause.clone())).is_err() {
         return hub.report(Event::Refused(party, cause));
     }
-    if let Some(relay) = &hub.relay {
-        relay.announce_loss(&hub.config.members[party.index()].key, &seats);
+    if hub.relay.is_some() {
+        let key = *hub.config.members[party.index()].key.as_bytes();
+        seats.connections.iter().flatten().for_each(|connection| connection.outbox.send(GONE, key));
     }
     hub.report(Event::Gone(party, cause));
 }

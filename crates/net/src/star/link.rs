@@ -1,4 +1,4 @@
-//! Either end of a connection between a coordinator and a party: records, pulses and parting.
+//! Either end of a connection between a coordinator and a party: records, heartbeats and closing.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
@@ -30,6 +30,9 @@ pub const GONE: u8 = 14;
 
 pub const MAX_GREETING: usize = 1 << 20;
 
+/// The bytes that the throughput test sends each way.
+pub const PROBE_LENGTH: usize = 256 << 10;
+
 /// Enough for a notice that suspects every party.
 const MAX_NOTICE: usize = 64 << 10;
 
@@ -52,7 +55,7 @@ pub enum Loss {
 }
 
 impl Loss {
-    pub fn senseless() -> Self {
+    pub fn malformed() -> Self {
         Self::Fault("it sent what makes no sense".into())
     }
 }
@@ -165,7 +168,7 @@ impl Link {
                 }
                 (STOP, length @ ..=MAX_NOTICE) => {
                     let notice = wire::decode_notice(&self.body(length).await?, MAX_PARTIES);
-                    return Err(notice.map_or_else(Loss::senseless, Loss::Stopped));
+                    return Err(notice.map_or_else(Loss::malformed, Loss::Stopped));
                 }
                 (DONE, _) => return Err(Loss::Fault("it finished early".into())),
                 header => return Ok(header),
@@ -183,7 +186,7 @@ impl Link {
     pub async fn read(&mut self, kinds: &[u8], most: usize) -> Result<(u8, Vec<u8>), Loss> {
         let (kind, length) = self.header().await?;
         if !kinds.contains(&kind) || length > most {
-            return Err(Loss::senseless());
+            return Err(Loss::malformed());
         }
         Ok((kind, self.body(length).await?))
     }
@@ -191,9 +194,8 @@ impl Link {
     async fn fill(&mut self, mut buffer: &mut [u8]) -> Result<(), Loss> {
         while !buffer.is_empty() {
             let count = timeout(self.silence, self.reader.read(buffer)).await;
-            match count
-                .map_err(|_| Loss::Fault(format!("it was silent for {:?}", self.silence)))??
-            {
+            let silent = |_| Loss::Fault(format!("it was silent for {:?}", self.silence));
+            match count.map_err(silent)?? {
                 0 => return Err(io::Error::from(io::ErrorKind::UnexpectedEof).into()),
                 count => buffer = &mut buffer[count..],
             }

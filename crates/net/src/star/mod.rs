@@ -7,21 +7,23 @@
 
 mod admission;
 mod config;
+mod forwarding;
 mod hub;
-mod lines;
 mod link;
+mod opening;
 mod registration;
 mod relay;
 mod spoke;
+mod switchboard;
 #[cfg(test)]
 mod tests;
 mod tunnels;
 
 pub use config::{HubConfig, SpokeConfig, Status};
-pub use lines::Lines;
 pub use registration::coordinate;
 pub use relay::relay;
-pub use spoke::{Line, attend};
+pub use spoke::{TlsUplink, attend};
+pub use switchboard::TlsSwitchboard;
 pub(crate) use tunnels::{Tunnels, join_relay};
 
 /// The most members of a star.

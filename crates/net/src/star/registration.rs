@@ -6,9 +6,10 @@ use biprime_session::{Error, ErrorKind, Party, Result, lock};
 use tokio::time::sleep;
 
 use super::hub::{Event, Hub};
-use super::lines::STATUS_PAUSE;
 use super::link::START;
-use super::{HubConfig, Lines, Status};
+use super::opening::open_hub;
+use super::switchboard::STATUS_PAUSE;
+use super::{HubConfig, Status, TlsSwitchboard};
 use crate::tasks;
 
 /// The most parties that an error names.
@@ -19,21 +20,24 @@ const MAX_NAMES: usize = 10;
 pub fn coordinate<T>(
     config: HubConfig,
     on_status: impl Fn(Status) + Sync,
-    protocol: impl AsyncFnOnce(&mut Lines) -> Result<T>,
+    protocol: impl AsyncFnOnce(&mut TlsSwitchboard) -> Result<T>,
 ) -> Result<T> {
     tasks::block_on(async {
-        let (hub, events) = Hub::open(config, None).await?;
-        let mut lines = Lines { hub, events, on_status: &on_status, reply_length: 0 };
-        let result = match register(&mut lines).await {
-            Ok(()) => protocol(&mut lines).await,
+        let (hub, events) = open_hub(config, None).await?;
+        let mut switchboard =
+            TlsSwitchboard { hub, events, on_status: &on_status, reply_length: 0 };
+        let result = match register(&mut switchboard).await {
+            Ok(()) => protocol(&mut switchboard).await,
             Err(error) => Err(error),
         };
-        lines.hub.close(result.as_ref().err()).await;
+        switchboard.hub.close(result.as_ref().err()).await;
         result
     })
 }
 
-async fn register(Lines { hub, events, on_status, .. }: &mut Lines<'_>) -> Result<()> {
+async fn register(
+    TlsSwitchboard { hub, events, on_status, .. }: &mut TlsSwitchboard<'_>,
+) -> Result<()> {
     let config = &hub.config;
     let start = Instant::now();
     loop {
@@ -64,11 +68,12 @@ fn begin(hub: &Hub) -> Result<()> {
     let seats = lock(&hub.seats);
     let joined = seats.joined().len();
     if joined >= *least {
-        seats.lines.iter().flatten().for_each(|line| line.outbox.send(START, []));
+        seats.connections.iter().flatten().for_each(|connection| connection.outbox.send(START, []));
         return Ok(());
     }
-    let missing: Vec<Party> =
-        Party::first(members.len()).filter(|party| seats.lines[party.index()].is_err()).collect();
+    let missing: Vec<Party> = Party::first(members.len())
+        .filter(|party| seats.connections[party.index()].is_err())
+        .collect();
     let names = missing.iter().take(MAX_NAMES).map(|party| members[party.index()].name.as_str());
     let mut names = names.collect::<Vec<_>>().join(", ");
     if missing.len() > MAX_NAMES {

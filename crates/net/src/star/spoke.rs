@@ -3,29 +3,29 @@
 use std::time::{Duration, Instant};
 
 use biprime_session::star::{MAX_MESSAGE, Reply, Uplink};
-use biprime_session::{Error, ErrorKind, Result};
+use biprime_session::{Advice, Error, ErrorKind, Result};
 use tokio::io::AsyncReadExt;
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
 
 use super::SpokeConfig;
-use super::admission::PROBE_LENGTH;
 use super::link::{
-    ACCEPTED, GREETING, Link, Loss, MAX_GREETING, MESSAGE, Outbox, PROBE, RELAYING, START,
+    ACCEPTED, GREETING, Link, Loss, MAX_GREETING, MESSAGE, Outbox, PROBE, PROBE_LENGTH, RELAYING,
+    START,
 };
-use crate::outbound::{self, REDIAL};
+use crate::dialling::{self, REDIAL};
 use crate::tasks::{self, PARTING_TIME, interrupted, race};
 use crate::wire::{TOO_LATE, WELCOME};
 use crate::{Member, tls};
 
-/// A party's line to the coordinator.
-pub struct Line {
+/// A party's connection to the coordinator.
+pub struct TlsUplink {
     outbox: Outbox,
     replies: Receiver<Result<Reply>>,
 }
 
-impl Uplink for Line {
+impl Uplink for TlsUplink {
     async fn exchange(&mut self, message: Vec<u8>) -> Result<Reply> {
         // Else messages would pile up for a coordinator that answers without reading.
         let (token, written) = oneshot::channel::<()>();
@@ -43,14 +43,14 @@ pub fn attend<G, T>(
     config: SpokeConfig,
     on_waiting: impl Fn(String),
     accept: impl Fn(&[u8]) -> Result<G>,
-    protocol: impl AsyncFnOnce(Line, G) -> Result<T>,
+    protocol: impl AsyncFnOnce(TlsUplink, G) -> Result<T>,
 ) -> Result<T> {
     tasks::block_on(async {
         let (link, greeting) = join(&config, GREETING, on_waiting, accept).await?;
         let outbox = link.outbox.clone();
         let (sender, replies) = channel(1);
         let receiving = tokio::spawn(receive(link, sender, config));
-        let result = protocol(Line { outbox: outbox.clone(), replies }, greeting).await;
+        let result = protocol(TlsUplink { outbox: outbox.clone(), replies }, greeting).await;
         outbox.finish(result.as_ref().err());
         drop(timeout(PARTING_TIME, receiving).await);
         result
@@ -98,9 +98,9 @@ fn describe(coordinator: &Member) -> String {
 }
 
 /// Why one call did not lead to the start.
-pub enum Setback {
+pub enum JoinFailure {
     /// Another call may do better.
-    Passing(String),
+    Transient(String),
     Final(Error),
 }
 
@@ -122,8 +122,8 @@ pub async fn join<G>(
             };
             let missing = match attempt.await {
                 Ok(joined) => return Ok(joined),
-                Err(Setback::Final(error)) => return Err(error),
-                Err(Setback::Passing(cause)) => format!("{who} ({cause})"),
+                Err(JoinFailure::Final(error)) => return Err(error),
+                Err(JoinFailure::Transient(cause)) => format!("{who} ({cause})"),
             };
             if start.elapsed() > config.timeout {
                 let message = format!("after {:.0?}, still waiting for {missing}", start.elapsed());
@@ -136,7 +136,7 @@ pub async fn join<G>(
     race(interrupted(&config.interrupt), joining).await
 }
 
-pub async fn dial(config: &SpokeConfig) -> std::result::Result<Link, Setback> {
+pub async fn dial(config: &SpokeConfig) -> std::result::Result<Link, JoinFailure> {
     let coordinator = &config.coordinator;
     let greet = |pipe, _| async move {
         let mut stream = tls::connect(pipe, &config.key, coordinator.key, tls::STAR).await?;
@@ -144,17 +144,17 @@ pub async fn dial(config: &SpokeConfig) -> std::result::Result<Link, Setback> {
     };
     let refused = |kind, cause: &str| {
         let message = format!("{} refuses us: {cause}", describe(coordinator));
-        Setback::Final(Error::new(kind, [], message))
+        JoinFailure::Final(Error::new(kind, [], message))
     };
-    match outbound::call(&coordinator.address, greet).await {
+    match dialling::call(&coordinator.address, greet).await {
         // A message may be held back for any time, as long as the coordinator pulses.
         Ok((WELCOME, stream)) => Ok(Link::new(stream, config.timeout, Duration::MAX)),
         Ok((TOO_LATE, _)) => Err(refused(ErrorKind::Absent, "its registration has ended")),
-        Ok(_) => Err(Setback::Passing("another process has joined it as this party".into())),
-        Err(error) if outbound::is_denial(&error) => {
-            Err(refused(ErrorKind::Disagreed, &outbound::explain(&error)))
+        Ok(_) => Err(JoinFailure::Transient("another process has joined it as this party".into())),
+        Err(error) if dialling::is_denial(&error) => {
+            Err(refused(ErrorKind::Disagreed, &dialling::explain(&error)))
         }
-        Err(error) => Err(Setback::Passing(outbound::explain(&error))),
+        Err(error) => Err(JoinFailure::Transient(dialling::explain(&error))),
     }
 }
 
@@ -164,31 +164,34 @@ async fn register<G>(
     config: &SpokeConfig,
     kind: u8,
     accept: impl Fn(&[u8]) -> Result<G>,
-) -> std::result::Result<(Link, G), Setback> {
-    let setback = |loss| match loss {
-        Loss::Fault(cause) => Setback::Passing(cause),
-        stopped => Setback::Final(lost(&config.coordinator, stopped)),
+) -> std::result::Result<(Link, G), JoinFailure> {
+    let join_failure = |loss| match loss {
+        Loss::Fault(cause) => JoinFailure::Transient(cause),
+        stopped => JoinFailure::Final(lost(&config.coordinator, stopped)),
     };
-    let mismatch = |runs| {
-        let message = format!("{} {runs} with --relay", describe(&config.coordinator));
-        Err(Error::new(ErrorKind::Disagreed, [], message))
+    let mismatch = |what_it_does, remedy| {
+        let message = format!("{} {what_it_does}", describe(&config.coordinator));
+        let advice = Advice { text: remedy, settings: vec!["relay".into()] };
+        Err(Error::new(ErrorKind::Disagreed, [], message).caused_by(advice))
     };
-    let judged = match link.read(&[GREETING, RELAYING], MAX_GREETING).await.map_err(setback)? {
+    let judged = match link.read(&[GREETING, RELAYING], MAX_GREETING).await.map_err(join_failure)? {
         (theirs, greeting) if theirs == kind => accept(&greeting),
-        (RELAYING, _) => mismatch("runs"),
-        _ => mismatch("does not run"),
+        (RELAYING, _) => {
+            mismatch("only relays, but this protocol needs it to lead", "do not start it")
+        }
+        _ => mismatch("does not relay", "start it"),
     };
     let greeting = match judged {
         Ok(greeting) => greeting,
         Err(error) => {
             drop(timeout(PARTING_TIME, link.close(Some(error.clone()), PARTING_TIME)).await);
-            return Err(Setback::Final(error));
+            return Err(JoinFailure::Final(error));
         }
     };
     link.outbox.send(ACCEPTED, []);
-    if let (PROBE, probe) = link.read(&[PROBE, START], PROBE_LENGTH).await.map_err(setback)? {
+    if let (PROBE, probe) = link.read(&[PROBE, START], PROBE_LENGTH).await.map_err(join_failure)? {
         link.outbox.send(PROBE, probe);
-        link.read(&[START], 0).await.map_err(setback)?;
+        link.read(&[START], 0).await.map_err(join_failure)?;
     }
     Ok((link, greeting))
 }

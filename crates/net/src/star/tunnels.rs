@@ -15,24 +15,23 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::{Semaphore, watch};
 use tokio::time::timeout;
 
+use super::forwarding::{MAX_IN_FLIGHT, MAX_PARCEL};
 use super::link::{GONE, Link, Loss, Outbox, PARCEL, RECEIPT, RELAYING};
-use super::relay::{MAX_IN_FLIGHT, MAX_PARCEL};
 use super::{SpokeConfig, spoke};
-use crate::inbound::{self, HANDSHAKE_TIME};
 use crate::peers::Peers;
 use crate::tasks::Task;
-use crate::tls::Pipe;
-use crate::{Config, Member};
+use crate::tls::{HANDSHAKE_TIME, Pipe};
+use crate::{Config, Member, inbound};
 
 /// The bytes that a tunnel buffers each way.
 const BUFFER: usize = 64 << 10;
 
-/// Joins `relay`, and returns the peers of a mesh that goes through it.
+/// Joins `relay`, and returns the tunnels and the peers of a mesh that goes through it.
 pub async fn join_relay(
     relay: Member,
     config: Config,
     on_waiting: impl Fn(String),
-) -> Result<Arc<Peers>> {
+) -> Result<(Tunnels, Arc<Peers>)> {
     let Config { key, timeout, interrupt, .. } = config.clone();
     let spoke = SpokeConfig { coordinator: relay, key, timeout, interrupt };
     let (mut link, ()) = spoke::join(&spoke, RELAYING, on_waiting, |_| Ok(())).await?;
@@ -43,7 +42,7 @@ pub async fn join_relay(
         outbox: link.outbox.clone(),
         credit: Arc::new(Semaphore::new(window)),
     };
-    let (dialled, news) = unbounded_channel();
+    let (dialled, newly_dialled) = unbounded_channel();
     let tunnels = Tunnels {
         routes: config.members.iter().map(route).collect(),
         outbox: link.outbox.clone(),
@@ -51,21 +50,24 @@ pub async fn join_relay(
         sending: watch::Sender::new(()),
         dialled,
     };
-    let mut peers = Peers::new(config);
-    let routes = tunnels.routes.clone();
-    peers.tunnels = Some(tunnels);
-    let peers = Arc::new(peers);
+    let peers = Arc::new(Peers::new(config));
 
-    let ends = routes.iter().map(|_| Ends::default()).collect();
-    let mut sorter = Sorter { peers: peers.clone(), routes, window, ends, news };
+    let routes = tunnels.routes.clone();
+    let pairs = routes.iter().map(|_| TunnelPair::default()).collect();
+    let mut demultiplexer =
+        Demultiplexer { peers: peers.clone(), routes, window, pairs, newly_dialled };
     tokio::spawn(async move {
-        let Err(loss) = sorter.sort(&mut link).await;
+        let Err(loss) = demultiplexer.run(&mut link).await;
         // Before the tunnels close, or their parties would get the blame.
         let error =
             Error::new(ErrorKind::Absent, [], spoke::lost(&spoke.coordinator, loss).message);
-        sorter.peers.config.others().for_each(|party| sorter.peers.end(party, error.clone()));
+        demultiplexer
+            .peers
+            .config
+            .others()
+            .for_each(|party| demultiplexer.peers.end(party, error.clone()));
     });
-    Ok(peers)
+    Ok((tunnels, peers))
 }
 
 /// A mesh's way to dial through the relay.
@@ -145,7 +147,7 @@ struct Tunnel {
 
 /// The tunnels with one party.
 #[derive(Default)]
-struct Ends {
+struct TunnelPair {
     dialled: Option<Tunnel>,
     answered: Option<Tunnel>,
     /// The number of its latest call. Only a higher one opens a tunnel.
@@ -153,28 +155,30 @@ struct Ends {
 }
 
 /// Puts what comes from the relay into its tunnels.
-struct Sorter {
+struct Demultiplexer {
     peers: Arc<Peers>,
     routes: Vec<Route>,
+    /// The credit of a route with no parcel in flight.
     window: usize,
-    ends: Vec<Ends>,
-    news: UnboundedReceiver<(Party, Tunnel)>,
+    pairs: Vec<TunnelPair>,
+    /// The tunnels that the mesh has dialled, until they are put among the `pairs`.
+    newly_dialled: UnboundedReceiver<(Party, Tunnel)>,
 }
 
-impl Sorter {
-    async fn sort(&mut self, link: &mut Link) -> std::result::Result<Infallible, Loss> {
+impl Demultiplexer {
+    async fn run(&mut self, link: &mut Link) -> std::result::Result<Infallible, Loss> {
         loop {
             let (kind, body) = link.read(&[PARCEL, RECEIPT, GONE], MAX_PARCEL).await?;
-            while let Ok((party, tunnel)) = self.news.try_recv() {
-                self.ends[party.index()].dialled = Some(tunnel);
+            while let Ok((party, tunnel)) = self.newly_dialled.try_recv() {
+                self.pairs[party.index()].dialled = Some(tunnel);
             }
-            let (key, rest) = body.split_first_chunk().ok_or_else(Loss::senseless)?;
+            let (key, rest) = body.split_first_chunk().ok_or_else(Loss::malformed)?;
             let Some(party) = self.peers.acceptor.party(key) else { continue };
             let credit = &self.routes[party.index()].credit;
             match kind {
                 RECEIPT if credit.available_permits() < self.window => credit.add_permits(1),
-                RECEIPT => return Err(Loss::senseless()),
-                GONE => self.ends[party.index()] = Ends::default(),
+                RECEIPT => return Err(Loss::malformed()),
+                GONE => self.pairs[party.index()] = TunnelPair::default(),
                 _ => _ = self.deliver(party.index(), rest).await,
             }
         }
@@ -185,17 +189,17 @@ impl Sorter {
         let (&[is_dialler, number @ ..], data) = parcel.split_first_chunk::<5>()?;
         let is_dialler = is_dialler == 1;
         let number = u32::from_be_bytes(number);
-        let ends = &mut self.ends[from];
-        if is_dialler && ends.last_call < Some(number) {
+        let pair = &mut self.pairs[from];
+        if is_dialler && pair.last_call < Some(number) {
             let (ours, theirs) = duplex(BUFFER);
             let (reader, writer) = split(ours);
             let _sender = Task::spawn(self.routes[from].clone().send(false, number, reader));
-            ends.answered = Some(Tunnel { number, writer, room: usize::MAX, _sender });
-            ends.last_call = Some(number);
+            pair.answered = Some(Tunnel { number, writer, room: usize::MAX, _sender });
+            pair.last_call = Some(number);
             let answer = inbound::answer(Box::new(theirs), self.peers.clone());
             tokio::spawn(timeout(HANDSHAKE_TIME, answer));
         }
-        let end = if is_dialler { &mut ends.answered } else { &mut ends.dialled };
+        let end = if is_dialler { &mut pair.answered } else { &mut pair.dialled };
         let tunnel = end.as_mut().filter(|tunnel| tunnel.number == number)?;
         if (1..=tunnel.room).contains(&data.len()) {
             tunnel.room -= data.len();

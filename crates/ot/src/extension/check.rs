@@ -1,7 +1,10 @@
-//! The consistency check: did the receiver use the same choices for every digit of Δ?
+//! The consistency check of Roy, "SoftSpokenOT": did the receiver use the same choices c for every
+//! digit of Δ? See "Extension" in `docs/protocols/ot.md`.
 //!
-//! Each column is hashed tile by tile, and its digests are hashed again. The last tile holds random
-//! choices that serve no OT, and so hide the hash of the others.
+//! If so, the sender's column j is w_j = v_j ⊕ Δ_j·c, for the receiver's column v_j. The sender
+//! picks a linear hash h, which is POLYVAL over each tile and then, under a second key, over the
+//! tiles' digests. The last tile holds random choices that serve no OT, so that h(c) hides the
+//! others.
 
 use std::array::from_fn;
 
@@ -12,7 +15,7 @@ use super::tile::{COLUMNS, digest};
 use crate::hash::Bytes;
 use crate::{Block, only_if};
 
-/// The hash of the choices, then a hash of all columns' hashes.
+/// h(c), and then the BLAKE3 hash of h(v_0) to h(v_127).
 pub type Response = [u8; 48];
 
 /// The sender's random choice of a linear hash.
@@ -32,17 +35,23 @@ impl Challenge {
     pub fn respond(&self, choices: &[Bytes], tiles: &[[Bytes; COLUMNS]]) -> Response {
         let mut response = [0; 48];
         response[..16].copy_from_slice(&digest(&self.outer, choices));
-        response[16..].copy_from_slice(self.hash(tiles, &0, 0).as_bytes());
+        response[16..].copy_from_slice(self.hash_columns(tiles, &0, 0).as_bytes());
         response
     }
 
-    /// Whether the sender's columns are the receiver's, plus Δ times one column of choices.
+    /// Whether h(w_j) ⊕ Δ_j·h(c) = h(v_j) for every column j, as compared by their BLAKE3 hashes.
     pub fn accepts(&self, response: &Response, tiles: &[[Bytes; COLUMNS]], delta: &Block) -> bool {
         let choices = Block::from_le_bytes(response.as_chunks().0[0]);
-        self.hash(tiles, delta, choices) == response[16..]
+        self.hash_columns(tiles, delta, choices) == response[16..]
     }
 
-    fn hash(&self, tiles: &[[Bytes; COLUMNS]], delta: &Block, choices: Block) -> blake3::Hash {
+    /// BLAKE3 over h(column j) ⊕ Δ_j·`choices`, for all j.
+    fn hash_columns(
+        &self,
+        tiles: &[[Bytes; COLUMNS]],
+        delta: &Block,
+        choices: Block,
+    ) -> blake3::Hash {
         let mut hasher =
             zeroize::Zeroizing::new(blake3::Hasher::new_derive_key("biprime OT check"));
         for column in 0..COLUMNS {

@@ -1,5 +1,11 @@
-//! Any number of OTs from 128: Roy, "SoftSpokenOT: Quieter OT Extension from Small-Field Silent
-//! VOLE in the Minicrypt Model", with the repetition code. An OT costs four bytes.
+//! OT extension: any number of OTs from 128, at four bytes each.
+//!
+//! This is Roy, "SoftSpokenOT: Quieter OT Extension from Small-Field Silent VOLE in the Minicrypt
+//! Model", with the repetition code and k = 4. See "Extension" in `docs/protocols/ot.md`.
+//!
+//! The sender has a secret Δ of 128 bits, in 32 digits. For OT i with the choice c_i, the receiver
+//! gets a row v_i and the sender w_i = v_i ⊕ c_i·Δ. [`trees`] sets up the keys, [`tile`] computes
+//! the rows, and [`check`] catches a malicious receiver.
 
 mod check;
 mod tile;
@@ -41,18 +47,18 @@ impl Link {
     /// No call takes more OTs, so that its message stays within 32 MiB.
     pub const MAX_OTS: usize = 1 << 23;
 
-    /// Sets up both directions, in two rounds. OTs on this link trust the receiver.
+    /// Sets up both directions, in two rounds. OTs on this link need a semi-honest receiver.
     pub async fn connect(session: &Session, peer: Party) -> Result<Self> {
         let delta = Zeroizing::new(session.rng().block());
         let (receiving, sending) = try_join(
-            trees::plant(&towards(session, session.me(), peer), peer),
-            trees::puncture(&towards(session, peer, session.me()), peer, &delta),
+            trees::grow_as_receiver(&direction_step(session, session.me(), peer), peer),
+            trees::puncture_as_sender(&direction_step(session, peer, session.me()), peer, &delta),
         )
         .await?;
         Ok(Self { peer, keys: Arc::new(Keys { receiving, sending, delta }), is_checked: false })
     }
 
-    /// This link with OTs that withstand a cheating receiver, for two more rounds each time.
+    /// This link with OTs that withstand a malicious receiver, for two more rounds each time.
     pub fn checked(&self) -> Self {
         Self { is_checked: true, ..self.clone() }
     }
@@ -68,11 +74,16 @@ impl Link {
 
     /// Two steps within `session`: one in which this party receives, and one in which it sends.
     pub fn directions(&self, session: &Session) -> [Session; 2] {
-        [towards(session, session.me(), self.peer), towards(session, self.peer, session.me())]
+        [
+            direction_step(session, session.me(), self.peer),
+            direction_step(session, self.peer, session.me()),
+        ]
     }
 
     /// Random OTs with these `choices`, each 0 or 1. For some OTs at a time, `keep` gets the index
     /// of the first and the chosen pads, and writes what is kept of each.
+    ///
+    /// The pad of OT i is H(i, v_i), for the correlation-robust hash H.
     pub async fn receive<T: Copy + Default + Send>(
         &self,
         session: &Session,
@@ -81,21 +92,24 @@ impl Link {
     ) -> Result<Wiped<T>> {
         let batch = self.batch(session, choices.len());
         let keys = &self.keys.receiving;
-        let mut hiding = [[0; 16]; TILE / 128];
+        let mut padding_choices = [[0; 16]; TILE / 128];
         let mut rng = session.step("hide").rng();
-        hiding.fill_with(|| rng.block().to_le_bytes());
-        let hiding: Zeroizing<Column> = hiding.into();
-        let column =
-            |index: usize| Zeroizing::new(choices.chunks(TILE).nth(index).map_or(*hiding, pack));
+        padding_choices.fill_with(|| rng.block().to_le_bytes());
+        let padding_choices: Zeroizing<Column> = padding_choices.into();
+        let column = |index: usize| {
+            Zeroizing::new(choices.chunks(TILE).nth(index).map_or(*padding_choices, pack))
+        };
 
         let mut kept = Wiped::zeros(choices.len());
         let mut matrix = Payload(vec![0; batch.tiles * TILE_BYTES]);
-        let tiles = matrix.par_chunks_mut(TILE_BYTES).zip(parts(&mut kept)).enumerate();
+        let tiles = matrix.par_chunks_mut(TILE_BYTES).zip(tile_outputs(&mut kept)).enumerate();
         tiles.with_min_len(TASK_TILES).for_each_init(
             Tile::new,
             |tile, (index, (message, kept))| {
                 tile.fill_as_receiver(keys, batch.counter(index), &column(index), message);
-                batch.runs(tile, index, [&0], kept, |start, [pads], kept| keep(start, pads, kept));
+                batch.hash_runs(tile, index, [&0], kept, |start, [pads], kept| {
+                    keep(start, pads, kept)
+                });
             },
         );
         session.step("matrix").send_payload(self.peer, matrix);
@@ -118,6 +132,8 @@ impl Link {
 
     /// The other side of [`Self::receive`], where `keep` gets both pads of each OT. What it has
     /// written comes back only once the receiver has passed the check.
+    ///
+    /// The pads of OT i are H(i, w_i) and H(i, w_i ⊕ Δ).
     pub async fn send<T: Copy + Default + Send>(
         &self,
         session: &Session,
@@ -138,10 +154,10 @@ impl Link {
         let mut kept = Wiped::zeros(count);
         let work = |tile: &mut Box<Tile>, (index, (message, kept))| {
             tile.fill_as_sender(keys, batch.counter(index), delta, message);
-            batch.runs(tile, index, [&0, delta], kept, &keep);
+            batch.hash_runs(tile, index, [&0, delta], kept, &keep);
             challenge.as_ref().map(|challenge| Box::new(tile.digests(&challenge.inner)))
         };
-        let tiles = matrix.par_chunks(TILE_BYTES).zip(parts(&mut kept)).enumerate();
+        let tiles = matrix.par_chunks(TILE_BYTES).zip(tile_outputs(&mut kept)).enumerate();
         let digests: Vec<_> = tiles.with_min_len(TASK_TILES).map_init(Tile::new, work).collect();
         drop(matrix);
 
@@ -164,9 +180,9 @@ impl Link {
     /// [`Self::send`], keeping the pads themselves.
     pub async fn send_pairs(&self, session: &Session, count: usize) -> Result<Wiped<[Block; 2]>> {
         let keep = |_, [zero, one]: [&[Block]; 2], kept: &mut [[Block; 2]]| {
-            kept.iter_mut()
-                .zip(zero.iter().zip(one))
-                .for_each(|(pair, (&zero, &one))| *pair = [zero, one]);
+            for (pair, (&zero, &one)) in kept.iter_mut().zip(zero.iter().zip(one)) {
+                *pair = [zero, one];
+            }
         };
         self.send(session, count, keep).await
     }
@@ -189,7 +205,7 @@ impl Batch {
     }
 
     /// Hashes the rows of the tile at `index` into pads, run by run.
-    fn runs<T, const SIDES: usize>(
+    fn hash_runs<T, const SIDES: usize>(
         &self,
         tile: &mut Tile,
         index: usize,
@@ -204,11 +220,11 @@ impl Batch {
     }
 }
 
-/// Each tile's part of `kept`, and nothing for the tile that only hides.
-fn parts<T: Send>(kept: &mut [T]) -> Vec<&mut [T]> {
+/// Each tile's part of `kept`, and an empty part for the tile that pads the consistency check.
+fn tile_outputs<T: Send>(kept: &mut [T]) -> Vec<&mut [T]> {
     kept.chunks_mut(TILE).chain([&mut [][..]]).collect()
 }
 
-fn towards(session: &Session, receiver: Party, sender: Party) -> Session {
+fn direction_step(session: &Session, receiver: Party, sender: Party) -> Session {
     session.step(format!("{} from {}", receiver.number(), sender.number()))
 }

@@ -1,4 +1,13 @@
 //! The hot loops of the extension, on one tile of 8,192 OTs, which stays in the cache.
+//!
+//! This is the small-field VOLE of Roy, "SoftSpokenOT": see "Extension" in `docs/protocols/ot.md`.
+//! For one digit δ of Δ, let r_x be the AES stream of leaf x, which the sender lacks for x = δ. For
+//! each bit b of the digit:
+//!
+//! ```text
+//! receiver:  u = ⊕ r_x over all x,  v_b = ⊕ r_x over the x that have bit b
+//! sender:    ⊕ r_x over the x for which x ⊕ δ has bit b,  which is v_b ⊕ δ_b·u
+//! ```
 
 use std::array::from_fn;
 
@@ -23,17 +32,18 @@ pub const RUN: usize = 512;
 const BLOCKS: usize = TILE / 128;
 const WORDS: usize = TILE / 64;
 
-/// One bit for each OT. That of OT 512r + 8b + w is bit b of word 8r + w, which suits [`Kernel::transpose`].
+/// One bit for each OT. That of OT 512r + 8b + w is bit b of word 8r + w, which suits
+/// [`Kernel::transpose`].
 pub type Column = [Bytes; BLOCKS];
 
 /// A column and a spare cache line, so that neighbours do not compete for one set of the cache.
-type Spaced = [Bytes; BLOCKS + 4];
+type PaddedColumn = [Bytes; BLOCKS + 4];
 
 /// One thread's workspace. Every part starts a cache line.
 #[repr(C, align(64))]
 pub struct Tile {
-    streams: [Spaced; LEAVES],
-    columns: [Spaced; COLUMNS],
+    streams: [PaddedColumn; LEAVES],
+    columns: [PaddedColumn; COLUMNS],
     rows: [Bytes; RUN],
     hashes: [Bytes; RUN],
     scratch: [Bytes; RUN],
@@ -60,7 +70,8 @@ impl Tile {
         tile
     }
 
-    /// The receiver's columns v. Writes u + `choices` for each digit to `message`, if it is not empty.
+    /// The receiver's columns v_b. For each digit it writes u ⊕ c to `message`, unless that is
+    /// empty, where c are the `choices`.
     pub fn fill_as_receiver(
         &mut self,
         keys: &[Cipher],
@@ -82,7 +93,7 @@ impl Tile {
         );
     }
 
-    /// The sender's columns: v + Δ times the choices.
+    /// The sender's columns: w_b = (v_b ⊕ δ_b·u) ⊕ δ_b·(u ⊕ c) = v_b ⊕ δ_b·c.
     pub fn fill_as_sender(
         &mut self,
         keys: &[Cipher],
@@ -98,23 +109,21 @@ impl Tile {
                 for (bit, column) in columns.iter_mut().enumerate() {
                     let mask = mask(delta >> (DIGIT_BITS * digit + bit) & 1 == 1) as u8;
                     let sent = &message[digit * TILE / 8..][..TILE / 8];
-                    column
-                        .as_flattened_mut()
-                        .iter_mut()
-                        .zip(sent)
-                        .for_each(|(w, c)| *w ^= c & mask);
+                    let bytes = column.as_flattened_mut().iter_mut();
+                    bytes.zip(sent).for_each(|(w, c)| *w ^= c & mask);
                 }
             },
         );
     }
 
-    /// For each tree, u is the sum of all its streams, and column b the sum of those whose index has bit b.
+    /// For each digit, gives `finish` the XOR u of all its streams, and for each bit b the XOR of
+    /// those whose index has that bit.
     #[inline(always)]
     fn fill(
         &mut self,
         keys: &[Cipher],
         counter: Block,
-        mut finish: impl FnMut(usize, &[Bytes], &mut [Spaced]),
+        mut finish: impl FnMut(usize, &[Bytes], &mut [PaddedColumn]),
     ) {
         let counters: Column = from_fn(|block| counter.wrapping_add(block as Block).to_le_bytes());
         Kernel::chosen().vectorised(
@@ -134,13 +143,13 @@ impl Tile {
                             let mut column = [0; 8];
                             for low in 0..1 << bit {
                                 let high = sums[low + (1 << bit)];
-                                column = plus(column, high);
-                                sums[low] = plus(sums[low], high);
+                                column = xor_strips(column, high);
+                                sums[low] = xor_strips(sums[low], high);
                             }
                             store(&mut columns[bit], strip, column);
                         }
                         store(&mut self.streams[0], strip, sums[0]);
-                        keep_loop();
+                        prevent_loop_vectorisation();
                     }
                     finish(digit, &self.streams[0][..BLOCKS], columns);
                 }
@@ -153,7 +162,7 @@ impl Tile {
         from_fn(|column| digest(hash, &self.columns[column][..BLOCKS]))
     }
 
-    /// For each of `offsets`, the hashes under `key` of the rows of one run plus that offset.
+    /// For each of `offsets`, H(i, row i ⊕ offset) under `key`, for the rows of one run.
     pub fn pads<const SIDES: usize>(
         &mut self,
         run: usize,
@@ -177,9 +186,8 @@ impl Tile {
                     hashes.fill(offset.to_le_bytes());
                     xor(hashes.as_flattened_mut(), self.rows.as_flattened());
                     cipher.hash(hashes, &self.tweaks, scratch);
-                    pads.iter_mut()
-                        .zip(&*hashes)
-                        .for_each(|(pad, &hash)| *pad = Block::from_le_bytes(hash));
+                    let outputs = pads.iter_mut().zip(&*hashes);
+                    outputs.for_each(|(pad, &hash)| *pad = Block::from_le_bytes(hash));
                 }
             },
         );
@@ -237,7 +245,7 @@ pub fn digest(hash: &Polyval, blocks: &[Bytes]) -> Bytes {
 type Strip = [u64; 8];
 
 #[inline(always)]
-fn load(column: &Spaced, strip: usize) -> Strip {
+fn load(column: &PaddedColumn, strip: usize) -> Strip {
     let words = &column.as_flattened().as_chunks().0[8 * strip..][..8];
     from_fn(
         #[inline(always)]
@@ -246,7 +254,7 @@ fn load(column: &Spaced, strip: usize) -> Strip {
 }
 
 #[inline(always)]
-fn store(column: &mut Spaced, strip: usize, value: Strip) {
+fn store(column: &mut PaddedColumn, strip: usize, value: Strip) {
     let words = &mut column.as_flattened_mut().as_chunks_mut().0[8 * strip..][..8];
     words.iter_mut().zip(value).for_each(
         #[inline(always)]
@@ -255,7 +263,7 @@ fn store(column: &mut Spaced, strip: usize, value: Strip) {
 }
 
 #[inline(always)]
-fn plus(left: Strip, right: Strip) -> Strip {
+fn xor_strips(left: Strip, right: Strip) -> Strip {
     from_fn(
         #[inline(always)]
         |lane| left[lane] ^ right[lane],
@@ -264,6 +272,6 @@ fn plus(left: Strip, right: Strip) -> Strip {
 
 /// Keeps the optimiser from spreading a loop's iterations over the lanes, with slow gathers.
 #[inline(always)]
-fn keep_loop() {
+fn prevent_loop_vectorisation() {
     std::hint::black_box(());
 }

@@ -1,5 +1,8 @@
-//! The set-up: for each digit of Δ, the receiver gets 16 keys and the sender all but the one at
-//! that digit. Each is a tree of keys, punctured by one base OT for each level.
+//! The set-up of Roy, "SoftSpokenOT". See "Extension" in `docs/protocols/ot.md`.
+//!
+//! For each digit δ of Δ, the extension's receiver gets 16 keys, and its sender all but key δ. They
+//! come from the leaves of a GGM tree, which is punctured by one base OT for each level. In those
+//! OTs the two parties' roles are swapped.
 
 use biprime_math::{Seed, Wiped, mask};
 use biprime_session::{Party, Result, Session};
@@ -14,7 +17,11 @@ type Node = [u8; 32];
 const TREE_NODES: usize = 2 * DIGIT_BITS + 2;
 
 /// The receiver's keys, tree after tree.
-pub async fn plant(session: &Session, peer: Party) -> Result<Vec<Cipher>> {
+///
+/// For each level of a tree it sends the XOR of all left children under one pad of a base OT, and
+/// the XOR of all right children under the other. Each leaf then gives a key and a tag, and it
+/// sends the XOR of the tags and their hash.
+pub async fn grow_as_receiver(session: &Session, peer: Party) -> Result<Vec<Cipher>> {
     let mut rng = session.rng();
     let pads = base::send(&session.step("base"), peer, &rng.seed(), COLUMNS).await?;
     let mut message = Vec::<Node>::new();
@@ -24,24 +31,31 @@ pub async fn plant(session: &Session, peer: Party) -> Result<Vec<Cipher>> {
         for pads in pads {
             nodes = children(&nodes);
             let sides = nodes.chunks(nodes.len() / 2).zip(pads);
-            message.extend(sides.map(|(side, pad)| sum(pad.as_bytes(), side)));
+            message.extend(sides.map(|(side, pad)| xor_all(pad.as_bytes(), side)));
         }
-        let grown = children(&nodes);
-        let (leaves, tags) = grown.split_at(LEAVES);
-        message.extend([sum(&[0; 32], tags), digest(session, tags)]);
+        let last_level = children(&nodes);
+        let (leaves, tags) = last_level.split_at(LEAVES);
+        message.extend([xor_all(&[0; 32], tags), digest(session, tags)]);
         keys.extend(leaves.iter().map(|leaf| Cipher::new(first_block(leaf))));
     }
     session.step("trees").send(peer, &message);
     Ok(keys)
 }
 
-/// The sender's keys. Leaf x stands at x + Δ, so that the unknown one, which is junk, is always the
-/// first, and no address depends on Δ.
-pub async fn puncture(session: &Session, peer: Party, delta: &Block) -> Result<Vec<Cipher>> {
+/// The sender's keys. At each level it learns the XOR of the side that δ does not take, and from
+/// that the one node of that side which it lacks. It recovers the missing tag likewise, and checks
+/// the hash of all tags.
+///
+/// Leaf x stands at x ⊕ δ. So the unknown leaf, whose value is arbitrary, is always the first, and
+/// no address depends on Δ.
+pub async fn puncture_as_sender(
+    session: &Session,
+    peer: Party,
+    delta: &Block,
+) -> Result<Vec<Cipher>> {
     let bits = Wiped::from_fn(COLUMNS, |column| delta >> column & 1 == 1);
-    let pads = base::receive(&session.step("base"), peer, &Wiped::from_fn(COLUMNS, |i| !bits[i]))
-        .await?
-        .keys;
+    let off_path = Wiped::from_fn(COLUMNS, |i| !bits[i]);
+    let pads = base::receive(&session.step("base"), peer, &off_path).await?.keys;
     let message: Vec<Node> =
         session.step("trees").receive(peer, COLUMNS / DIGIT_BITS * TREE_NODES).await?;
 
@@ -57,14 +71,14 @@ pub async fn puncture(session: &Session, peer: Party, delta: &Block) -> Result<V
             nodes = children(&nodes);
             swap_if(bit, &mut nodes, half);
             swap_if(bit, &mut sums, 1);
-            nodes[half] = sum(&sum(pad.as_bytes(), &sums[1..]), &nodes[half + 1..]);
+            nodes[half] = xor_all(&xor_all(pad.as_bytes(), &sums[1..]), &nodes[half + 1..]);
         }
-        let mut grown = children(&nodes);
-        let (leaves, tags) = grown.split_at_mut(LEAVES);
+        let mut last_level = children(&nodes);
+        let (leaves, tags) = last_level.split_at_mut(LEAVES);
         keys.extend(leaves.iter().map(|leaf| Cipher::new(first_block(leaf))));
 
         // The hash binds the receiver to one set of leaves, whatever Δ is.
-        tags[0] = sum(&message[TREE_NODES - 2], &tags[1..]);
+        tags[0] = xor_all(&message[TREE_NODES - 2], &tags[1..]);
         bits.iter().enumerate().for_each(|(level, &bit)| swap_if(bit, tags, 1 << level));
         is_consistent &= blake3::Hash::from(digest(session, tags)) == message[TREE_NODES - 1];
     }
@@ -82,7 +96,7 @@ fn children(nodes: &[Node]) -> Wiped<Node> {
     Wiped::from_fn(2 * nodes.len(), child)
 }
 
-fn sum(first: &Node, others: &[Node]) -> Node {
+fn xor_all(first: &Node, others: &[Node]) -> Node {
     let mut sum = *first;
     others.iter().for_each(|node| xor(&mut sum, node));
     sum

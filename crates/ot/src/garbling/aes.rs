@@ -1,6 +1,8 @@
 //! AES-128 (FIPS 197) as a circuit of 5,760 AND gates a block, and the same in the clear.
 //!
 //! The S-box inverts in a tower of quadratic extensions, where that takes 36 gates.
+//!
+//! The two-party ceremony commits with it: see `docs/protocols/two-party.md`.
 
 use std::array::from_fn;
 
@@ -47,8 +49,7 @@ impl RoundKeys {
         bytes[..16].copy_from_slice(key.as_chunks().0);
         for (round, constant) in [1, 2, 4, 8, 16, 32, 64, 128, 0x1b, 0x36].into_iter().enumerate() {
             let start = 16 * (round + 1);
-            let mut word: [Byte; 4] =
-                from_fn(|at| substitute(gates, bytes[start - 4 + (at + 1) % 4]));
+            let mut word: [Byte; 4] = from_fn(|at| s_box(gates, bytes[start - 4 + (at + 1) % 4]));
             word[0] = add_constant(gates, word[0], constant);
             for at in 0..16 {
                 word[at % 4] = add(word[at % 4], bytes[start - 16 + at]);
@@ -72,7 +73,7 @@ impl RoundKeys {
         let mut state: [Byte; 16] =
             from_fn(|at| add_constant(gates, self.0[at], block.to_le_bytes()[at]));
         for (round, key) in self.0.chunks(16).enumerate().skip(1) {
-            let shifted: [Byte; 16] = from_fn(|at| substitute(gates, state[5 * at % 16]));
+            let shifted: [Byte; 16] = from_fn(|at| s_box(gates, state[5 * at % 16]));
             for (at, byte) in state.iter_mut().enumerate() {
                 let [a, b, c, d] = from_fn(|row| shifted[at / 4 * 4 + (at + row) % 4]);
                 let mixed =
@@ -84,21 +85,24 @@ impl RoundKeys {
     }
 }
 
-/// The inverse of ay + b is (ay + a + b) / (a² wz + ab + b²), and so one level down.
-fn substitute(gates: &mut Gates, byte: Byte) -> Byte {
+/// AES's S-box. The inverse of ay + b is (ay + a + b)/(a²wz + ab + b²), and the inverse of that
+/// denominator in GF(16) is found in the same way.
+fn s_box(gates: &mut Gates, byte: Byte) -> Byte {
     let tower = linear(byte, INTO_TOWER);
     let [b, a]: [Nibble; 2] = from_fn(|half| from_fn(|bit| tower[4 * half + bit]));
     let norm = add(linear(a, SQUARE_AND_SCALE), multiply(gates, add(a, b), b));
 
     let [d0, d1, c0, c1] = norm;
-    let c = [c0, c1];
-    let sum = [c0 ^ d0, c1 ^ d1];
-    let [n0, n1] = add([c1, c0], gather(gates.and_each::<3, 6, 12>(spread(sum), spread([d0, d1]))));
+    let c = karatsuba_operands([c0, c1]);
+    let d = karatsuba_operands([d0, d1]);
+    let sum = karatsuba_operands([c0 ^ d0, c1 ^ d1]);
+    let [n0, n1] = add([c1, c0], karatsuba_product(gates.and_each::<3, 6, 12>(sum, d)));
     // In GF(4) the inverse is the square.
-    let square = spread([n0 ^ n1, n1]);
-    let products = gates.and_each::<6, 12, 24>(join(spread(sum), spread(c)), join(square, square));
-    let inverse: Nibble =
-        join(gather(from_fn(|at| products[at])), gather(from_fn(|at| products[3 + at])));
+    let square = karatsuba_operands([n0 ^ n1, n1]);
+    let products = gates.and_each::<6, 12, 24>(join(sum, c), join(square, square));
+    let low = karatsuba_product(from_fn(|at| products[at]));
+    let high = karatsuba_product(from_fn(|at| products[3 + at]));
+    let inverse: Nibble = join(low, high);
 
     let tower = join(multiply(gates, add(a, b), inverse), multiply(gates, a, inverse));
     add_constant(gates, linear(tower, OUT_OF_TOWER), 0x63)
@@ -108,23 +112,28 @@ fn substitute(gates: &mut Gates, byte: Byte) -> Byte {
 #[inline(always)]
 fn multiply(gates: &mut Gates, a: Nibble, b: Nibble) -> Nibble {
     let terms = |[x0, x1, x2, x3]: Nibble| {
-        let halves = [spread([x0, x1]), spread([x2, x3]), spread([x0 ^ x2, x1 ^ x3])];
+        let halves = [
+            karatsuba_operands([x0, x1]),
+            karatsuba_operands([x2, x3]),
+            karatsuba_operands([x0 ^ x2, x1 ^ x3]),
+        ];
         from_fn(|at| halves[at / 3][at % 3])
     };
     let products = gates.and_each::<9, 18, 36>(terms(a), terms(b));
-    let [low, [h0, h1], middle] = from_fn(|part| gather(from_fn(|at| products[3 * part + at])));
+    let [low, [h0, h1], middle] =
+        from_fn(|part| karatsuba_product(from_fn(|at| products[3 * part + at])));
     join(add(low, [h1, h0 ^ h1]), add(middle, low))
 }
 
 /// What Karatsuba's method multiplies of an element of GF(4).
 #[inline(always)]
-fn spread([low, high]: [Wire; 2]) -> [Wire; 3] {
+fn karatsuba_operands([low, high]: [Wire; 2]) -> [Wire; 3] {
     [low, high, low ^ high]
 }
 
-/// The product in GF(4), from the products of what [`spread`] gave.
+/// The product in GF(4), from the three products of what [`karatsuba_operands`] gave.
 #[inline(always)]
-fn gather([low, high, middle]: [Wire; 3]) -> [Wire; 2] {
+fn karatsuba_product([low, high, middle]: [Wire; 3]) -> [Wire; 2] {
     [low ^ high, middle ^ low]
 }
 
@@ -136,6 +145,7 @@ fn join<const HALF: usize, const WHOLE: usize>(
     from_fn(|at| [&low, &high][at / HALF][at % HALF])
 }
 
+/// The linear map over GF(2) that takes bit i to `images[i]`. It needs no AND gate.
 #[inline(always)]
 fn linear<const N: usize>(x: [Wire; N], images: [u8; N]) -> [Wire; N] {
     let mut sums = [Wire::default(); N];

@@ -1,8 +1,10 @@
 //! Dual execution: Mohassel and Franklin, "Efficiency Tradeoffs for Malicious Two-Party
-//! Computation". Each party garbles for the other, and the two outputs are compared by their labels.
+//! Computation". Each party garbles for the other, and the two outputs are compared by their
+//! labels. See "Garbled circuits" in `docs/protocols/ot.md`.
 //!
-//! An output that is accepted is that of the honest party's circuit. A cheater may bet on one
-//! predicate of the honest input, and is caught if it loses.
+//! An output that is accepted is that of the honest party's circuit. A malicious party can mount a
+//! selective-failure attack: it learns one predicate of the honest input, and is caught if that is
+//! false.
 
 use biprime_math::{Nat, Wiped};
 use biprime_session::{Result, Session};
@@ -29,6 +31,10 @@ pub trait Circuit: Sync {
 
 /// The output of `circuit`, which both parties learn. `inputs` are this party's bits as the garbler
 /// and as the evaluator, and `link` must be a checked one.
+///
+/// A party that evaluated the output y computes H(L_1(y), L_2(y)), where L_i(y) are the labels for
+/// y in the circuit that party i garbled. Both commit to that hash and open it, and the two must be
+/// equal.
 pub async fn dual_execution(
     session: &Session,
     link: &Link,
@@ -37,17 +43,24 @@ pub async fn dual_execution(
 ) -> Result<Nat> {
     link.expect_checked();
     let [evaluating, garbling] = link.directions(session);
-    let ((own, zeros), (theirs, output)) = try_join(
+    let ((garbler, zero_labels), (evaluated_labels, output)) = try_join(
         garble(garbling, link, circuit, inputs[0]),
         evaluate(evaluating, link, circuit, inputs[1]),
     )
     .await?;
 
     // A party knows the labels of both circuits only for an output that both gave. The hashes are
-    // committed: a cheater who saw one first could search it for what its own labels encode.
-    let own = Wires::from_fn(zeros.len(), |at| own.flip(zeros[at], output[at]));
+    // committed: a malicious party that saw one first could search it for what its own labels
+    // encode.
+    let garbled_labels =
+        Wires::from_fn(zero_labels.len(), |at| garbler.flip(zero_labels[at], output[at]));
     let mut hasher = Zeroizing::new(session.hasher());
-    for labels in if session.me() < link.peer() { [&own, &theirs] } else { [&theirs, &own] } {
+    let in_order = if session.me() < link.peer() {
+        [&garbled_labels, &evaluated_labels]
+    } else {
+        [&evaluated_labels, &garbled_labels]
+    };
+    for labels in in_order {
         labels.iter().for_each(|label| _ = hasher.update(&label.0.to_le_bytes()));
     }
     let hashes =
@@ -59,6 +72,8 @@ pub async fn dual_execution(
     Ok(Nat::from_words(&output.chunks(64).map(word).collect::<Vec<_>>()))
 }
 
+/// Sends the labels of this party's input, the peer's labels by OT, the tables, and the colours
+/// that decode the output. Returns the garbler and the output's labels of 0.
 async fn garble(
     session: Session,
     link: &Link,
@@ -82,12 +97,12 @@ async fn garble(
 
     let mut stream = Stream::open(session.clone(), peer, gates).await?;
     let output = circuit.run(&mut stream, [&own, &theirs]).await?;
-    session
-        .step("colours")
-        .send(peer, &output.iter().map(|wire| wire.colour()).collect::<Vec<_>>());
+    let colours: Vec<bool> = output.iter().map(|wire| wire.colour()).collect();
+    session.step("colours").send(peer, &colours);
     Ok((stream.close().await?, output))
 }
 
+/// The other side of [`garble`]. Returns the output's labels and its bits.
 async fn evaluate(
     session: Session,
     link: &Link,

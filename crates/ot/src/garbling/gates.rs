@@ -1,4 +1,7 @@
-//! Half gates with free XOR: Zahur, Rosulek and Evans, "Two Halves Make a Whole", Figure 2.
+//! Half gates with free XOR: Zahur, Rosulek and Evans, "Two Halves Make a Whole". See "Garbled
+//! circuits" in `docs/protocols/ot.md`.
+//!
+//! A wire's labels are W_0 and W_1 = W_0 ⊕ Δ, where Δ is the garbler's secret and is odd.
 
 use std::array::from_fn;
 use std::ops::BitXor;
@@ -11,7 +14,7 @@ use crate::hash::Cipher;
 use crate::{Block, only_if};
 
 /// Gates that are hashed under one key.
-const GATES_FOR_KEY: u64 = 32;
+const GATES_PER_KEY: u64 = 32;
 
 const TABLE_BYTES: usize = 32;
 
@@ -24,6 +27,7 @@ pub struct Wire(pub(super) Block);
 pub type Wires = Wiped<Wire>;
 
 impl Wire {
+    /// The point-and-permute bit: the lowest of the label.
     pub(super) fn colour(self) -> bool {
         self.0 & 1 == 1
     }
@@ -57,14 +61,13 @@ impl Gates {
     }
 
     pub(super) fn evaluator(nonce: Block) -> Self {
-        let (delta, tables) = Default::default();
         Self {
-            delta,
+            delta: Zeroizing::new(0),
             is_garbler: false,
             nonce,
             cipher: Cipher::new(nonce),
             count: 0,
-            tables,
+            tables: Payload::default(),
             used: 0,
         }
     }
@@ -96,7 +99,17 @@ impl Gates {
         self.and_each::<1, 2, 4>([a], [b])[0]
     }
 
-    /// `N` independent gates, whose hashes overlap in the processor. The other two are 2`N` and 4`N`.
+    /// `N` independent AND gates, whose hashes overlap in the processor. `N2` must be 2`N`, and
+    /// `N4` must be 4`N`.
+    ///
+    /// Let p_a and p_b be the colours of the labels A_0 and B_0, s_a and s_b those of the
+    /// evaluator's labels A and B, and H and H′ the hash under the gate's two tweaks.
+    ///
+    /// ```text
+    /// table:      T_G = H(A_0) ⊕ H(A_1) ⊕ p_b·Δ,  T_E = H′(B_0) ⊕ H′(B_1) ⊕ A_0
+    /// garbler:    C_0 = H(A_0) ⊕ p_a·T_G ⊕ H′(B_0) ⊕ p_b·(T_E ⊕ A_0)
+    /// evaluator:  C   = H(A) ⊕ s_a·T_G ⊕ H′(B) ⊕ s_b·(T_E ⊕ A)
+    /// ```
     #[inline]
     pub fn and_each<const N: usize, const N2: usize, const N4: usize>(
         &mut self,
@@ -105,7 +118,7 @@ impl Gates {
     ) -> [Wire; N] {
         let first = self.count;
         self.count += N as u64;
-        if first / GATES_FOR_KEY != self.count / GATES_FOR_KEY {
+        if first / GATES_PER_KEY != self.count / GATES_PER_KEY {
             self.cipher = Cipher::new(self.nonce.wrapping_add(self.count.into()));
         }
         let start = self.used;
@@ -121,10 +134,11 @@ impl Gates {
                 let b = b[gate];
                 let generator = a0 ^ a1 ^ only_if(b.colour(), delta);
                 let evaluator = b0 ^ b1 ^ a.0;
-                self.tables.extend_from_slice(
-                    [generator, evaluator].map(Block::to_le_bytes).as_flattened(),
-                );
-                Wire(a0 ^ only_if(a.colour(), generator) ^ b0 ^ only_if(b.colour(), b0 ^ b1))
+                let table = [generator, evaluator].map(Block::to_le_bytes);
+                self.tables.extend_from_slice(table.as_flattened());
+                let generator_half = a0 ^ only_if(a.colour(), generator);
+                let evaluator_half = b0 ^ only_if(b.colour(), b0 ^ b1);
+                Wire(generator_half ^ evaluator_half)
             });
         }
         // Tables that are too short are refused where they end; until then anything will do.
@@ -135,12 +149,9 @@ impl Gates {
             let a = a[gate];
             let b = b[gate];
             let at = 2 * gate;
-            Wire(
-                hashes[at]
-                    ^ only_if(a.colour(), row(at))
-                    ^ hashes[at + 1]
-                    ^ only_if(b.colour(), row(at + 1) ^ a.0),
-            )
+            let generator_half = hashes[at] ^ only_if(a.colour(), row(at));
+            let evaluator_half = hashes[at + 1] ^ only_if(b.colour(), row(at + 1) ^ a.0);
+            Wire(generator_half ^ evaluator_half)
         })
     }
 

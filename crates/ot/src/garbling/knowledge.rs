@@ -3,6 +3,8 @@
 //!
 //! The verifier garbles, and the prover commits to the label that it gets. It opens that only once
 //! the verifier's seed has shown every message to be honest, for the other choices too.
+//!
+//! See "Garbled circuits" in `docs/protocols/ot.md`.
 
 use biprime_math::{Rng, Seed};
 use biprime_session::{Party, Payload, Result, Session};
@@ -11,6 +13,10 @@ use super::{Gates, Wire, Wires};
 use crate::{Block, base, first_block, nonce, only_if};
 
 /// Convinces `peer` that this party knows a `witness` for which `statement` gives 1.
+///
+/// It gets the witness's labels by OT, evaluates the circuit to a label Z, and sends H(salt, Z).
+/// From the verifier's seed it then garbles the circuit again, and sends the salt only if all
+/// tables and corrections are the same.
 pub async fn prove_knowledge(
     session: &Session,
     peer: Party,
@@ -32,12 +38,11 @@ pub async fn prove_knowledge(
     session.step("commitment").send(peer, &commitment(session, &salt, output));
 
     let seed: Seed = session.step("seed").receive(peer, ()).await?;
-    let honest = received
-        .opened(&transfer, &seed.derive(b"transfer"))
-        .map(|keys| garble(session, &seed, &keys, statement));
-    if honest
-        .is_none_or(|honest| honest.corrections != corrections || *honest.tables != *gates.tables)
-    {
+    let keys = received.opened(&transfer, &seed.derive(b"transfer"));
+    let honest = keys.map(|keys| garble(session, &seed, &keys, statement));
+    let differs =
+        |honest: Garbled| honest.corrections != corrections || *honest.tables != *gates.tables;
+    if honest.is_none_or(differs) {
         return Err(session.blame([peer], "it garbled a wrong circuit"));
     }
     session.step("salt").send(peer, &salt);
@@ -45,6 +50,8 @@ pub async fn prove_knowledge(
 }
 
 /// The other side of [`prove_knowledge`], for a witness of `bits` bits.
+///
+/// It accepts if the commitment is H(salt, Z_1), for the output's label Z_1 of 1.
 pub async fn verify_knowledge(
     session: &Session,
     peer: Party,
@@ -71,6 +78,7 @@ struct Garbled {
     accepting: Wire,
 }
 
+/// All that the verifier derives from its `seed` and the `keys` of the OTs.
 fn garble(
     session: &Session,
     seed: &Seed,

@@ -1,4 +1,6 @@
 //! Garbled circuits, which are written as plain functions on [`Wire`]s and never stored.
+//!
+//! See "Garbled circuits" in `docs/protocols/ot.md`.
 
 pub mod aes;
 mod dual;

@@ -33,7 +33,7 @@ pub fn only_if(gates: &mut Gates, condition: Wire, a: &[Wire]) -> Wires {
 /// Whether `a` is the public `number`, and `so_far` is 1 too.
 pub fn and_equals(gates: &mut Gates, so_far: Wire, a: &[Wire], number: &Nat) -> Wire {
     let bits = 0..a.len().max(number.bits());
-    bits.fold(so_far, |all, bit| gates.and(all, gates.flip(at(a, bit), !number.bit(bit))))
+    bits.fold(so_far, |all, bit| gates.and(all, gates.flip(bit_or_zero(a, bit), !number.bit(bit))))
 }
 
 /// ab, for factors of any length.
@@ -76,17 +76,17 @@ pub fn divide(gates: &mut Gates, a: &[Wire], divisor: u64) -> (Wires, Wires) {
     let mut quotient = Wires::zeros(a.len());
     for start in (0..a.len()).rev() {
         let window = &mut rest[start..=start + bits];
-        let less = subtract(gates, window, &divisor);
+        let reduced = subtract(gates, window, &divisor);
         // The window is below twice the divisor, so this bit is the sign.
-        quotient[start] = gates.flip(less[bits], true);
-        for (kept, &less) in window.iter_mut().zip(&*less).take(bits) {
-            *kept = *kept ^ gates.and(quotient[start], *kept ^ less);
+        quotient[start] = gates.flip(reduced[bits], true);
+        for (kept, &reduced) in window.iter_mut().zip(&*reduced).take(bits) {
+            *kept = *kept ^ gates.and(quotient[start], *kept ^ reduced);
         }
     }
     (quotient, resized(&rest, bits))
 }
 
-/// The inverse of the residue `a` modulo a short public `prime`, by Fermat's theorem. That of 0 is 0.
+/// a^(p − 2) mod p, for a short public `prime` p: the inverse of the residue `a`, or 0 for 0.
 pub fn invert(gates: &mut Gates, a: &[Wire], prime: u64) -> Wires {
     let mut product = |a: &[Wire], b: &[Wire]| {
         let product = karatsuba(gates, a, b);
@@ -100,20 +100,21 @@ pub fn invert(gates: &mut Gates, a: &[Wire], prime: u64) -> Wires {
 
 /// `a` with zeros above it, or its lowest `bits` bits.
 pub fn resized(a: &[Wire], bits: usize) -> Wires {
-    Wires::from_fn(bits, |bit| at(a, bit))
+    Wires::from_fn(bits, |bit| bit_or_zero(a, bit))
 }
 
-fn at(a: &[Wire], bit: usize) -> Wire {
+fn bit_or_zero(a: &[Wire], bit: usize) -> Wire {
     a.get(bit).copied().unwrap_or_default()
 }
 
-/// Adds or subtracts `b`, modulo the size of `sum`, with one gate for each bit.
+/// Adds or subtracts `b`, modulo the size of `sum`, with one AND gate for each bit. The next carry
+/// is c ⊕ ((a ⊕ c) ∧ (b ⊕ c)), and for a borrow the first operand of the AND is inverted.
 fn add_into(gates: &mut Gates, sum: &mut [Wire], b: &[Wire], is_subtracted: bool) {
     let mut carry = Wire::default();
     let len = sum.len();
     for (bit, sum) in sum.iter_mut().enumerate() {
         let a = *sum;
-        let b = at(b, bit) ^ carry;
+        let b = bit_or_zero(b, bit) ^ carry;
         *sum = a ^ b;
         if bit + 1 < len {
             carry = carry ^ gates.and(gates.flip(a ^ carry, is_subtracted), b);
@@ -121,6 +122,7 @@ fn add_into(gates: &mut Gates, sum: &mut [Wire], b: &[Wire], is_subtracted: bool
     }
 }
 
+/// ab, from the three products a_0·b_0, a_1·b_1 and (a_0 + a_1)(b_0 + b_1) of the factors' halves.
 fn karatsuba(gates: &mut Gates, a: &[Wire], b: &[Wire]) -> Wires {
     let mut product = Wires::zeros(a.len() + b.len());
     let half = a.len().max(b.len()) / 2;

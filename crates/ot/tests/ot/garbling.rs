@@ -161,8 +161,7 @@ fn argue(simulator: Simulator, prover: usize, witness: u64) -> Run<()> {
     };
     simulator.run(|session| async move {
         let peer = Party::at(1 - session.me().index());
-        let bits =
-            [(); 16].iter().zip(0..).map(|(_, bit)| witness >> bit & 1 == 1).collect::<Vec<_>>();
+        let bits: Vec<bool> = (0..16).map(|bit| witness >> bit & 1 == 1).collect();
         match session.me().index() == prover {
             true => prove_knowledge(&session, peer, &bits, statement).await,
             false => verify_knowledge(&session, peer, 16, statement).await,

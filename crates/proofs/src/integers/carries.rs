@@ -1,8 +1,16 @@
-//! A congruence modulo another prime q, as long addition in Ligero's field.
+//! A congruence modulo another prime q, as long addition in Ligero's field. This is the project's
+//! own construction: see "Integers" in `docs/protocols/proofs.md`.
 //!
-//! Split each weight into four digits of 13 bits, and let D be the limbs' sum under one digit. For
-//! each digit, D + carry in = total's digit + q's digit * quotient + 2^13 * carry out. No side
-//! reaches the field's prime, so each holds for integers, and together they give the congruence.
+//! The congruence is Σ weight·limb = T + k·q, for a secret quotient k. Split the weights, T and q
+//! into four digits of 13 bits, and let D_j be the sum of the limbs, each times digit j of its
+//! weight. With secret carries c_j, of which c_0 and c_4 are zero:
+//!
+//! ```text
+//! D_j + c_j = T_j + k·q_j + 2^13·c_(j+1)
+//! ```
+//!
+//! Neither side reaches the field's prime, so each equation holds for integers, and together they
+//! give the congruence.
 
 use biprime_math::{Field, Wiped};
 
@@ -28,7 +36,7 @@ pub fn digits(weights: &[u64]) -> [Vec<u64>; DIGITS] {
     std::array::from_fn(|place| weights.iter().map(|&weight| digit(weight, place)).collect())
 }
 
-/// The quotient and the carries, from the `sums` under each digit.
+/// The quotient k and the carries, each with [`CARRY_OFFSET`] added, from the `sums` D_j.
 pub fn solve(modulus: Field, sums: [u64; DIGITS]) -> (u64, Wiped<u64>) {
     let sum = sums.iter().rfold(0, |high: u128, &low| (high << LIMB_BITS) + u128::from(low));
     let total = modulus.reduce_wide(sum);
@@ -46,22 +54,25 @@ pub fn solve(modulus: Field, sums: [u64; DIGITS]) -> (u64, Wiped<u64>) {
     (quotient, carries)
 }
 
-/// The sum of the digits' equations, each times its factor, without the limbs' part.
+/// The sum of the digits' equations, each times a factor f_j, without the terms f_j·D_j.
 pub struct Weights {
+    /// −Σf_j·q_j.
     pub quotient: u64,
+    /// f_j − 2^13·f_(j−1), for carry j.
     pub carries: [u64; CARRIES],
+    /// Σf_j·T_j, plus what the carries' offsets add.
     pub total: u64,
 }
 
 impl Weights {
     pub fn new(field: Field, factors: &[u64; DIGITS], modulus: Field, total: u64) -> Self {
-        let weigh = |number| field.dot(factors, &digits(&[number]).concat());
+        let combine_digits = |number| field.dot(factors, &digits(&[number]).concat());
         let carries: [u64; CARRIES] = std::array::from_fn(|place| {
             field.sub(factors[place + 1], field.mul(factors[place], 1 << LIMB_BITS))
         });
         Self {
-            quotient: field.neg(weigh(modulus.prime())),
-            total: field.add(weigh(total), field.dot(&carries, &[CARRY_OFFSET; CARRIES])),
+            quotient: field.neg(combine_digits(modulus.prime())),
+            total: field.add(combine_digits(total), field.dot(&carries, &[CARRY_OFFSET; CARRIES])),
             carries,
         }
     }

@@ -1,4 +1,6 @@
 //! All constraints modulo one prime, as one random combination of the limbs.
+//!
+//! See "Integers" in `docs/protocols/proofs.md`.
 
 use biprime_math::{Field, Rng};
 
@@ -26,7 +28,8 @@ pub trait Congruences: Sync {
 }
 
 impl Combination {
-    /// Adds each of the `equations`, times a uniform factor.
+    /// Adds ρ·(Σ factor·secret − modulus·quotient) = ρ·total for each of the `equations`, with a
+    /// uniform ρ of its own.
     pub(super) fn add<'a>(
         &mut self,
         equations: impl Iterator<Item = &'a Equation>,
@@ -35,10 +38,9 @@ impl Combination {
     ) {
         for Equation { terms, excess, total } in equations {
             let factor = rng.word_up_to(field.prime() - 1);
-            let signed = terms.iter().map(|term| (term, factor));
-            for ((weight, number), factor) in
-                signed.chain(excess.iter().map(|term| (term, field.neg(factor))))
-            {
+            let added = terms.iter().map(|term| (term, factor));
+            let subtracted = excess.iter().map(|term| (term, field.neg(factor)));
+            for ((weight, number), factor) in added.chain(subtracted) {
                 let weight = field.mul(factor, field.residue(weight.words()));
                 self.numbers.push((number.clone(), weight));
             }
@@ -46,7 +48,8 @@ impl Combination {
         }
     }
 
-    /// Shows `visit` each block of `system` that takes part, with the weights of its limbs.
+    /// Shows `visit` each block of `system` that takes part, with the weights of its limbs. Limb i
+    /// of a secret with the weight w has the weight w·2^(13i).
     pub(super) fn visit(self, system: &System, field: Field, mut visit: impl FnMut(usize, &[u64])) {
         for (many, mut weights) in self.rows {
             for block in many.first_block..many.first_block + many.limbs {

@@ -3,6 +3,8 @@
 //! Every integer is a list of 13-bit limbs. An equation holds if it holds modulo enough primes.
 //! Modulo each prime, all constraints become a few random combinations, and those are proved
 //! digit by digit in Ligero's one field.
+//!
+//! This layer is the project's own: see "Integers" in `docs/protocols/proofs.md`.
 
 mod carries;
 mod combination;
@@ -19,7 +21,8 @@ const LIMB_BITS: usize = 13;
 /// There are at most 2 to this many limbs.
 const COUNT_BITS: usize = 22;
 
-/// A top limb keeps so many bits, so that a number that is too long breaks only its range.
+/// The prover keeps this many bits in a top limb. A number that is too long then fails only the
+/// range check, and not its equations too.
 const TOP_BITS: usize = 20;
 
 /// Secret integers, and equations among them. Prover and verifier build the same one: the prover
@@ -49,7 +52,8 @@ pub struct Number {
     value: Option<Nat>,
 }
 
-/// The sum of some secret integers, each times a public one, is a total.
+/// Σ factor·secret = total + modulus·quotient over the integers, for public factors. The last term
+/// is optional.
 pub struct Equation {
     /// Without the secrets' values.
     terms: Vec<(Nat, Number)>,
@@ -115,18 +119,18 @@ impl System {
         Number { first_limb, limbs, value }
     }
 
-    /// A secret below `bound`: with another that is not negative, it adds up to one less.
+    /// A secret x below `bound`. The proof shows x + x′ = `bound` − 1, for another secret x′ ≥ 0.
     pub fn below(&mut self, bound: &Nat, value: Option<Nat>) -> Number {
         let one = Nat::from(1);
-        let most = bound.checked_sub(&one).expect("something is below the bound");
-        let rest = value.as_ref().and_then(|value| most.checked_sub(value));
-        let [number, rest] = [value, rest].map(|value| self.number(most.bits(), value));
-        self.equations.push(Equation::new(&[(&one, &number), (&one, &rest)], Some(&most)));
+        let largest = bound.checked_sub(&one).expect("something is below the bound");
+        let slack = value.as_ref().and_then(|value| largest.checked_sub(value));
+        let [number, slack] = [value, slack].map(|value| self.number(largest.bits(), value));
+        self.equations.push(Equation::new(&[(&one, &number), (&one, &slack)], Some(&largest)));
         number
     }
 
-    /// The sum of the `terms` is `residue` modulo `modulus`, which no factor exceeds. A prover need
-    /// not know the residue.
+    /// Requires Σ factor·secret = `residue` + `modulus`·k over the `terms`, for a new secret k. No
+    /// factor may exceed the modulus. A prover need not know the residue.
     pub fn congruence(&mut self, terms: &[(&Nat, &Number)], modulus: &Nat, residue: Option<&Nat>) {
         let add = |sum: Nat, (factor, number): &(&Nat, &Number)| {
             Some(&sum + &(*factor * number.value()?))

@@ -1,5 +1,7 @@
 //! The proof of a system, in two stages: its secrets, and then the quotients and carries of the
 //! random combinations.
+//!
+//! This is the project's own construction: see "Integers" in `docs/protocols/proofs.md`.
 
 use std::sync::Mutex;
 
@@ -15,8 +17,9 @@ use crate::{REPETITIONS, Reader, Verdict, Writer};
 const SECOND_STAGE: [usize; 2] = [QUOTIENT_BITS, CARRY_BITS];
 
 /// The random combinations, several for each prime. Each is made anew when it is needed.
-struct Drawn<'a, C> {
+struct RandomCombinations<'a, C> {
     system: &'a System,
+    /// The equations that were added after the first stage.
     late: Vec<Equation>,
     congruences: &'a C,
     moduli: Vec<Field>,
@@ -32,6 +35,12 @@ impl System {
 
     /// Proves the system and the `congruences`, with all randomness from `seed`. Once the secrets
     /// are committed, `late` may send more, and add equations.
+    ///
+    /// 1. Commit to the limbs of all secrets.
+    /// 2. From a challenge, draw [`REPETITIONS`] combinations Σ weight·limb ≡ T mod q for each
+    ///    prime q.
+    /// 3. Commit to the quotient and the carries of each.
+    /// 4. Prove every digit's equation, and the range of every limb, by Ligero.
     pub fn prove(
         &self,
         proof: &mut Writer,
@@ -42,12 +51,14 @@ impl System {
         let code = Code::new(self.len);
         let mut prover = Prover::new(&code, seed);
         prover.commit(proof, self.witness());
-        let drawn = Drawn::new(self, late(proof), congruences, proof.challenge());
-        prover.commit(proof, drawn.second_stage(code.field(), prover.blocks()));
-        prover.prove(proof, &[], |challenge| drawn.in_one_field(code.field(), challenge));
+        let combinations =
+            RandomCombinations::new(self, late(proof), congruences, proof.challenge());
+        prover.commit(proof, combinations.second_stage(code.field(), prover.blocks()));
+        prover.prove(proof, &[], |challenge| combinations.in_one_field(code.field(), challenge));
     }
 
-    /// Follows [`Self::prove`].
+    /// Follows [`Self::prove`]. It also checks that no total is longer than its equation's left
+    /// side can be, since the number of primes is chosen for that length.
     pub fn verify(
         &self,
         proof: &mut Reader,
@@ -61,13 +72,13 @@ impl System {
         if self.equations.iter().chain(&late).any(|one| one.total.bits() > one.bits()) {
             return Err("it claims a sum that no secrets in range have");
         }
-        let drawn = Drawn::new(self, late, congruences, proof.challenge());
+        let combinations = RandomCombinations::new(self, late, congruences, proof.challenge());
         verifier.commit(proof, &SECOND_STAGE)?;
-        verifier.verify(proof, &[], |challenge| drawn.in_one_field(code.field(), challenge))
+        verifier.verify(proof, &[], |challenge| combinations.in_one_field(code.field(), challenge))
     }
 }
 
-impl<'a, C: Congruences> Drawn<'a, C> {
+impl<'a, C: Congruences> RandomCombinations<'a, C> {
     fn new(system: &'a System, late: Vec<Equation>, congruences: &'a C, challenge: Seed) -> Self {
         // The two sides of an equation differ by less than the product of the primes.
         let bits = system.equations.iter().chain(&late).map(Equation::bits).max().unwrap_or(0);
@@ -83,7 +94,7 @@ impl<'a, C: Congruences> Drawn<'a, C> {
     fn get(&self, index: usize) -> (Field, Combination) {
         let mut rng = Rng::new(self.challenge.derive(&(index as u64).to_le_bytes()));
         let prime = index / REPETITIONS;
-        let modulus = self.moduli[index / REPETITIONS];
+        let modulus = self.moduli[prime];
         let mut combination = match prime < self.congruences.primes() {
             true => self.congruences.combine(prime, &mut rng),
             false => Combination::default(),
@@ -92,6 +103,7 @@ impl<'a, C: Congruences> Drawn<'a, C> {
         (modulus, combination)
     }
 
+    /// The blocks of all combinations' quotients and carries, from the first stage's `blocks`.
     fn second_stage(&self, field: Field, blocks: &[Block]) -> Vec<Block> {
         let solve = |index| {
             let (modulus, combination) = self.get(index);
@@ -133,16 +145,16 @@ impl<'a, C: Congruences> Drawn<'a, C> {
         };
         let rest: Vec<_> = (0..self.len()).into_par_iter().map(add).collect();
 
-        std::array::from_fn(|turn| {
+        std::array::from_fn(|repetition| {
             let mut quotients = zeros.clone();
             let mut carries = zeros.clone();
             let mut total = 0;
-            for (index, weights) in rest.iter().map(|all| &all[turn]).enumerate() {
+            for (index, weights) in rest.iter().map(|all| &all[repetition]).enumerate() {
                 quotients[index] = weights.quotient;
                 carries[CARRIES * index..][..CARRIES].copy_from_slice(&weights.carries);
                 total = field.add(total, weights.total);
             }
-            let limbs = blocks.iter().map(|block| std::mem::take(&mut lock(block)[turn]));
+            let limbs = blocks.iter().map(|block| std::mem::take(&mut lock(block)[repetition]));
             Linear { weights: limbs.chain([quotients, carries]).collect(), total }
         })
     }

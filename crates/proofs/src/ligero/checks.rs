@@ -1,5 +1,15 @@
-//! The three tests. Each is a random combination of the rows, column by column. The prover makes
-//! it in all columns, and the verifier in those that are opened.
+//! The three tests, after section 4 of Ames, Hazay, Ishai and Venkitasubramaniam, "Ligero:
+//! Lightweight Sublinear Arguments Without a Trusted Setup". See `docs/protocols/proofs.md`.
+//!
+//! Each response is a random combination of the rows' polynomials U_i, plus a mask. The prover
+//! makes it in all columns, and the verifier in those that are opened. With V_b = Σ2^k·U_k over the
+//! rows of block b, W_b the polynomial of that block's weights, and uniform factors ρ:
+//!
+//! ```text
+//! proximity:  Σ ρ_i·U_i
+//! linear:     Σ W_b·V_b
+//! quadratic:  Σ ρ′_i·(U_i² − U_i) + Σ ρ″·(V_x·V_y − V_z), over the rows and the products
+//! ```
 
 use biprime_math::{Field, Rng, Seed, Wiped};
 use rayon::prelude::*;
@@ -25,7 +35,7 @@ pub fn tests() -> impl Iterator<Item = Test> {
 }
 
 impl Test {
-    /// Of its response.
+    /// How many coefficients its response has.
     pub fn coefficients(self, code: &Code) -> usize {
         code.dimension() * if self == Self::Proximity { 1 } else { 2 }
     }
@@ -50,13 +60,13 @@ pub trait Columns: Sync {
     /// The witness's row at `index`.
     fn row(&self, index: usize) -> Wiped<u64>;
 
-    /// The same columns of another codeword.
-    fn of(&self, word: Wiped<u64>) -> Wiped<u64>;
+    /// The values of another codeword in these columns.
+    fn restrict(&self, word: Wiped<u64>) -> Wiped<u64>;
 }
 
 pub struct Checks<'a> {
     pub code: &'a Code,
-    /// Of each block.
+    /// The number of bits of each block.
     pub bits: &'a [usize],
     pub linear: &'a Combinations,
     pub products: &'a [Product],
@@ -73,8 +83,8 @@ impl Checks<'_> {
             self.add_block(columns, block, &mut sums);
             sums
         };
-        let share = self.bits.len().div_ceil(rayon::current_num_threads());
-        let blocks = (0..self.bits.len()).into_par_iter().with_min_len(share / 2);
+        let blocks_per_thread = self.bits.len().div_ceil(rayon::current_num_threads());
+        let blocks = (0..self.bits.len()).into_par_iter().with_min_len(blocks_per_thread / 2);
         for sums in blocks.fold(zeros, add).collect::<Vec<_>>() {
             masks.iter_mut().zip(&sums).for_each(|(mask, sum)| field.add_to(mask, sum));
         }
@@ -91,21 +101,22 @@ impl Checks<'_> {
         }
     }
 
+    /// Adds one block's terms to all responses.
     fn add_block(&self, columns: &impl Columns, block: usize, sums: &mut [Wiped<u64>]) {
         let field = self.code.field();
         let sums = sums.as_chunks_mut().0;
         let mut rng = Rng::new(self.challenge.derive(&(block as u64).to_le_bytes()));
         let numbers = self.numbers(columns, block, |row| {
-            let mut excess = Wiped::concat(&[row]);
-            field.multiply(&mut excess, row);
-            field.sub_from(&mut excess, row);
+            let mut square_minus_row = Wiped::concat(&[row]);
+            field.multiply(&mut square_minus_row, row);
+            field.sub_from(&mut square_minus_row, row);
             for [proximity, _, quadratic] in &mut *sums {
                 field.add_scaled(proximity, row, draw(field, &mut rng));
-                field.add_scaled(quadratic, &excess, draw(field, &mut rng));
+                field.add_scaled(quadratic, &square_minus_row, draw(field, &mut rng));
             }
         });
         for ([_, sum, _], linear) in sums.iter_mut().zip(self.linear) {
-            let weights = columns.of(self.code.encode(&linear.weights[block]));
+            let weights = columns.restrict(self.code.encode(&linear.weights[block]));
             field.add_products(sum, &weights, &numbers);
         }
     }

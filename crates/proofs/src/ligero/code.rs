@@ -1,9 +1,9 @@
-//! The Reed-Solomon code. A row is a polynomial's values at the roots of X^len + 1, and its codeword
-//! the values at the roots of X^(4 len) + 1.
+//! The Reed-Solomon code. A row is a polynomial's values at the roots of X^ℓ + 1, and its codeword
+//! the values at the roots of X^(4ℓ) + 1. See "Ligero" in `docs/protocols/proofs.md`.
 
 use biprime_math::{Field, Ntt, Rng, Seed, Wiped};
 
-/// The queries let a false proof through with probability 2 to minus this.
+/// The queries let a false proof through with probability at most 2^−`QUERY_SECURITY`.
 const QUERY_SECURITY: usize = 130;
 
 /// The code for rows of one length.
@@ -14,16 +14,19 @@ pub struct Code {
 }
 
 impl Code {
+    /// The code for rows of ℓ = `len` numbers, with the least number t of queries for which
+    /// (3/4 + t/4ℓ)^t ≤ 2^−130.
+    ///
     /// # Panics
     /// Unless `len` is a power of two from 2^11 to 2^15.
     pub fn new(len: usize) -> Self {
         assert!((1 << 11..=1 << 15).contains(&len), "the soundness is derived for these lengths");
         let field = Field::largest(1)[0];
         // Only exactly rounded operations, so that all processors agree.
+        let allowed_error = (0..QUERY_SECURITY).fold(1.0, |all, _| all / 2.0);
         let is_enough = |&queries: &usize| {
             let passes = 0.75 + queries as f64 / (4 * len) as f64;
-            (0..queries).fold(1.0, |all, _| all * passes)
-                <= (0..QUERY_SECURITY).fold(1.0, |all, _| all / 2.0)
+            (0..queries).fold(1.0, |all, _| all * passes) <= allowed_error
         };
         let queries = (1..len).find(is_enough).expect("the length was checked");
         Self { row: Ntt::new(field, len), word: Ntt::new(field, 4 * len), queries }
@@ -50,7 +53,7 @@ impl Code {
         self.queries
     }
 
-    /// The coefficients of a secret row's polynomial.
+    /// ℓ + t: how many coefficients a secret row's polynomial has.
     pub(super) fn dimension(&self) -> usize {
         self.len() + self.queries
     }
@@ -60,7 +63,8 @@ impl Code {
         self.encode_padded(row, &[])
     }
 
-    /// A codeword of a secret row. Any of its columns, up to the number of queries, are uniform.
+    /// The codeword of R + (X^ℓ + 1)·M, where R interpolates the secret `row` and M has t uniform
+    /// coefficients. Any t of its columns are uniform.
     pub(super) fn encode_hiding(&self, row: &[u64], seed: Seed) -> Wiped<u64> {
         let mut padding = Wiped::zeros(self.queries);
         self.field().fill_random(&mut Rng::new(seed), &mut padding);

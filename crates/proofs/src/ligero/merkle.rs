@@ -1,4 +1,6 @@
 //! A Merkle tree over a table's columns. Each leaf is salted, so that it tells nothing.
+//!
+//! See "Ligero" in `docs/protocols/proofs.md`.
 
 use biprime_math::{Rng, Seed, Wiped};
 use rayon::prelude::*;
@@ -39,7 +41,7 @@ impl Tree {
                     targets.zip(&row[tile * TILE..]).for_each(|(to, from)| *to = *from);
                 }
                 for (leaf, values) in leaves.iter_mut().zip(values.chunks(piece.len())) {
-                    *leaf = extended(*leaf, values);
+                    *leaf = absorb_into_leaf(*leaf, values);
                 }
             });
         }
@@ -64,13 +66,13 @@ impl Tree {
 
 /// The root that `path` leads to from `column`, if that holds `values`.
 pub fn root_of(column: usize, values: &[u64], path: &[Hash]) -> Hash {
-    let leaf = values.chunks(ROWS_AT_ONCE).fold(path[0], extended);
+    let leaf = values.chunks(ROWS_AT_ONCE).fold(path[0], absorb_into_leaf);
     path[1..].iter().enumerate().fold(leaf, |node, (level, &sibling)| {
         parent(if column >> level & 1 == 0 { [node, sibling] } else { [sibling, node] })
     })
 }
 
-fn extended(leaf: Hash, values: &[u64]) -> Hash {
+fn absorb_into_leaf(leaf: Hash, values: &[u64]) -> Hash {
     let mut bytes = [[0; 8]; ROWS_AT_ONCE];
     bytes.iter_mut().zip(values).for_each(|(to, from)| *to = from.to_le_bytes());
     blake3::keyed_hash(&leaf, bytes[..values.len()].as_flattened()).into()

@@ -4,6 +4,9 @@
 //! The witness is a list of [`Block`]s. Each bit of a block is one row of a table, and the prover
 //! commits to the columns of the rows' Reed-Solomon codewords. It may commit in stages, so that
 //! later blocks can depend on challenges.
+//!
+//! A row has ℓ numbers and a codeword 4ℓ, of which t are opened. See "Ligero" in
+//! `docs/protocols/proofs.md`, which derives the soundness.
 
 mod checks;
 mod code;

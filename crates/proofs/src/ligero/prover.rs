@@ -1,5 +1,7 @@
 //! The prover keeps the witness but not its codewords, which are 250 times as large as its bits.
 //! It makes them three times: to commit, to respond, and to open.
+//!
+//! See "Ligero" in `docs/protocols/proofs.md`.
 
 use biprime_math::{Seed, Wiped};
 use rayon::prelude::*;
@@ -38,11 +40,14 @@ impl<'a> Prover<'a> {
             self.rows.extend((0..block.bits).map(|bit| (self.blocks.len(), bit)));
             self.blocks.push(block);
         }
-        let tree = self.tree(proof, self.rows.len() - first, |row| self.row(first + row));
+        let tree = self.commit_to_rows(proof, self.rows.len() - first, |row| self.row(first + row));
         self.trees.push(tree);
     }
 
     /// Proves the `products`, the blocks' ranges, and what `combine` makes of a challenge.
+    ///
+    /// It commits to the masks, sends the coefficients of each test's masked response, and then
+    /// opens t columns of every stage with their Merkle paths.
     pub fn prove(
         mut self,
         proof: &mut Writer,
@@ -52,7 +57,7 @@ impl<'a> Prover<'a> {
         let code = self.code;
         let mask = |(index, test): (_, Test)| test.mask(code, self.randomness("mask", index));
         let masks: Vec<Wiped<u64>> = tests().enumerate().map(mask).collect();
-        let tree = self.tree(proof, RESPONSES, |row| masks[row].clone());
+        let tree = self.commit_to_rows(proof, RESPONSES, |row| masks[row].clone());
         self.trees.push(tree);
 
         let bits: Vec<usize> = self.blocks.iter().map(|block| block.bits).collect();
@@ -78,7 +83,7 @@ impl<'a> Prover<'a> {
         }
     }
 
-    fn tree(
+    fn commit_to_rows(
         &self,
         proof: &mut Writer,
         rows: usize,
@@ -105,7 +110,7 @@ impl Columns for Prover<'_> {
         self.code.encode_hiding(&row, self.randomness("row", index))
     }
 
-    fn of(&self, word: Wiped<u64>) -> Wiped<u64> {
+    fn restrict(&self, word: Wiped<u64>) -> Wiped<u64> {
         word
     }
 }

@@ -1,4 +1,4 @@
-//! The verifier.
+//! The verifier. See "Ligero" in `docs/protocols/proofs.md`.
 
 use biprime_math::{Seed, Wiped};
 
@@ -10,7 +10,7 @@ use crate::{Reader, Verdict};
 /// Follows a [`Prover`](super::Prover), call by call.
 pub struct Verifier<'a> {
     code: &'a Code,
-    /// Of each block.
+    /// The number of bits of each block.
     bits: Vec<usize>,
     /// For each stage, with the number of its rows.
     roots: Vec<(Vec<u8>, usize)>,
@@ -35,6 +35,12 @@ impl<'a> Verifier<'a> {
     }
 
     /// Checks the `products`, the blocks' ranges, and what `combine` makes of a challenge.
+    ///
+    /// 1. Each quadratic response is 0 modulo X^ℓ + 1, so it vanishes on the row.
+    /// 2. For each linear response modulo X^ℓ + 1, ℓ times the constant term is the total. That is
+    ///    the response's sum over the row.
+    /// 3. Each opened column leads to its stage's Merkle root.
+    /// 4. In each opened column, every response is its mask plus its combination of the rows.
     pub fn verify(
         mut self,
         proof: &mut Reader,
@@ -42,15 +48,15 @@ impl<'a> Verifier<'a> {
         combine: impl FnOnce(Seed) -> Combinations,
     ) -> Verdict {
         let code = self.code;
-        let field = self.code.field();
+        let field = code.field();
         self.roots.push((proof.receive(HASH_BYTES)?.to_vec(), RESPONSES));
         let linear = &combine(proof.challenge());
         let challenge = proof.challenge();
 
         let receive = |test: Test| proof.receive_values(field, test.coefficients(code));
         let responses = tests().map(receive).collect::<Verdict<Vec<_>>>()?;
-        for ([_, sum, excess], linear) in responses.as_chunks().0.iter().zip(linear) {
-            if code.remainder(excess).iter().any(|&coefficient| coefficient != 0) {
+        for ([_, sum, quadratic], linear) in responses.as_chunks().0.iter().zip(linear) {
+            if code.remainder(quadratic).iter().any(|&coefficient| coefficient != 0) {
                 return Err("its proof shows a secret out of range, or a wrong product");
             }
             if field.mul(code.remainder(sum)[0], code.len() as u64) != linear.total {
@@ -62,7 +68,7 @@ impl<'a> Verifier<'a> {
         let mut sums = opened.rows.split_off(opened.rows.len() - RESPONSES);
         Checks { code, bits: &self.bits, linear, products, challenge }.add(&opened, &mut sums);
         let agrees = |(sum, response): (&Wiped<u64>, &Vec<u64>)| {
-            **sum == *opened.of(code.evaluate(response))
+            **sum == *opened.restrict(code.evaluate(response))
         };
         let agree = sums.iter().zip(&responses).all(agrees);
         agree.then_some(()).ok_or("its proof's responses are not those of its commitment")
@@ -92,7 +98,7 @@ impl Columns for Opened {
         self.rows[index].clone()
     }
 
-    fn of(&self, word: Wiped<u64>) -> Wiped<u64> {
+    fn restrict(&self, word: Wiped<u64>) -> Wiped<u64> {
         Wiped::map(&self.columns, |column| word[column])
     }
 }

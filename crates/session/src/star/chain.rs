@@ -1,5 +1,17 @@
 //! What is signed. Each signature covers the hash of everything before it, so nobody can be shown
 //! another history, or have its words moved, without a signature that says so.
+//!
+//! This is a hash chain of our own design. With H for BLAKE3, H(k; x) for its keyed mode, and m, σ
+//! for a party's message and signature in round r:
+//!
+//! ```text
+//! h₀    = run = a hash of the charter
+//! σ     = Sign(party,       label ‖ index ‖ hᵣ₋₁ ‖ nonce ‖ step's name ‖ H(m))
+//! entry = H(H(m); σ)
+//! head  = step's name ‖ length of m ‖ H(every entry) ‖ length of reply ‖ H(reply)
+//! hᵣ    = H(hᵣ₋₁; head)
+//! seal  = Sign(coordinator, label ‖ r ‖ run ‖ hᵣ)
+//! ```
 
 use biprime_math::Seed;
 
@@ -67,19 +79,26 @@ impl History {
         Self { run, rounds: 0, hash: run }
     }
 
+    /// A public seed that is derived from the whole history, like a Fiat-Shamir challenge.
     pub fn coins(&self) -> Seed {
         Seed::from_bytes(blake3::derive_key("biprime star coins, version 1", &self.hash))
     }
 
     /// What `party` signs for the message with this `digest`.
-    pub fn of_party(&self, party: Party, nonce: &Hash, step: Step, digest: &Hash) -> Vec<u8> {
+    pub fn party_statement(
+        &self,
+        party: Party,
+        nonce: &Hash,
+        step: Step,
+        digest: &Hash,
+    ) -> Vec<u8> {
         let mut bytes = b"biprime star message, version 1\n".to_vec();
         put_number(&mut bytes, party.index());
         [&bytes[..], &self.hash, nonce, &step.name, digest].concat()
     }
 
-    /// What the coordinator signs for it.
-    pub fn of_coordinator(&self) -> Vec<u8> {
+    /// What the coordinator signs for this history.
+    pub fn coordinator_statement(&self) -> Vec<u8> {
         let mut bytes = b"biprime star history, version 1\n".to_vec();
         put_number(&mut bytes, self.rounds);
         [&bytes[..], &self.run, &self.hash].concat()
@@ -88,22 +107,20 @@ impl History {
     /// The history after `head`, if the `coordinator` has signed it.
     pub fn after(&self, head: &Head, coordinator: &VerifyingKey) -> Option<Self> {
         let next = self.extended(head);
-        coordinator.verifies(&next.of_coordinator(), &head.signature).then_some(next)
+        coordinator.verifies(&next.coordinator_statement(), &head.signature).then_some(next)
     }
 
     /// Signs `head`, and moves on past it.
     pub fn seal(&mut self, head: &mut Head, key: &SigningKey) {
         *self = self.extended(head);
-        head.signature = key.sign(&self.of_coordinator());
+        head.signature = key.sign(&self.coordinator_statement());
     }
 
+    /// The history after `head`: hᵣ = H(hᵣ₋₁; head), without the head's signature.
     fn extended(&self, head: &Head) -> Self {
         let signed = &head.to_bytes()[..Head::BYTES - SIGNATURE_BYTES];
-        Self {
-            rounds: self.rounds + 1,
-            hash: blake3::keyed_hash(&self.hash, signed).into(),
-            ..*self
-        }
+        let hash = blake3::keyed_hash(&self.hash, signed).into();
+        Self { rounds: self.rounds + 1, hash, ..*self }
     }
 }
 
@@ -129,7 +146,7 @@ impl Head {
         })
     }
 
-    pub fn is_of(&self, reply: &[u8]) -> bool {
+    pub fn has_reply(&self, reply: &[u8]) -> bool {
         self.reply_length == reply.len() && self.reply == digest(reply)
     }
 }

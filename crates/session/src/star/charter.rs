@@ -57,12 +57,8 @@ impl Charter {
             let name = str::from_utf8(take_field(&mut bytes)?).ok()?.to_owned();
             seats.push(Seat { name, key: VerifyingKey::from_bytes(key)? });
         }
-        (bytes.is_empty() && (2..seats.len()).contains(&least)).then(|| Self {
-            coordinator: seats.remove(0),
-            parties: seats,
-            least,
-            terms,
-        })
+        let is_valid = bytes.is_empty() && (2..seats.len()).contains(&least);
+        is_valid.then(|| Self { coordinator: seats.remove(0), parties: seats, least, terms })
     }
 }
 

@@ -16,10 +16,10 @@ const MAX_ROUNDS: usize = 16;
 pub struct Excerpt<'a> {
     transcript: &'a Transcript,
     roster: Roster,
-    pub(super) rounds: Vec<Loaded>,
+    pub(super) rounds: Vec<LoadedRound>,
 }
 
-pub(super) struct Loaded {
+pub(super) struct LoadedRound {
     pub round: Round,
     entries: Vec<Hash>,
     /// Without its first byte.
@@ -38,7 +38,7 @@ impl<'a> Excerpt<'a> {
             let entries = transcript.read_entries(round)?;
             let mut reply = Reply::from(transcript.read_reply(round)?);
             reply.skip(1);
-            Ok(Loaded { round: round.clone(), entries, reply })
+            Ok(LoadedRound { round: round.clone(), entries, reply })
         };
         Ok(Self { transcript, roster, rounds: rounds.iter().map(load).collect::<Result<_>>()? })
     }
@@ -83,16 +83,16 @@ impl<'a> Excerpt<'a> {
         self.last().before.rounds + 1 == self.transcript.rounds.len()
     }
 
-    fn named(&self, step: &str) -> Option<&Loaded> {
+    fn named(&self, step: &str) -> Option<&LoadedRound> {
         self.rounds.iter().find(|one| one.round.head.step.is_named(step))
     }
 
     /// The message of `party`, unless none came.
-    pub(super) fn message(&self, loaded: &Loaded, party: Party) -> Result<Option<Vec<u8>>> {
-        let Loaded { round, entries, .. } = loaded;
+    pub(super) fn message(&self, loaded: &LoadedRound, party: Party) -> Result<Option<Vec<u8>>> {
+        let LoadedRound { round, entries, .. } = loaded;
         let seats = &self.roster.charter().parties;
         let place = self.roster.place(party).expect("only those present are asked for");
-        let mut message = self.transcript.read(round.place.message(place), round.place.length)?;
+        let mut message = self.transcript.read(round.layout.message(place), round.layout.length)?;
         if entries[place] == Hash::default() && message.iter().all(|&byte| byte == 0) {
             return Ok(None);
         }
@@ -104,8 +104,8 @@ impl<'a> Excerpt<'a> {
             return Err(damaged(format!("{what} is not the signed one")));
         }
         let nonce = &self.transcript.nonces[party.index()];
-        let words = round.before.of_party(party, nonce, round.head.step, &digest);
-        match seat.key.verifies(&words, &signature) {
+        let statement = round.before.party_statement(party, nonce, round.head.step, &digest);
+        match seat.key.verifies(&statement, &signature) {
             true => Ok(Some(message)),
             false => Err(self.roster.blame_coordinator(format!("it has forged {what}"))),
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use biprime_math::Seed;
 
-use super::chain::{Hash, Head, History, JOIN, Step, digest};
+use super::chain::{Hash, Head, History, JOIN, SIGNATURE_BYTES, Step, digest};
 use super::{Charter, Dismissal, Receipt, Reply, Roster, Spoke, Star, Uplink};
 use crate::{Error, Party, Result, Signature, SigningKey, Traffic};
 
@@ -16,7 +16,7 @@ pub struct Guest<U> {
     nonce: Hash,
     roster: Roster,
     history: History,
-    /// The coordinator's, of the history.
+    /// The coordinator's signature of the history.
     signature: Signature,
     traffic: Traffic,
     starts_again: bool,
@@ -27,8 +27,17 @@ impl<U: Uplink> Guest<U> {
     pub fn new(uplink: U, charter: Arc<Charter>, me: Party, key: SigningKey) -> Self {
         let history = History::new(&charter);
         let roster = Roster::new(charter);
-        let (nonce, traffic, starts_again) = Default::default();
-        Self { uplink, me, key, nonce, roster, history, signature: [0; 64], traffic, starts_again }
+        Self {
+            uplink,
+            me,
+            key,
+            nonce: Hash::default(),
+            roster,
+            history,
+            signature: [0; SIGNATURE_BYTES],
+            traffic: Traffic::default(),
+            starts_again: false,
+        }
     }
 
     /// The first round. The `nonce` is fresh, and becomes public.
@@ -56,8 +65,7 @@ impl<U: Uplink> Guest<U> {
     /// The coordinator's word for all that this party has seen.
     pub fn receipt(&self) -> Receipt {
         let History { run, rounds, hash } = self.history;
-        let signature = self.signature;
-        Receipt { party: self.me, run, rounds, history: hash, signature }
+        Receipt { party: self.me, run, rounds, history: hash, signature: self.signature }
     }
 
     fn restart(&mut self, dropped: &[Dismissal]) -> Error {
@@ -88,9 +96,9 @@ impl<U: Uplink> Spoke for Guest<U> {
 
     async fn round(&mut self, step: &str, mut message: Vec<u8>) -> Result<Reply> {
         let step = Step::new(step, message.len());
-        let words = self.history.of_party(self.me, &self.nonce, step, &digest(&message));
-        message.reserve_exact(super::chain::SIGNATURE_BYTES);
-        message.extend(self.key.sign(&words));
+        let statement = self.history.party_statement(self.me, &self.nonce, step, &digest(&message));
+        message.reserve_exact(SIGNATURE_BYTES);
+        message.extend(self.key.sign(&statement));
         self.traffic.rounds += 1;
         self.traffic.bytes_sent += message.len() as u64;
         let mut reply = self.uplink.exchange(message).await?;
@@ -98,7 +106,7 @@ impl<U: Uplink> Spoke for Guest<U> {
         let mut body = &reply[..];
         let coordinator = &self.roster.charter().coordinator.key;
         let signed = Head::take(&mut body)
-            .filter(|head| head.step == step && head.is_of(body))
+            .filter(|head| head.step == step && head.has_reply(body))
             .and_then(|head| Some((self.history.after(&head, coordinator)?, head.signature)));
         (self.history, self.signature) =
             signed.ok_or_else(|| self.malformed("it does not continue our history"))?;

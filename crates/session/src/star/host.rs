@@ -35,7 +35,6 @@ impl<'a, S: Switchboard> Host<'a, S> {
     pub fn new(lines: &'a mut S, charter: Arc<Charter>, key: SigningKey) -> Self {
         let history = History::new(&charter);
         let nonces = vec![[0; 32]; charter.parties.len()];
-        let (open, recorder, traffic, starts_again) = Default::default();
         let roster = Roster::new(charter);
         Self {
             lines,
@@ -43,10 +42,10 @@ impl<'a, S: Switchboard> Host<'a, S> {
             roster,
             nonces,
             history,
-            open,
-            recorder,
-            traffic,
-            starts_again,
+            open: None,
+            recorder: None,
+            traffic: Traffic::default(),
+            starts_again: false,
             on_dropped: &|_, _| {},
         }
     }
@@ -109,10 +108,13 @@ impl<'a, S: Switchboard> Host<'a, S> {
 
     fn answer(&mut self, reply: &[u8]) -> Result<()> {
         let (step, entries) = self.open.take().expect("a round is collected before its reply");
-        let reply_length = reply.len();
-        let signature = [0; SIGNATURE_BYTES];
-        let [all, of_reply] = [entries.as_flattened(), reply].map(digest);
-        let mut head = Head { step, entries: all, reply_length, reply: of_reply, signature };
+        let mut head = Head {
+            step,
+            entries: digest(entries.as_flattened()),
+            reply_length: reply.len(),
+            reply: digest(reply),
+            signature: [0; SIGNATURE_BYTES],
+        };
         self.traffic.rounds += 1;
         self.traffic.bytes_sent += (step.length + SIGNATURE_BYTES) as u64;
         self.history.seal(&mut head, &self.key);
@@ -134,11 +136,8 @@ impl<S: Switchboard> Star for Host<'_, S> {
 
 impl<S: Switchboard> Hub for Host<'_, S> {
     async fn collect(&mut self, name: &str, length: usize, add: &Adder<'_>) -> Result<()> {
-        let roster = &self.roster;
-        let history = &self.history;
-        let nonces = &self.nonces;
+        let Self { lines, roster, history, nonces, recorder, .. } = self;
         let step = Step::new(name, length);
-        let recorder = &self.recorder;
         let entries = Mutex::new(vec![Hash::default(); roster.present().len()]);
         let dropped = Mutex::new(Vec::new());
         let dismiss = |party, fault, cause: &str| {
@@ -147,8 +146,8 @@ impl<S: Switchboard> Hub for Host<'_, S> {
         let take = |party: Party, signed: &[u8]| {
             let (message, signature) = signed.split_at(length);
             let digest = digest(message);
-            let words = history.of_party(party, &nonces[party.index()], step, &digest);
-            if !roster.charter().parties[party.index()].key.verifies(&words, signature) {
+            let statement = history.party_statement(party, &nonces[party.index()], step, &digest);
+            if !roster.charter().parties[party.index()].key.verifies(&statement, signature) {
                 return dismiss(party, Fault::Silent, "its signature was not of our history");
             }
             let place = roster.place(party).expect("only those present are asked");
@@ -156,7 +155,7 @@ impl<S: Switchboard> Hub for Host<'_, S> {
             recorder.iter().for_each(|recorder| recorder.add(place, signed));
             add(party, message).unwrap_or_else(|cause| dismiss(party, Fault::Cheated, cause));
         };
-        let absent = self.lines.gather(name, roster.present(), length + SIGNATURE_BYTES, &take);
+        let absent = lines.gather(name, roster.present(), length + SIGNATURE_BYTES, &take);
         absent.await?.iter().for_each(|(party, cause)| dismiss(*party, Fault::Silent, cause));
 
         self.open = Some((step, std::mem::take(&mut lock(&entries))));

@@ -13,10 +13,11 @@ use super::{Reply, Switchboard, Uplink};
 use crate::{Error, ErrorKind, Interrupt, Party, Result, lock, on_threads};
 
 /// A party's end of its line.
-pub struct LocalLine(Arc<Mutex<Line>>);
+pub struct LocalLine(Arc<Mutex<Mailbox>>);
 
+/// What one end of a line has left for the other.
 #[derive(Default)]
-struct Line {
+struct Mailbox {
     message: Option<Vec<u8>>,
     reply: Option<Reply>,
 }
@@ -30,7 +31,7 @@ pub struct LocalStar<'a, T> {
 
 struct Runner<'a, T> {
     future: Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>,
-    line: Arc<Mutex<Line>>,
+    mailbox: Arc<Mutex<Mailbox>>,
     result: Option<Result<T>>,
 }
 
@@ -48,12 +49,12 @@ impl<'a, T: Send> LocalStar<'a, T> {
         mut protocol: impl FnMut(Party, LocalLine) -> F,
     ) -> Self {
         let start = |party| {
-            let line = Arc::default();
-            let future = Box::pin(protocol(party, LocalLine(Arc::clone(&line))));
-            Mutex::new(Runner { future, line, result: None })
+            let mailbox = Arc::default();
+            let future = Box::pin(protocol(party, LocalLine(Arc::clone(&mailbox))));
+            Mutex::new(Runner { future, mailbox, result: None })
         };
-        let (latency, interrupt) = Default::default();
-        Self { parties: Party::first(parties).map(start).collect(), latency, interrupt }
+        let parties = Party::first(parties).map(start).collect();
+        Self { parties, latency: Duration::ZERO, interrupt: Interrupt::default() }
     }
 
     /// Delays every message by `latency`.
@@ -87,7 +88,7 @@ impl<T> Runner<'_, T> {
         {
             self.result = Some(result);
         }
-        lock(&self.line).message.take().ok_or_else(|| match &self.result {
+        lock(&self.mailbox).message.take().ok_or_else(|| match &self.result {
             Some(Err(error)) => format!("it stopped and reports: {error}"),
             _ => "it sent nothing".to_owned(),
         })
@@ -119,7 +120,7 @@ impl<T: Send> Switchboard for LocalStar<'_, T> {
 
     fn reply(&mut self, parties: &[Party], reply: Reply) {
         for party in parties {
-            lock(&lock(&self.parties[party.index()]).line).reply = Some(reply.clone());
+            lock(&lock(&self.parties[party.index()]).mailbox).reply = Some(reply.clone());
         }
     }
 }

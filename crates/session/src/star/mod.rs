@@ -5,7 +5,9 @@
 //! fails. [`within`] instead makes one party of an ordinary session the coordinator.
 //!
 //! A host can keep a [`Transcript`]. [`Playback`] and [`Replay`] then run the coordinator's and a
-//! party's code again, and compare what it does with what was signed.
+//! party's code again, and compare what it does with what was signed. This gives
+//! identifiable abort against a malicious party whose signed messages break the protocol. That a
+//! party was silent is only the coordinator's claim.
 
 mod chain;
 mod charter;
@@ -14,6 +16,7 @@ mod guest;
 mod host;
 mod local;
 mod playback;
+mod reading;
 mod receipt;
 mod recorder;
 mod replay;

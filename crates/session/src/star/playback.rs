@@ -6,7 +6,7 @@ use std::task::{Context, Poll, Waker};
 use biprime_math::Seed;
 
 use super::chain::Step;
-use super::excerpt::Loaded;
+use super::excerpt::LoadedRound;
 use super::transcript::damaged;
 use super::{Adder, Excerpt, Fault, Hub, Star};
 use crate::{Error, Party, Result};
@@ -27,10 +27,10 @@ impl<'a> Playback<'a> {
         coordinate: impl AsyncFnOnce(&mut Self) -> Result<T>,
     ) -> Result<Option<T>> {
         let mut hub = Self { excerpt, done: 0, has_dropped: false };
-        let outcome = at_once(coordinate(&mut hub));
+        let outcome = without_waiting(coordinate(&mut hub));
         match excerpt.rounds.get(hub.done) {
             None if hub.has_dropped => Ok(None),
-            Some(Loaded { round, .. }) if outcome.is_ok() => {
+            Some(LoadedRound { round, .. }) if outcome.is_ok() => {
                 Err(hub.blame(format!("{round} is out of turn")))
             }
             _ => outcome.map(Some),
@@ -42,7 +42,7 @@ impl<'a> Playback<'a> {
     }
 
     /// Whether `party` was dropped if and only if it had to be.
-    fn take(&self, loaded: &Loaded, party: Party, add: &Adder) -> Result<()> {
+    fn take(&self, loaded: &LoadedRound, party: Party, add: &Adder) -> Result<()> {
         let round = &loaded.round;
         let name = self.excerpt.roster().charter().name(party);
         let added = self.excerpt.message(loaded, party)?.map(|message| add(party, &message));
@@ -77,7 +77,9 @@ impl Hub for Playback<'_> {
         let excerpt = self.excerpt;
         let loaded = match excerpt.rounds.get(self.done) {
             Some(loaded) if loaded.round.head.step == Step::new(step, length) => loaded,
-            Some(Loaded { round, .. }) => return Err(self.blame(format!("{round} is out of turn"))),
+            Some(LoadedRound { round, .. }) => {
+                return Err(self.blame(format!("{round} is out of turn")));
+            }
             None if excerpt.is_at_the_end() => return Err(damaged("it is cut short")),
             None => return Err(self.blame(format!("it broke off after {}", excerpt.last()))),
         };
@@ -88,7 +90,7 @@ impl Hub for Playback<'_> {
     }
 
     fn announce(&mut self, reply: Vec<u8>) -> Result<()> {
-        let Loaded { round, reply: signed, .. } = &self.excerpt.rounds[self.done - 1];
+        let LoadedRound { round, reply: signed, .. } = &self.excerpt.rounds[self.done - 1];
         let wrong = || self.blame(format!("its reply in {round} is not what the messages give"));
         (**signed == reply).then_some(()).ok_or_else(wrong)
     }
@@ -100,7 +102,7 @@ pub(super) fn coins_after(excerpt: &Excerpt, done: usize) -> Seed {
 }
 
 /// The result of a protocol that has all its messages already.
-pub(super) fn at_once<T>(future: impl Future<Output = T>) -> T {
+pub(super) fn without_waiting<T>(future: impl Future<Output = T>) -> T {
     match pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
         Poll::Ready(result) => result,
         Poll::Pending => unreachable!("nothing waits for a transcript"),

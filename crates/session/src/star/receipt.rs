@@ -15,7 +15,7 @@ pub struct Receipt {
     pub rounds: usize,
     /// Their hash.
     pub history: [u8; 32],
-    /// The coordinator's.
+    /// The coordinator's signature of them.
     pub signature: Signature,
 }
 
@@ -23,24 +23,20 @@ impl Receipt {
     /// Checks that `transcript` is the history that the party saw, and that the party stayed in it.
     pub fn check(&self, transcript: &Transcript) -> Result<()> {
         let roster = transcript.roster();
+        let coordinator = &roster.charter().coordinator.key;
         let last = transcript.history;
         let seen = History { run: self.run, rounds: self.rounds, hash: self.history };
         let refused = |why: &str| Err(Error::new(ErrorKind::Cheated, [], why));
         let recorded = transcript.rounds.get(self.rounds).map_or(last, |round| round.before);
         if self.run != last.run {
             refused("the transcript is of another run than the receipt")
-        } else if !roster
-            .charter()
-            .coordinator
-            .key
-            .verifies(&seen.of_coordinator(), &self.signature)
-        {
+        } else if !coordinator.verifies(&seen.coordinator_statement(), &self.signature) {
             refused("the coordinator has not signed the receipt")
         } else if self.rounds > last.rounds {
             refused("the receipt is of more rounds than the transcript holds")
         } else if seen != recorded {
-            Err(roster
-                .blame_coordinator(format!("it signed two histories of {} rounds", self.rounds)))
+            let what = format!("it signed two histories of {} rounds", self.rounds);
+            Err(roster.blame_coordinator(what))
         } else if roster.place(self.party).is_none() {
             refused("the receipt's party did not stay to the end")
         } else {

@@ -48,14 +48,14 @@ impl Recorder {
 
     /// Writes the `signed` message of the party at `place`.
     pub(super) fn add(&self, place: usize, signed: &[u8]) {
-        self.write(self.transcript.next_place(signed.len()).message(place), signed);
+        self.write(self.transcript.next_layout(signed.len()).message(place), signed);
     }
 
     /// Writes the rest of the round.
     pub(super) fn close(&mut self, head: &Head, entries: &[Hash], reply: &[u8]) -> Result<()> {
-        let place = self.transcript.next_place(head.step.length + SIGNATURE_BYTES);
-        self.write(place.start, &[&head.to_bytes(), entries.as_flattened()].concat());
-        self.write(place.reply(), reply);
+        let layout = self.transcript.next_layout(head.step.length + SIGNATURE_BYTES);
+        self.write(layout.start, &[&head.to_bytes(), entries.as_flattened()].concat());
+        self.write(layout.reply(), reply);
         if let Some(cause) = &*lock(&self.failure) {
             let message = format!("cannot write the transcript: {cause}");
             return Err(Error::new(ErrorKind::Unable, [], message));

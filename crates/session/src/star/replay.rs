@@ -2,7 +2,7 @@
 
 use biprime_math::Seed;
 
-use super::playback::{at_once, coins_after};
+use super::playback::{coins_after, without_waiting};
 use super::{Excerpt, Reply, Spoke, Star};
 use crate::{Error, ErrorKind, Party, Result};
 
@@ -23,7 +23,7 @@ impl<'a> Replay<'a> {
         take_part: impl AsyncFnOnce(&mut Self) -> Result<()>,
     ) -> Result<bool> {
         let mut spoke = Self { excerpt, me: party, done: 0, differs: false };
-        let outcome = at_once(take_part(&mut spoke));
+        let outcome = without_waiting(take_part(&mut spoke));
         if spoke.differs { Ok(false) } else { outcome.map(|()| true) }
     }
 }
@@ -57,8 +57,7 @@ impl Spoke for Replay<'_> {
 
     fn malformed(&self, fault: &str) -> Error {
         let round = &self.excerpt.rounds[self.done - 1].round;
-        self.excerpt
-            .roster()
-            .blame_coordinator(format!("its reply in {round} is malformed: {fault}"))
+        let what = format!("its reply in {round} is malformed: {fault}");
+        self.excerpt.roster().blame_coordinator(what)
     }
 }

@@ -129,7 +129,7 @@ impl Roster {
         Err(error)
     }
 
-    /// The error that names `all`, or the cheaters among them if there are any.
+    /// The error that names `all`, or the malicious among them if there are any.
     pub fn blame(&self, all: &[Dismissal]) -> Error {
         let has_cheater = all.iter().any(|one| one.fault == Fault::Cheated);
         let all: Vec<_> =
@@ -138,8 +138,9 @@ impl Roster {
             format!("{} was dropped because {}", self.charter.name(one.party), one.cause)
         };
         let mut lines: Vec<String> = all.iter().take(MAX_NAMED).map(line).collect();
-        lines
-            .extend((all.len() > MAX_NAMED).then(|| format!("and {} more", all.len() - MAX_NAMED)));
+        if all.len() > MAX_NAMED {
+            lines.push(format!("and {} more", all.len() - MAX_NAMED));
+        }
         let kind = if has_cheater { ErrorKind::Cheated } else { ErrorKind::Absent };
         Error::new(kind, all.iter().map(|one| one.party), lines.join("; "))
     }

@@ -8,39 +8,46 @@ use super::{Adder, Hub, Reply, Spoke, Star};
 use crate::{Error, Frame, Inbox, Party, Payload, Result, Session};
 
 /// A party's side.
-pub struct SessionSpoke(Side);
+pub struct SessionSpoke {
+    side: Side,
+}
 
-/// The coordinator's side, and the step that it has collected.
-pub struct SessionHub(Side, Session);
+/// The coordinator's side.
+pub struct SessionHub {
+    side: Side,
+    /// The step that it has collected last.
+    collected: Session,
+}
 
 #[derive(Clone)]
 struct Side {
     session: Session,
     coordinator: Party,
     /// For what the coordinator's two sides tell each other.
-    own: Arc<Inbox>,
+    loopback: Arc<Inbox>,
 }
 
 /// This party's sides of a star around `coordinator`, which runs both at once.
 ///
 /// Nothing is signed, and its coins are known from the session's start.
 pub fn within(session: &Session, coordinator: Party) -> (SessionSpoke, Option<SessionHub>) {
-    let side = Side { session: session.clone(), coordinator, own: Arc::default() };
-    let hub = (session.me() == coordinator).then(|| SessionHub(side.clone(), session.clone()));
-    (SessionSpoke(side), hub)
+    let side = Side { session: session.clone(), coordinator, loopback: Arc::default() };
+    let is_coordinator = session.me() == coordinator;
+    let hub = is_coordinator.then(|| SessionHub { side: side.clone(), collected: session.clone() });
+    (SessionSpoke { side }, hub)
 }
 
 impl Side {
     fn send(&self, step: &Session, to: Party, payload: Payload) {
         match to == step.me() {
-            true => self.own.deliver(to, Frame { tag: step.tag(), round: 0, payload }),
+            true => self.loopback.deliver(to, Frame { tag: step.tag(), round: 0, payload }),
             false => step.send_payload(to, payload),
         }
     }
 
     async fn receive(&self, step: &Session, from: Party) -> Result<Payload> {
         match from == step.me() {
-            true => Ok(self.own.take(from, step.tag(), &"".into()).await?.payload),
+            true => Ok(self.loopback.take(from, step.tag(), &"".into()).await?.payload),
             false => step.receive_payload(from).await,
         }
     }
@@ -52,57 +59,57 @@ impl Side {
 
 impl Star for SessionSpoke {
     fn size(&self) -> usize {
-        self.0.session.size()
+        self.side.session.size()
     }
 
     fn coins(&self) -> Seed {
-        self.0.coins()
+        self.side.coins()
     }
 }
 
 impl Star for SessionHub {
     fn size(&self) -> usize {
-        self.0.session.size()
+        self.side.session.size()
     }
 
     fn coins(&self) -> Seed {
-        self.0.coins()
+        self.side.coins()
     }
 }
 
 impl Spoke for SessionSpoke {
     fn me(&self) -> Party {
-        self.0.session.me()
+        self.side.session.me()
     }
 
     async fn round(&mut self, step: &str, message: Vec<u8>) -> Result<Reply> {
-        let step = self.0.session.step(step);
-        let coordinator = self.0.coordinator;
-        self.0.send(&step, coordinator, Payload(message));
-        let mut reply = self.0.receive(&step.step("reply"), coordinator).await?;
+        let step = self.side.session.step(step);
+        let coordinator = self.side.coordinator;
+        self.side.send(&step, coordinator, Payload(message));
+        let mut reply = self.side.receive(&step.step("reply"), coordinator).await?;
         Ok(std::mem::take(&mut reply.0).into())
     }
 
     fn malformed(&self, fault: &str) -> Error {
-        self.0.session.blame([self.0.coordinator], format!("its reply is malformed: {fault}"))
+        self.side.session.blame([self.side.coordinator], format!("its reply is malformed: {fault}"))
     }
 }
 
 impl Hub for SessionHub {
     async fn collect(&mut self, step: &str, length: usize, add: &Adder<'_>) -> Result<()> {
-        self.1 = self.0.session.step(step);
-        for party in self.1.parties() {
-            let message = self.0.receive(&self.1, party).await?;
+        self.collected = self.side.session.step(step);
+        for party in self.collected.parties() {
+            let message = self.side.receive(&self.collected, party).await?;
             let fits = message.len() == length;
             let added = if fits { add(party, &message) } else { Err("its length is wrong") };
-            added.map_err(|fault| self.1.blame([party], fault))?;
+            added.map_err(|fault| self.collected.blame([party], fault))?;
         }
         Ok(())
     }
 
     fn announce(&mut self, reply: Vec<u8>) -> Result<()> {
-        let step = self.1.step("reply");
-        step.parties().for_each(|party| self.0.send(&step, party, Payload(reply.clone())));
+        let step = self.collected.step("reply");
+        step.parties().for_each(|party| self.side.send(&step, party, Payload(reply.clone())));
         Ok(())
     }
 }

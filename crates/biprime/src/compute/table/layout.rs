@@ -2,7 +2,7 @@
 
 use super::reading::Reading;
 use super::{MAX_COLUMNS, Number, Shape, TableOptions, is_same_name};
-use crate::{Error, Result};
+use crate::error::{ErrorReason, Result};
 
 pub struct Layout {
     pub delimiter: u8,
@@ -60,7 +60,7 @@ impl Layout {
             }
         };
         if !(1..=MAX_COLUMNS).contains(&chosen.len()) {
-            return Err(Error::input(format!(
+            return Err(ErrorReason::BadTable.error(format!(
                 "1 to {MAX_COLUMNS} columns of numbers can be read, not {}",
                 chosen.len()
             )));
@@ -69,7 +69,9 @@ impl Layout {
         for (place, &at) in chosen.iter().enumerate() {
             find(&names, &names[at])?;
             if chosen[..place].contains(&at) {
-                return Err(Error::input(format!("--columns names '{:.60}' twice", names[at])));
+                return Err(ErrorReason::Duplicate
+                    .error(format!("the choice of columns names '{:.60}' twice", names[at]))
+                    .hinting("name each once[columns]"));
             }
         }
 
@@ -98,11 +100,9 @@ fn find(names: &[String], wanted: &str) -> Result<usize> {
         (0..names.len()).filter(|&at| is_same_name(&names[at], wanted)).collect();
     match places[..] {
         [at] => Ok(at),
-        [] => Err(Error::input(format!(
-            "there is no column '{wanted:.60}', only: {:.300}",
-            names.join(", ")
-        ))),
-        [first, second, ..] => Err(Error::input(format!(
+        [] => Err(ErrorReason::BadTable
+            .error(format!("there is no column '{wanted:.60}', only: {:.300}", names.join(", ")))),
+        [first, second, ..] => Err(ErrorReason::Ambiguous.error(format!(
             "columns {} and {} are both called '{wanted:.60}'",
             first + 1,
             second + 1

@@ -11,7 +11,8 @@ use std::path::Path;
 use self::layout::Layout;
 pub use self::number::Number;
 use self::rows::{Row, rows};
-use crate::{Error, Result, files};
+use crate::error::{Error, ErrorReason, Result};
+use crate::storage::{files, text};
 
 pub const MAX_COLUMNS: usize = 1024;
 
@@ -69,16 +70,16 @@ pub struct Shape {
 pub fn read(
     path: &Path,
     options: &TableOptions,
-    mut take: impl FnMut(u64, &[Number]) -> std::result::Result<(), (usize, String)>,
+    mut take: impl FnMut(u64, &[Number]) -> std::result::Result<(), (usize, Error)>,
 ) -> Result<Shape> {
     let name = files::name(path);
-    let mut text = rows::as_text(files::open(path)?);
+    let mut text = text::stream(files::open(path)?);
     let mut sample = Vec::new();
     let outcome = text
         .by_ref()
         .take(SAMPLE_BYTES)
         .read_to_end(&mut sample)
-        .map_err(Error::input)
+        .map_err(|cause| ErrorReason::Unreadable.of(cause))
         .and_then(|length| {
             let Some(mut layout) = Layout::of(&sample, (length as u64) < SAMPLE_BYTES, options)?
             else {
@@ -107,7 +108,7 @@ impl Layout {
         {
             let found = row.cells.len();
             let due = self.width;
-            return Err(Error::input(format!(
+            return Err(ErrorReason::BadTable.error(format!(
                 "row {} has {found} cells, where the others have {due}",
                 row.line
             )));
@@ -120,7 +121,7 @@ impl Layout {
             .expect("no row is blank");
         if TOTALS.contains(&first.to_lowercase().trim_end_matches(|c: char| !c.is_alphabetic())) {
             let place = format!("row {}, column {}", row.line, at + 1);
-            return Err(Error::input(format!(
+            return Err(ErrorReason::Ambiguous.error(format!(
                 "{place}: '{first:.60}' looks like a total of other rows; remove or rename it"
             )));
         }
@@ -134,11 +135,11 @@ impl Layout {
         Ok(())
     }
 
-    fn fault(&self, row: &Row, place: usize, why: String) -> Error {
+    fn fault(&self, row: &Row, place: usize, why: Error) -> Error {
         let number = self.chosen[place] + 1;
         let name = &self.shape.columns[place];
         let named = if self.shape.has_header { format!(" ({name:.60})") } else { String::new() };
-        Error::input(format!("row {}, column {number}{named}: {why}", row.line))
+        why.about(format!("row {}, column {number}{named}", row.line))
     }
 }
 

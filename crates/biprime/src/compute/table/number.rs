@@ -1,5 +1,7 @@
 //! Numbers as people write them.
 
+use crate::error::{ErrorReason, Result};
+
 /// What people write for a missing value. It is neither text nor a number.
 const MISSING: [&str; 13] =
     ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "?", ".", "inf", "-inf"];
@@ -13,7 +15,7 @@ pub struct Number {
 
 impl Number {
     /// Reads `cell` with the decimal `mark`. Where that is not known yet, a cell may settle it.
-    pub fn read(cell: &str, mark: &mut Option<char>) -> Result<Self, String> {
+    pub fn read(cell: &str, mark: &mut Option<char>) -> Result<Self> {
         let (point, comma) = match *mark {
             Some('.') => (Self::parse(cell, '.'), None),
             Some(_) => (None, Self::parse(cell, ',')),
@@ -21,20 +23,20 @@ impl Number {
         };
         match (point, comma) {
             (Some(point), Some(comma)) if point == comma => Ok(point),
-            (Some(_), Some(_)) => Err(format!(
-                "'{cell}' may have decimals or thousands; give --decimal point or --decimal comma"
-            )),
+            (Some(_), Some(_)) => Err(ErrorReason::Ambiguous
+                .error(format!("'{cell}' may have decimals or thousands"))
+                .hinting("say whether the decimal mark is a point or a comma[decimal]")),
             (Some(number), None) | (None, Some(number)) => {
                 *mark = Some(if point.is_some() { '.' } else { ',' });
                 Ok(number)
             }
-            (None, None) if cell.is_empty() => {
-                Err("the cell is empty; fill it, or leave the column out with --columns".into())
-            }
-            (None, None) if is_number(cell) => {
-                Err(format!("'{cell:.60}' has another decimal mark than the rest"))
-            }
-            (None, None) => Err(format!("'{cell:.60}' is not a number of at most 38 digits")),
+            (None, None) if cell.is_empty() => Err(ErrorReason::BadTable
+                .error("the cell is empty")
+                .hinting("fill it, or leave the column out[columns]")),
+            (None, None) if is_number(cell) => Err(ErrorReason::BadTable
+                .error(format!("'{cell:.60}' has another decimal mark than the rest"))),
+            (None, None) => Err(ErrorReason::BadTable
+                .error(format!("'{cell:.60}' is not a number of at most 38 digits"))),
         }
     }
 

@@ -3,7 +3,7 @@
 use super::TableOptions;
 use super::number::{is_dressed_number, is_number, is_text};
 use super::rows::{Row, rows};
-use crate::{Error, Result};
+use crate::error::{ErrorReason, Result};
 
 const SAMPLE_ROWS: usize = 1000;
 
@@ -48,7 +48,7 @@ impl Reading {
             }
             (_, Some(fault)) => Err(fault),
             (Some(best), _) if !best.is_only_a_heading() => {
-                Err(Error::input("no column holds numbers"))
+                Err(ErrorReason::BadTable.error("no column holds numbers"))
             }
             _ => Ok(None),
         }
@@ -133,11 +133,9 @@ impl Reading {
         let first = &self.rows[self.start];
         let width = self.is_numeric.len();
         if let Some(row) = self.doubtful_names(options.header) {
-            let advice = "mend it, or give --header or --no-header";
-            return Err(Error::input(format!(
-                "row {} may be data, a title or the columns' names; {advice}",
-                row.line
-            )));
+            return Err(ErrorReason::Ambiguous
+                .error(format!("row {} may be data, a title or the columns' names", row.line))
+                .hinting("mend it, or say whether there is a header[header]"));
         }
         let has_header = self.header().is_some() && options.header != Some(false);
         if !has_header
@@ -153,9 +151,11 @@ impl Reading {
                 .all(|cell| cell.parse::<i128>().is_ok());
             return match (self.delimiter, width, are_whole) {
                 (b',', 2, true) => Ok(vec![format!(
-                    "{doubt}; commas are read as parting two, unless --decimal comma is given"
+                    "{doubt}; commas are read as parting two, unless the decimal mark is given as a comma"
                 )]),
-                _ => Err(Error::input(format!("{doubt}; give --delimiter, which is ';' for one"))),
+                _ => Err(ErrorReason::Ambiguous
+                    .error(doubt)
+                    .hinting("give the delimiter[delimiter], which is ';' for one")),
             };
         }
         let skipped = self.start - usize::from(has_header);

@@ -1,13 +1,11 @@
 //! From bytes to rows of cells.
 
 use std::cell::Cell;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 use std::rc::Rc;
 
-use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
-use crate::{Error, Result};
+use crate::error::{ErrorReason, Result};
+use crate::storage::text;
 
 const MAX_ROW_BYTES: usize = 1 << 20;
 
@@ -17,21 +15,6 @@ pub struct Row {
     pub line: u64,
     /// Trimmed, and without the empty ones at the end.
     pub cells: Vec<String>,
-}
-
-/// Turns UTF-16 into UTF-8, and drops a byte order mark. Other bytes pass as they are.
-pub fn as_text(file: impl Read) -> impl Read {
-    let mut file = BufReader::new(file);
-    let unmarked = match file.fill_buf().unwrap_or_default() {
-        [1..=127, 0, 1..=127, 0, ..] => Some(UTF_16LE),
-        [0, 1..=127, 0, 1..=127, ..] => Some(UTF_16BE),
-        _ => None,
-    };
-    DecodeReaderBytesBuilder::new()
-        .encoding(unmarked)
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(file)
 }
 
 pub fn rows(text: impl Read, delimiter: u8) -> impl Iterator<Item = Result<Row>> {
@@ -44,7 +27,9 @@ pub fn rows(text: impl Read, delimiter: u8) -> impl Iterator<Item = Result<Row>>
         .flexible(true)
         .from_reader(lines);
     let row = move |(record, line): (csv::Result<csv::ByteRecord>, u64)| {
-        let record = record.map_err(|cause| Error::input(format!("row {line}: {cause}")))?;
+        let record = record.map_err(|cause| {
+            ErrorReason::BadTable.error(format!("row {line}: {cause}")).caused_by(cause)
+        })?;
         taken.set(0);
         // A stray quote would swallow the rows after it, and its cell then looks like them.
         let is_row =
@@ -55,12 +40,10 @@ pub fn rows(text: impl Read, delimiter: u8) -> impl Iterator<Item = Result<Row>>
             is_spread || cell.ends_with(b"\n") || (delimiter == b' ' && cell.contains(&b'\n'))
         };
         if let Some(at) = record.iter().position(is_runaway) {
-            return Err(Error::input(format!(
-                "row {line}, column {}: a quote is not closed",
-                at + 1
-            )));
+            return Err(ErrorReason::BadTable
+                .error(format!("row {line}, column {}: a quote is not closed", at + 1)));
         }
-        let mut cells: Vec<String> = record.iter().map(decode).collect();
+        let mut cells: Vec<String> = record.iter().map(trimmed).collect();
         cells.retain(|cell| delimiter != b' ' || !cell.is_empty());
         cells.truncate(cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
         Ok(Row { line, cells })
@@ -72,10 +55,9 @@ pub fn rows(text: impl Read, delimiter: u8) -> impl Iterator<Item = Result<Row>>
         .filter(|row| !row.as_ref().is_ok_and(|row| row.cells.is_empty()))
 }
 
-fn decode(cell: &[u8]) -> String {
-    let text = str::from_utf8(cell)
-        .map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(cell).0, Into::into);
-    text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}' || c == '\u{1a}').to_owned()
+fn trimmed(cell: &[u8]) -> String {
+    let is_padding = |c: char| c.is_whitespace() || c == '\u{feff}' || c == '\u{1a}';
+    text::decode_cell(cell).trim_matches(is_padding).to_owned()
 }
 
 /// Puts a blank into empty lines, so that the parser counts them too, and refuses endless rows.

@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
 use super::entry::{self, Entry, Head, MAX_LINE, Unreadable};
-use crate::{Card, Error, Result, files};
+use crate::error::{Error, ErrorReason, Result};
+use crate::party::Card;
+use crate::storage::{files, text};
 
 /// What a check of a log has found.
 #[derive(Clone, Default, Debug)]
@@ -55,9 +55,8 @@ impl LogCheck {
     /// earlier check. The head also vouches for the unsigned entries up to it.
     pub fn head(mut self, head: &str) -> Result<Self> {
         if head.len() != 64 || !head.bytes().all(|digit| digit.is_ascii_hexdigit()) {
-            return Err(Error::input(format!(
-                "a head has 64 hexadecimal digits, unlike '{head:.80}'"
-            )));
+            return Err(ErrorReason::InvalidInput
+                .error(format!("a head has 64 hexadecimal digits, unlike '{head:.80}'")));
         }
         self.heads.insert(head.to_ascii_lowercase());
         Ok(self)
@@ -71,8 +70,8 @@ impl LogCheck {
         paths.iter().try_for_each(|path| walk.file(path.as_ref()))?;
         if walk.summary.entries == 0 {
             let names: Vec<_> = paths.iter().map(|path| files::name(path.as_ref())).collect();
-            let error =
-                Error::input("the log is empty, and a server writes an entry when it starts");
+            let error = ErrorReason::Damaged
+                .error("the log is empty, and a server writes an entry when it starts");
             return Err(if names.is_empty() { error } else { error.about(names.join(", ")) });
         }
         walk.finish()
@@ -96,23 +95,23 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn file(&mut self, path: &Path) -> Result<()> {
         let name = files::name(path);
-        let text = DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(files::open(path)?);
-        let mut reader = BufReader::new(text);
+        let mut reader = BufReader::new(text::stream(files::open(path)?));
         for number in 1u64.. {
             let mut line = Vec::new();
             let reading = reader.by_ref().take(MAX_LINE).read_until(b'\n', &mut line);
-            if reading.map_err(|cause| Error::input(cause).about(&name))? == 0 {
+            if reading.map_err(|cause| ErrorReason::Unreadable.of(cause).about(&name))? == 0 {
                 self.summary.empty.extend((number == 1).then(|| path.to_owned()));
                 break;
             }
             let place = format!("{name}, line {number}");
             let line = line.trim_ascii_end();
             let entry = Entry::parse(line).map_err(|unreadable| match unreadable {
-                Unreadable::Newer(version) => Error::input(entry::too_new(version)).about(&place),
-                _ if number == 1 => Error::input("this is not an audit log").about(&name),
+                Unreadable::Newer(version) => {
+                    ErrorReason::NeedsNewerVersion.error(entry::too_new(version)).about(&place)
+                }
+                _ if number == 1 => {
+                    ErrorReason::WrongKindOfFile.error("this is not an audit log").about(&name)
+                }
                 _ => broken(&place, "it is damaged, or was cut short by a crash"),
             })?;
             self.entry(&entry, line, &place, (number == 1).then_some(path))?;
@@ -217,19 +216,18 @@ impl Walk<'_> {
     fn finish(mut self) -> Result<LogSummary> {
         if let Some(head) = self.unseen_heads.first() {
             let cause = "so the log was cut short or changed, or a part is missing";
-            return Err(Error::cheated(
-                Vec::new(),
-                format!("no line has the head {head}, {cause}"),
-            ));
+            return Err(
+                ErrorReason::FalseRecord.error(format!("no line has the head {head}, {cause}"))
+            );
         }
         self.expect_vouched()?;
         if !self.servers.is_empty() && self.summary.signers.is_empty() {
-            return Err(Error::cheated(Vec::new(), "no entry is signed by the server's card"));
+            return Err(ErrorReason::FalseRecord.error("no entry is signed by the server's card"));
         }
         Ok(LogSummary { head: self.head.hash, ..self.summary })
     }
 }
 
 fn broken(place: &str, why: impl std::fmt::Display) -> Error {
-    Error::cheated(Vec::new(), why).about(place)
+    ErrorReason::FalseRecord.error(why).about(place)
 }

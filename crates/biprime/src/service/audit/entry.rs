@@ -4,7 +4,7 @@ use biprime_session::{SigningKey, VerifyingKey};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::document::sha256_hex;
+use crate::storage::hex::sha256_hex;
 
 /// The version that is written. Version 1 has no signatures.
 pub const VERSION: u32 = 2;

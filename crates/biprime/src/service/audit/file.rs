@@ -7,7 +7,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use super::entry::{self, Entry, Head, MAX_LINE, Unreadable};
-use crate::files::sync_folder;
+use crate::storage::files::sync_folder;
 
 /// A locked handle that only appends, to a file that ends with a whole line or is empty.
 pub struct LogFile {

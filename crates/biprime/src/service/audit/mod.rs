@@ -21,7 +21,7 @@ pub use self::queue::Fault;
 use self::queue::{PATIENCE, Queue};
 pub use self::watch::{Hook, LogNotice};
 use self::writer::Writer;
-use crate::{Error, Result};
+use crate::error::{ErrorReason, Result};
 
 /// How long a server waits for its first entry, before it refuses to start.
 const START_PATIENCE: Duration = Duration::from_secs(30);
@@ -44,15 +44,16 @@ impl AuditLog {
             }
             Err(cause) => _ = started.send(Err(Fault::Failed(cause.to_string()))),
         };
-        thread::Builder::new().spawn(write).map_err(Error::input)?;
+        thread::Builder::new().spawn(write).map_err(|cause| ErrorReason::System.of(cause))?;
         start.recv_timeout(START_PATIENCE).unwrap_or(Err(Fault::Stalled)).map_err(|fault| {
-            Error::input(format!("cannot write the audit log {}: {fault}", path.display()))
+            ErrorReason::Unwritable
+                .error(format!("cannot write the audit log {}: {fault}", path.display()))
         })?;
 
         let path = path.to_owned();
         let queue = log.0.clone();
         let watch = move || watch::watch(&path, &queue, &reports, &hook);
-        thread::Builder::new().spawn(watch).map_err(Error::input)?;
+        thread::Builder::new().spawn(watch).map_err(|cause| ErrorReason::System.of(cause))?;
         Ok(log)
     }
 

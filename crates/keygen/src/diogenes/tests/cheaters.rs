@@ -41,9 +41,8 @@ fn expect_named(world: &World, change: &Change) -> String {
     let [dropped] = &ended.dropped[..] else { panic!("{:?}", ended.dropped) };
     assert_eq!((dropped.party, dropped.fault), (LIAR, Fault::Cheated), "{}", dropped.cause);
     let audited = world.audit(&ended.transcript).unwrap_err();
-    for error in
-        [audited, ended.coordinator.unwrap_err(), ended.parties[0].as_ref().unwrap_err().clone()]
-    {
+    let at_party = ended.parties[0].as_ref().unwrap_err().clone();
+    for error in [audited, ended.coordinator.unwrap_err(), at_party] {
         assert_eq!((error.kind, &error.suspects[..]), (ErrorKind::Cheated, &[LIAR][..]));
         assert!(error.message.contains("p2 was dropped"), "{error}");
     }
@@ -159,12 +158,8 @@ fn a_wrong_reply_is_caught_and_brings_no_party_into_suspicion() {
         let ended = world.with(Lies { reply: Some(&change), ..Lies::default() });
         // Even by the lying coordinator's own checks, the honest parties have done no wrong.
         assert!(ended.dropped.iter().all(|one| one.fault == Fault::Silent), "{step}");
-        expect_coordinator(
-            &world,
-            &ended,
-            &format!("('{step}') is not what the messages give"),
-            &[],
-        );
+        let words = format!("('{step}') is not what the messages give");
+        expect_coordinator(&world, &ended, &words, &[]);
     }
 }
 

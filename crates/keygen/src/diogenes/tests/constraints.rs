@@ -10,11 +10,11 @@ use biprime_session::star::Excerpt;
 
 use super::thinned;
 use super::world::{Lies, World, open};
-use crate::diogenes::batch::COMMIT;
 use crate::diogenes::certify;
-use crate::diogenes::find::Own;
+use crate::diogenes::find::BatchSecrets;
 use crate::diogenes::plan::gcd_mask_bits;
-use crate::diogenes::statement::{Sent, Statement, Witness};
+use crate::diogenes::rounds::COMMIT;
+use crate::diogenes::statement::{SentValues, Statement, Witness};
 use crate::diogenes::view::View;
 
 const RANGE: Verdict = Err("its proof shows a secret out of range, or a wrong product");
@@ -38,12 +38,15 @@ fn with_case(test: impl Fn(&Case)) {
     let transcript = open(&HONEST).unwrap();
     let excerpt = Excerpt::new(&transcript, transcript.episodes(COMMIT).remove(0)).unwrap();
     let view = &View::new(&plan, |step| excerpt.heard(step)).unwrap();
-    let own =
-        Own::new(&plan, SlotSeeds::new(&seed, &plan.runs).expand(&plan.runs).0, &view.selection);
+    let own = BatchSecrets::new(
+        &plan,
+        SlotSeeds::new(&seed, &plan.runs).expand(&plan.runs).0,
+        &view.selection,
+    );
     let case = Case { view, witness: Witness::new(view, &own, &seed), seed };
 
     // The messages that `Case::sent` works out are those that the party really sent.
-    let opening = SlotSeeds::new(&case.seed, &plan.runs).open(&view.hidden());
+    let opening = SlotSeeds::new(&case.seed, &plan.runs).open(&view.hidden_slots());
     let real =
         certify::replay(view, certify::messages(&excerpt, party).unwrap(), &opening).unwrap();
     let made = case.sent(&case.witness);
@@ -54,10 +57,10 @@ fn with_case(test: impl Fn(&Case)) {
 
 impl Case<'_> {
     /// What a party with these secrets would send, in plain arithmetic.
-    fn sent(&self, witness: &Witness) -> Sent {
+    fn sent(&self, witness: &Witness) -> SentValues {
         let view = self.view;
-        let plan = self.view.plan;
-        let winner = &self.view.winner;
+        let plan = view.plan;
+        let winner = &view.winner;
         let seeds = SlotSeeds::new(&self.seed, &plan.runs);
         let mut triples = seeds.expand(&plan.runs).0;
         for ((run, &slot), values) in triples.iter_mut().zip(&view.slots).zip(&witness.triples) {
@@ -76,7 +79,7 @@ impl Case<'_> {
                 None => of(triples.iter().map(|run| &run.z).collect()),
             }
         });
-        let opened = SlotSeeds::opened(&seeds.open(&view.hidden()), &view.hidden());
+        let opened = SlotSeeds::opened(&seeds.open(&view.hidden_slots()), &view.hidden_slots());
         let lattice = Claims::new(plan.lattice, polynomials, &opened.expand(&plan.runs).0);
 
         let [p, q] = witness.quarters.each_ref().map(|quarter| quarter * 4);
@@ -102,10 +105,10 @@ impl Case<'_> {
         let ring = Ring::new(&winner.modulus);
         let exponent = &(&p + &q) >> 2;
         let powers = Kernel::chosen().powers_of(&ring, &bases, &exponent, plan.bits);
-        Sent { lattice, shares, masked, powers: powers.iter().collect() }
+        SentValues { lattice, shares, masked, powers: powers.iter().collect() }
     }
 
-    fn verdict(&self, witness: &Witness, sent: &Sent) -> Verdict {
+    fn verdict(&self, witness: &Witness, sent: &SentValues) -> Verdict {
         let mut proof = Writer::new(b"");
         Statement::prove(self.view, witness, &self.seed, &mut proof);
         Statement::verify(self.view, sent, &mut Reader::new(b"", &proof.finish()))
@@ -119,7 +122,7 @@ impl Case<'_> {
     }
 
     /// With the honest secrets, and another message.
-    fn with_message(&self, change: impl Fn(&mut Sent)) -> Verdict {
+    fn with_message(&self, change: impl Fn(&mut SentValues)) -> Verdict {
         let mut sent = self.sent(&self.witness);
         change(&mut sent);
         self.verdict(&self.witness, &sent)
@@ -168,14 +171,15 @@ fn the_winners_secrets_are_bounded_and_tied_together() {
     with_case(|case| {
         let plan = case.view.plan;
         let modulus = &case.view.winner.modulus;
-        let rest = plan.rest_runs().start;
+        let extension = plan.extension_runs().start;
         let gcd = plan.gcd_runs().start;
         let add = |number: &mut Nat, excess: &Nat| *number = &*number + excess;
-        let bucket = plan.runs.0[rest].ring.modulus();
+        let bucket = plan.runs.0[extension].ring.modulus();
         let period = plan.sieve.period();
         assert_eq!(case.with_secrets(|own| own.triples[gcd][2] = Nat::from(5)), Ok(()));
         let changes = [
-            &(|own: &mut Witness| add(&mut own.triples[rest][0], bucket)) as &dyn Fn(&mut Witness),
+            &(|own: &mut Witness| add(&mut own.triples[extension][0], bucket))
+                as &dyn Fn(&mut Witness),
             &|own| own.triples[gcd][2] = Nat::power_of_two(MASK_BITS),
             &|own| add(&mut own.quarters[0], &(&(period * plan.steps) >> 2)),
             &|own| add(&mut own.quarters[1], &(&(period * plan.steps) >> 2)),
@@ -197,10 +201,10 @@ fn each_number_of_the_winner_follows_from_the_secrets() {
     with_case(|case| {
         let plan = case.view.plan;
         let other = |number: &mut Nat| *number = &*number + 1;
-        for run in thinned(3, [0, plan.rest_runs().end - 1, plan.gcd_runs().end - 1]) {
+        for run in thinned(3, [0, plan.extension_runs().end - 1, plan.gcd_runs().end - 1]) {
             assert_eq!(case.with_message(|sent| other(&mut sent.shares[run])), LINEAR);
         }
-        let gcd = plan.rest.rings().len();
+        let gcd = plan.extension.rings().len();
         for (run, side) in thinned(3, [(0, 0), (0, 1), (gcd, 0), (gcd, 1)]) {
             assert_eq!(case.with_message(|sent| other(&mut sent.masked[run][side])), LINEAR);
         }

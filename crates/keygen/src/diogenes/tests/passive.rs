@@ -85,9 +85,8 @@ fn too_few_parties_stop_and_name_who_left() {
         message.truncate(if (party.index(), round) == (2, 3) { 1 } else { usize::MAX });
         Ok(())
     });
-    for error in
-        ended.parties.iter().chain([&ended.coordinator]).map(|end| end.as_ref().unwrap_err())
-    {
+    for outcome in ended.parties.iter().chain([&ended.coordinator]) {
+        let error = outcome.as_ref().unwrap_err();
         assert_eq!((error.kind, &error.suspects[..]), (ErrorKind::Absent, &[Party::at(2)][..]));
         assert!(error.message.contains("p3 was dropped"), "{error}");
     }

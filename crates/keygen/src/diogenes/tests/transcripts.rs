@@ -9,7 +9,7 @@ use biprime_session::{ErrorKind, Party};
 
 use super::world::{Lies, World, open};
 use crate::Shard;
-use crate::diogenes::batch::COMMIT;
+use crate::diogenes::rounds::COMMIT;
 use crate::diogenes::view::View;
 
 /// A real transcript is too large for a fixture. This one has every round, and must never change.
@@ -42,11 +42,9 @@ fn no_byte_goes_unchecked() {
     let mut world = World::small(3, 0);
     world.ceremony.is_active = true;
     let ended = world.run(&|party, round, message| {
-        message.truncate(if [(2, 0), (1, 1)].contains(&(party.index(), round)) {
-            0
-        } else {
-            usize::MAX
-        });
+        if [(2, 0), (1, 1)].contains(&(party.index(), round)) {
+            message.clear();
+        }
         Ok(())
     });
     let bytes = ended.transcript;
@@ -71,8 +69,8 @@ fn no_byte_of_a_whole_run_goes_unchecked() {
     let mut rng = Rng::new(Seed::for_tests(1));
     let mut bytes = world.with(Lies::default()).transcript;
     let random = (0..12).map(|_| rng.word() as usize % bytes.len());
-    for place in random.chain([1, 70, 200, 300].map(|back| bytes.len() - back)).collect::<Vec<_>>()
-    {
+    let near_the_end = [1, 70, 200, 300].map(|back| bytes.len() - back);
+    for place in random.chain(near_the_end).collect::<Vec<_>>() {
         bytes[place] ^= 1;
         let error = world.audit_in(3, &bytes).unwrap_err();
         assert!(error.message.contains("false or damaged") && error.suspects.is_empty(), "{error}");
@@ -92,7 +90,7 @@ fn the_winners_seeds_and_secrets_stay_closed() {
     let ended = world.with(Lies::default());
     let transcript = open(&ended.transcript).unwrap();
     let excerpt = Excerpt::new(&transcript, transcript.episodes(COMMIT).remove(0)).unwrap();
-    let hidden = View::new(&plan, |step| excerpt.heard(step)).unwrap().hidden();
+    let hidden = View::new(&plan, |step| excerpt.heard(step)).unwrap().hidden_slots();
 
     let seeds = SlotSeeds::new(&seed, &plan.runs).open(&[]);
     let seeds = seeds.as_chunks::<32>().0;
@@ -105,9 +103,8 @@ fn the_winners_seeds_and_secrets_stay_closed() {
         hidden.iter().map(|&slot| &seeds[slot][..8]).chain([&seed.as_bytes()[..8], &share]);
     let closed: HashSet<&[u8]> = closed.collect();
     let firsts: Vec<bool> = (0..=255).map(|byte| closed.iter().any(|one| one[0] == byte)).collect();
-    assert!(
-        ended.transcript.windows(8).all(|part| !firsts[part[0] as usize] || !closed.contains(part))
-    );
+    let is_closed = |part: &[u8]| firsts[part[0] as usize] && closed.contains(part);
+    assert!(!ended.transcript.windows(8).any(is_closed));
 }
 
 /// A merge reads only the outline, so that alone must fix who stayed.
@@ -116,11 +113,9 @@ fn a_copy_cannot_hide_that_a_party_was_dropped() {
     let mut world = World::small(4, 0);
     world.ceremony.is_active = true;
     let ended = world.run(&|party, round, message| {
-        message.truncate(if (party.index(), round) == (0, 1) || round == 2 {
-            0
-        } else {
-            usize::MAX
-        });
+        if (party.index(), round) == (0, 1) || round == 2 {
+            message.clear();
+        }
         Ok(())
     });
     let cause = ended.dropped[0].cause.as_bytes();

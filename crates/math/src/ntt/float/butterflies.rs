@@ -7,15 +7,15 @@ use super::Modulus;
 use super::lanes::Lanes;
 
 impl<L: Lanes> Modulus<L> {
-    /// One layer forward. It takes the bound b to 9b/8 + 1/2.
+    /// One layer forward: (x + root·y, x − root·y). It takes the bound b to 9b/8 + 1/2.
     #[inline(always)]
     pub fn split(self, [x, y]: [L::Vector; 2], root: L::Vector) -> [L::Vector; 2] {
         let product = self.mul(y, root);
         [self.lanes.add(x, product), self.lanes.sub(x, product)]
     }
 
-    /// One layer back, by the root of the mirror image. From the bound b ≤ 2, the first result is
-    /// at most 2b and the second at most 1.
+    /// One layer back, by the root of the mirror image: (x + y, (y − x)·root). From the bound
+    /// b ≤ 2, the first result is at most 2b and the second at most 1.
     #[inline(always)]
     pub fn join(self, [x, y]: [L::Vector; 2], root: L::Vector) -> [L::Vector; 2] {
         [self.lanes.add(x, y), self.mul(self.lanes.sub(y, x), root)]

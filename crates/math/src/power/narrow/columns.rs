@@ -53,7 +53,7 @@ pub struct Reduction<R: Registers> {
 }
 
 impl<R: Registers> Reduction<R> {
-    /// `result = columns / R`, in clean limbs.
+    /// `result = (columns + q * N) / R`, in clean limbs.
     pub fn reduce(&self, registers: R, columns: &mut [Block<R>], result: &mut [Block<R>]) {
         registers.run(
             #[inline(always)]

@@ -55,7 +55,7 @@ impl<'a> Scalar<'a> {
         }
     }
 
-    /// `result = wide / R`.
+    /// `result = (wide + q * N) / R`, less N if that is not below N.
     fn reduce(&mut self, result: &mut [u64]) {
         let modulus = self.padded.words();
         let overflow = (self.loops.cancel)(&mut self.wide, modulus, self.negated_inverse);

@@ -12,7 +12,7 @@ use biprime_session::star::{Switchboard, Uplink};
 use biprime_session::{Party, Result, lock};
 
 use super::link::{GREETING, Link};
-use super::{HubConfig, Line, Lines, SpokeConfig, Status, attend, coordinate, spoke};
+use super::{HubConfig, SpokeConfig, Status, TlsSwitchboard, TlsUplink, attend, coordinate, spoke};
 use crate::tests::{block_on, configs, key, name};
 use crate::{Config, Member};
 
@@ -55,7 +55,7 @@ fn star<const PARTIES: usize>() -> (HubConfig, [SpokeConfig; PARTIES]) {
 
 fn start_hub<T: Send + 'static>(
     config: HubConfig,
-    protocol: impl AsyncFnOnce(&mut Lines) -> Result<T> + Send + 'static,
+    protocol: impl AsyncFnOnce(&mut TlsSwitchboard) -> Result<T> + Send + 'static,
 ) -> (JoinHandle<Result<T>>, Statuses) {
     let statuses = Statuses::default();
     let noted = statuses.clone();
@@ -74,7 +74,7 @@ fn await_status(statuses: &Statuses, is_wanted: impl Fn(&Status) -> bool) {
 
 fn start_spoke<T: Send + 'static>(
     config: SpokeConfig,
-    protocol: impl AsyncFnOnce(Line) -> Result<T> + Send + 'static,
+    protocol: impl AsyncFnOnce(TlsUplink) -> Result<T> + Send + 'static,
 ) -> JoinHandle<Result<T>> {
     thread::spawn(|| attend(config, drop, |_| Ok(()), async |line, ()| protocol(line).await))
 }
@@ -96,7 +96,7 @@ fn finish<T>(thread: JoinHandle<T>) -> T {
 }
 
 /// Gathers one byte from each member, and replies with their sum. Returns the absent.
-async fn add(lines: &mut Lines<'_>) -> Result<Vec<(Party, String)>> {
+async fn add(lines: &mut TlsSwitchboard<'_>) -> Result<Vec<(Party, String)>> {
     let parties: Vec<Party> = Party::first(lines.hub.config.members.len()).collect();
     let sum = Mutex::new(0u8);
     let take = |_, message: &[u8]| *lock(&sum) += message[0];
@@ -106,6 +106,6 @@ async fn add(lines: &mut Lines<'_>) -> Result<Vec<(Party, String)>> {
 }
 
 /// Takes part in [`add`].
-async fn count(mut line: Line) -> Result<u8> {
+async fn count(mut line: TlsUplink) -> Result<u8> {
     Ok(line.exchange(vec![1]).await?[0])
 }

@@ -5,7 +5,8 @@ use biprime_math::{Nat, Vector};
 use biprime_session::{ErrorKind, Numbers, Session};
 
 use super::*;
-use crate::star::relay::{MAX_PARCEL, Relay};
+use crate::star::forwarding::MAX_PARCEL;
+use crate::star::hub::Relay;
 use crate::tests::{meet, start};
 
 /// A running relay, and the mesh that goes through it.
@@ -17,9 +18,8 @@ fn relayed<const PARTIES: usize>(tap: Option<Tap>) -> (JoinHandle<Result<u64>>, 
         timeout: NEVER,
         ..config
     });
-    let mut relay = Relay::default();
+    let relay = Relay { tap, ..Relay::default() };
     let statuses = Statuses::default();
-    relay.tap = tap;
     let noted = statuses.clone();
     let relay = thread::spawn(move || relay.run(hub, |new| lock(&noted).push(new)));
     await_status(&statuses, |_| true);
@@ -125,7 +125,8 @@ fn the_wrong_sort_of_coordinator_is_named() {
     let hub = HubConfig { registration: Duration::from_millis(1500), ..hub };
     let relay = thread::spawn(|| crate::star::relay(hub, drop));
     let error = finish(start_spoke(spoke, count)).unwrap_err();
-    assert!(error.message.ends_with("runs with --relay"), "{error}");
+    assert!(error.message.contains("only relays"), "{error}");
+    assert_eq!(crate::tests::settings(&error), ["relay"]);
 
     let (hub, [spoke, _]) = star();
     let interrupt = hub.interrupt.clone();
@@ -133,7 +134,8 @@ fn the_wrong_sort_of_coordinator_is_named() {
     let [alice, _] = configs();
     let error =
         finish(start(Config { relay: Some(spoke.coordinator), ..alice }, meet)).unwrap_err();
-    assert!(error.message.ends_with("does not run with --relay"), "{error}");
+    assert!(error.message.ends_with("does not relay"), "{error}");
+    assert_eq!(crate::tests::settings(&error), ["relay"]);
     interrupt.raise();
     finish(hub).unwrap_err();
     assert_eq!(finish(relay).unwrap_err().kind, ErrorKind::Absent);

@@ -6,7 +6,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use super::*;
 use crate::star::hub::BUDGET;
 use crate::star::link::{ACCEPTED, MESSAGE};
-use crate::{outbound, tls, wire};
+use crate::{dialling, tls, wire};
 
 const SHORT: Duration = Duration::from_secs(1);
 
@@ -24,7 +24,7 @@ fn large_messages_and_replies_arrive_round_after_round() {
         }
         Ok(())
     });
-    let play = async |mut line: Line| {
+    let play = async |mut line: TlsUplink| {
         let mut value = 1;
         for _ in 0..3 {
             value = line.exchange(vec![value; LENGTH]).await?[LENGTH - 1];
@@ -120,7 +120,7 @@ fn a_message_waits_for_the_budget_and_is_not_blamed_for_that() {
         hub.budget.forget_permits(BUDGET - 64);
         has_budget.send(hub.budget.clone()).unwrap();
         let take = |party, _: &[u8]| {
-            assert!(party == Party::at(0) && lock(&hub.seats).lines[1].is_err());
+            assert!(party == Party::at(0) && lock(&hub.seats).connections[1].is_err());
         };
         lines.gather("only", &[Party::at(0), Party::at(1)], 64, &take).await
     });
@@ -128,7 +128,7 @@ fn a_message_waits_for_the_budget_and_is_not_blamed_for_that() {
     thread::spawn(move || {
         block_on(async {
             let greet = |pipe, _| tls::connect(pipe, &bob.key, bob.coordinator.key, tls::STAR);
-            let mut stream = outbound::call(&bob.coordinator.address, greet).await?;
+            let mut stream = dialling::call(&bob.coordinator.address, greet).await?;
             stream.read_u8().await?;
             stream
                 .write_all(&[wire::header(ACCEPTED, 0)?, wire::header(MESSAGE, 64)?].concat())

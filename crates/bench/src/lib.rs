@@ -1,0 +1,57 @@
+//! Internal to biprime: its benchmarks. Each takes turns with its peer, so that both meet the same noise.
+
+mod keygen;
+mod modexp;
+mod ops;
+mod paper;
+mod runs;
+mod sample;
+mod serve;
+mod sign;
+mod test;
+mod timing;
+
+use biprime::Result;
+use biprime_console::Answer;
+
+/// The subcommands of `biprime bench`.
+#[derive(clap::Subcommand)]
+pub enum Benchmark {
+    /// One constant-time exponentiation on one core, beside OpenSSL's
+    Modexp(modexp::Arguments),
+    /// The whole `keygen` command, beside `openssl genrsa`
+    Keygen(keygen::Arguments),
+    /// The biprimality test of one good modulus, on one core
+    Test(test::Arguments),
+    /// One partial signature on one core, alone and with its proof
+    Sign(sign::Arguments),
+    /// Signatures from three servers on this machine, beside `openssl speed`
+    Serve(serve::Arguments),
+    /// Each operation on three parties' shared integers
+    Ops(ops::Arguments),
+    /// Whether the time of arithmetic tells a fixed secret from a random one
+    Timing(timing::Arguments),
+}
+
+/// Runs one, and gives its figures.
+pub fn run(benchmark: &Benchmark) -> Result<Answer> {
+    match benchmark {
+        Benchmark::Modexp(arguments) => on_one_thread(|| modexp::run(arguments)),
+        Benchmark::Keygen(arguments) => keygen::run(arguments),
+        Benchmark::Serve(arguments) => serve::run(arguments),
+        Benchmark::Ops(arguments) => ops::run(arguments),
+        Benchmark::Sign(arguments) => on_one_thread(|| sign::run(arguments)),
+        Benchmark::Timing(arguments) => on_one_thread(|| timing::run(arguments)),
+        Benchmark::Test(arguments) => on_one_thread(|| test::run(arguments)),
+    }
+}
+
+fn on_one_thread<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
+    pool.map_err(|cause| biprime_console::usage(format!("cannot start a thread: {cause}")))?
+        .install(work)
+}
+
+fn runs() -> impl clap::builder::TypedValueParser<Value = u32> {
+    clap::value_parser!(u32).range(1..=100_000)
+}

@@ -1,0 +1,27 @@
+//! A digest whose message the request does not carry.
+
+use super::{Description, Kind, RawKey, Recognised, Subject};
+use crate::error::Result;
+
+struct Digest {
+    is_seen: bool,
+}
+
+pub fn recognise(subject: Subject) -> Option<Recognised> {
+    let Subject::Digest { is_seen } = subject else { return None };
+    Some(Box::new(Digest { is_seen }))
+}
+
+impl Kind for Digest {
+    fn describe(&self) -> Description {
+        let what = match self.is_seen {
+            true => "a large file, of which you have a copy",
+            false => "a BARE DIGEST: it could stand for anything, a CA certificate too",
+        };
+        vec![("sign", what.into())]
+    }
+
+    fn assemble(&self, result: &[u8], _: &RawKey) -> Result<Vec<u8>> {
+        Ok(result.to_vec())
+    }
+}

@@ -1,0 +1,82 @@
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use zeroize::Zeroizing;
+
+use super::{guard, is_standard_stream};
+use crate::error::{Error, ErrorReason, Result};
+
+/// The most bytes in a small file, and so in a document.
+pub(crate) const SIZE_LIMIT: u64 = 1 << 20;
+
+/// Opens a file of any size as a stream.
+pub fn open(path: &Path) -> Result<Box<dyn Read>> {
+    Ok(Box::new(BufReader::with_capacity(1 << 18, unbuffered(path)?)))
+}
+
+/// Reads a small file: one of at most 1 MiB.
+pub fn read(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
+    // Room enough that a secret is not left behind by growing.
+    let mut bytes = Zeroizing::new(Vec::with_capacity(1 << 17));
+    let reading = unbuffered(path)?.take(SIZE_LIMIT + 1).read_to_end(&mut bytes);
+    if reading.map_err(|cause| unreadable(path, cause))? as u64 > SIZE_LIMIT {
+        return Err(ErrorReason::OverLimit
+            .error("this is larger than 1 MiB, so it is not the file that is meant")
+            .about(name(path)));
+    }
+    Ok(bytes)
+}
+
+/// Reads a small file and gives it to `parser`, whose errors are then said of that file.
+pub(crate) fn parse<T>(path: &Path, parser: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+    parser(&read(path)?).map_err(|error| error.about(name(path)))
+}
+
+/// What messages call an input file.
+pub(crate) fn name(path: &Path) -> String {
+    if is_standard_stream(path) { "standard input".into() } else { path.display().to_string() }
+}
+
+fn unbuffered(path: &Path) -> Result<Box<dyn Read>> {
+    static INPUT_TAKEN: AtomicBool = AtomicBool::new(false);
+    if is_standard_stream(path) {
+        // A second reader would see nothing, and might sign that.
+        return match INPUT_TAKEN.swap(true, Ordering::Relaxed) {
+            true => {
+                Err(ErrorReason::InvalidInput.error("standard input can stand for only one file"))
+            }
+            false if !guard::admit_standard_input() => Err(is_an_output(path)),
+            false => Ok(Box::new(io::stdin())),
+        };
+    }
+    Ok(Box::new(seekable(path)?))
+}
+
+/// Opens a file that is read in any order.
+pub(crate) fn seekable(path: &Path) -> Result<File> {
+    if is_standard_stream(path) {
+        return Err(ErrorReason::InvalidInput.error("this must be a file, and not standard input"));
+    }
+    if path.is_dir() {
+        return Err(ErrorReason::WrongKindOfFile
+            .error("this is a folder, not a file")
+            .about(name(path)));
+    }
+    let file = File::open(path).map_err(|cause| unreadable(path, cause))?;
+    if guard::admit_input(path, &file) { Ok(file) } else { Err(is_an_output(path)) }
+}
+
+fn is_an_output(path: &Path) -> Error {
+    ErrorReason::WouldOverwrite.error(format!(
+        "{} is also an input, and is not overwritten; choose another name for the result",
+        name(path)
+    ))
+}
+
+fn unreadable(path: &Path, cause: io::Error) -> Error {
+    ErrorReason::Unreadable
+        .error(format!("{}: cannot read it: {cause}", name(path)))
+        .caused_by(cause)
+}

@@ -1,0 +1,65 @@
+//! Warnings and questions, on standard error.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+
+use biprime::{Description, Error, ErrorReason, Result};
+
+use crate::flags::explain;
+
+/// The error of a wrong command line.
+pub fn usage(message: impl Display) -> Error {
+    ErrorReason::InvalidInput.error(message)
+}
+
+/// Warns of an error that does not end the command.
+pub fn warn_of(error: &Error) {
+    warn(explain(error));
+}
+
+/// Prints a warning.
+pub fn warn(message: impl Display) {
+    tell("warning", message);
+}
+
+/// Prints a labelled line.
+pub fn tell(label: &str, message: impl Display) {
+    // If standard error is closed there is nowhere left to complain.
+    drop(writeln!(io::stderr(), "{label}: {}", printable(&message.to_string())));
+}
+
+/// Labelled lines, as a holder reads them.
+pub fn rows(shown: &Description) -> String {
+    shown.iter().map(|(label, value)| format!("  {label:<13} {}\n", printable(value))).collect()
+}
+
+/// Whether somebody can answer a question.
+pub fn has_terminal() -> bool {
+    io::stdin().is_terminal()
+}
+
+/// Asks `question` on the terminal. Anything but a yes is a no.
+pub fn agrees(question: &str) -> bool {
+    let mut answer = String::new();
+    let asking = write!(io::stderr(), "{} [y/N] ", printable(question));
+    asking.and_then(|()| io::stdin().read_line(&mut answer)).is_ok()
+        && ["y", "yes"].contains(&&*answer.trim().to_lowercase())
+}
+
+/// Warns of each of `cautions`. On a terminal it then goes on only after a yes to `question`.
+pub fn confirm(cautions: &[impl Display], question: &str) -> Result<()> {
+    cautions.iter().for_each(warn);
+    if cautions.is_empty() || !has_terminal() || agrees(question) {
+        return Ok(());
+    }
+    Err(ErrorReason::Declined.error("not agreed, so nothing was done"))
+}
+
+/// Escapes what could move the cursor or reorder a line, so that users' text stays text.
+pub fn printable(text: &str) -> String {
+    let is_command =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars()
+        .map(|c| if is_command(c) { c.escape_default().to_string() } else { c.into() })
+        .collect()
+}
