@@ -79,7 +79,10 @@ impl Scratch {
         let program = Path::new(env!("CARGO_BIN_EXE_biprime")).parent().unwrap().to_owned();
         let path = env::var_os("PATH").unwrap();
         let path = env::join_paths([program].into_iter().chain(env::split_paths(&path))).unwrap();
-        let mut command = Command::new("bash");
+        // By its whole path, since a search in a changed PATH forks all of this large process.
+        let bash =
+            env::split_paths(&path).map(|folder| folder.join("bash")).find(|file| file.is_file());
+        let mut command = Command::new(bash.unwrap());
         command.args(["-e", "-o", "pipefail", "-c", script]).current_dir(self.0.path());
         command.env("PATH", path).env_remove("BIPRIME_PASSPHRASE").stdin(Stdio::null());
         command

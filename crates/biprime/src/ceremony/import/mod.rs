@@ -5,6 +5,7 @@ mod forms;
 mod jwk;
 mod pbe;
 mod pkcs12;
+mod unencrypted;
 
 use std::path::Path;
 

@@ -14,7 +14,7 @@ use pkcs12::safe_bag::SafeContents;
 use pkcs12::{AuthenticatedSafe, PKCS_12_PKCS8_KEY_BAG_OID};
 
 use super::pbe::{self, Container};
-use super::{WholeKey, asn1};
+use super::{WholeKey, unencrypted};
 use crate::error::{Error, ErrorReason, Result};
 use crate::storage::encryption::Passphrases;
 
@@ -32,7 +32,7 @@ pub fn read(der: &[u8], passphrases: &Passphrases, name: &str) -> Result<WholeKe
     }
     let archive = pbe::open(passphrases, name, |passphrase| decrypt(der, &pfx, passphrase))?;
     match &archive.keys[..] {
-        [only] => asn1::pkcs8(only.key.as_der()),
+        [only] => unencrypted::pkcs8(only.key.as_der()),
         [] => Err(ErrorReason::WrongKindOfFile.error("this PKCS #12 file holds no private key")),
         several => Err(ErrorReason::Ambiguous.error(format!(
             "this PKCS #12 file holds {} private keys; export the one that is meant to a file of \
