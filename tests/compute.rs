@@ -126,7 +126,7 @@ fn what_is_empty_ambiguous_or_too_large_is_refused_with_its_place() {
         ("stats --input table --columns name", "row 2, column 1 (name)"),
         ("stats --input table --parties 4", "exactly 3 parties"),
         ("stats", "one to three"),
-        ("kmeans --input table --k 4", "only 3 rows"),
+        ("kmeans --input table --k 4", "rows is only 3"),
         ("kmeans --input table --k 0", "k must be"),
         ("kmeans --input table --k 2 --init table", "3 centres"),
         ("kmeans --input table --k 2 --labels table", "also an input"),

@@ -270,7 +270,7 @@ fn mistakes_with_cards_and_groups_are_refused_before_anyone_is_called() {
         ("group new alice.card bob.card alice.card --out new", "same key"),
         ("group new alice.card namesake.card --out new", "same name"),
         ("group new alice.card neighbour.card --out new", "same address"),
-        ("group new alice.card nowhere.card --out new", "with --listen"),
+        ("group new alice.card nowhere.card --out new", "that others dial"),
         (
             "group new alice.card bob.identity --out new",
             "bob.identity: this is an identity, not a card",

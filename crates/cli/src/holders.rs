@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use biprime::ca::Authority;
 use biprime::files::Output;
 use biprime::service::ClientConfig;
-use biprime::{KeyRecord, Outcome, Quorum, Request, Result, Share};
+use biprime::{ErrorReason, KeyRecord, Outcome, Quorum, Request, Result, Share};
 use biprime_console::{Answer, Console, usage, warn, warn_of};
 use clap::Args;
 use serde_json::json;
@@ -85,7 +85,8 @@ impl Holders {
                     None => self.shares.quorum()?,
                 };
                 if record.is_some_and(|record| record != *quorum.record()) {
-                    return Err(usage("the shares do not belong to the record that --key gives"));
+                    return Err(ErrorReason::WrongKey
+                        .error("the shares do not belong to the record that --key gives"));
                 }
                 Ok(Reach::Now(quorum, path))
             }

@@ -424,9 +424,9 @@ fn serial() -> Result<u128> {
 
 fn validity(days: u32) -> Result<[u64; 2]> {
     if !(1..=MAX_DAYS).contains(&days) {
-        return Err(ErrorReason::InvalidInput
-            .error(format!("the days must be from 1 to {MAX_DAYS}"))
-            .hinting("choose the days[days]"));
+        return Err(
+            ErrorReason::InvalidInput.error(format!("the days must be from 1 to {MAX_DAYS}"))
+        );
     }
     let start = now() - CLOCK_SKEW;
     Ok([start, start + u64::from(days) * DAY])

@@ -180,7 +180,7 @@ impl KeyOptions {
             512..2048 => Ok(self.bits),
             _ => Err(ErrorReason::Unsupported
                 .error(format!("{modulus} is not offered"))
-                .hinting("choose 2048, 3072 or 4096, or for a trial from 512 on[insecure_size]")),
+                .hinting("choose 2048, 3072 or 4096; a trial may take 512 to 2048[insecure_size]")),
         }
     }
 

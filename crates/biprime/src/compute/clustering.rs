@@ -189,9 +189,10 @@ impl KMeans {
             session.exchange(Vector::repeat(&Nat::from(own.lines.len() as u64), 1), shape).await?;
         let counts: Vec<usize> = counts.iter().map(|count| count.row(0)[0] as usize).collect();
         match counts.iter().sum::<usize>() {
-            rows if rows < self.clusters => {
-                Err(refusal(format!("k is {}, but there are only {rows} rows", self.clusters)))
-            }
+            rows if rows < self.clusters => Err(refusal(format!(
+                "k is {}, but the number of rows is only {rows}",
+                self.clusters
+            ))),
             rows if rows * dimensions > MAX_COORDINATES => Err(refusal(format!(
                 "k-means takes {MAX_COORDINATES} values in all, not {}",
                 rows * dimensions

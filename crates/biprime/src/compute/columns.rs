@@ -50,5 +50,5 @@ pub async fn agree(session: &Session, own: &[String]) -> Result<Columns> {
 
 /// What all parties can see to be impossible.
 pub fn refusal(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Disagreed, [], message)
+    ErrorReason::InvalidInput.error(message.into()).into_session(ErrorKind::Disagreed)
 }

@@ -256,7 +256,7 @@ impl KeyRecord {
                     "this key was made with the usage {}, and does no other job",
                     self.usage
                 ))
-                .hinting("make another key for that[usage]")
+                .hinting(format!("for that, run `keygen`[usage={usage}]"))
         };
         (self.usage == usage).then_some(()).ok_or_else(other)
     }

@@ -62,7 +62,7 @@ impl Group {
             if address.parse::<SocketAddr>().is_ok_and(|address| address.ip().is_unspecified()) {
                 return Err(ErrorReason::InvalidInput
                     .error(format!("nobody can reach {name} at {address}"))
-                    .hinting("that is an address to listen at[listen]"));
+                    .hinting("make its card anew, with the address that others dial"));
             }
             for (earlier, other) in cards[..index].iter().enumerate() {
                 let shared = [

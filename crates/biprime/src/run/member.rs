@@ -140,7 +140,7 @@ impl Member {
     ) -> Result<T> {
         if self.coordinator.is_none() && self.carrier.is_none() {
             self.group.check_addresses().map_err(|error| {
-                error.hinting("only parties that dial a coordinator[coordinator] need none")
+                error.hinting("give it one, or have all parties dial a coordinator[coordinator]")
             })?;
         }
         let config = Config {

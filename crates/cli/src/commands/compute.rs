@@ -206,7 +206,9 @@ fn kmeans(arguments: &Clusters, console: &Console) -> Result<Answer> {
         Some("kmeans++") => Start::Spread,
         Some("round-robin") => Start::RoundRobin,
         _ => {
-            let centres = Points::read(init, &tables.spelling())?;
+            let centres = Points::read(init, &tables.spelling()).map_err(|error| {
+                error.about("--init takes kmeans++, round-robin or a file of centres")
+            })?;
             centres.notices().iter().for_each(|notice| tell("notice", notice));
             Start::Centres(centres)
         }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use biprime::{ErrorKind, PublicKey, Result, files};
+use biprime::{ErrorKind, ErrorReason, PublicKey, Result, files};
 use biprime_console::Answer;
 use serde_json::json;
 
@@ -38,5 +38,6 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     Ok(Answer::default()
         .line(line)
         .fields(json!({ "valid": valid, "fingerprint": key.fingerprint() }))
+        .fields(json!((!valid).then(|| json!({ "reason": ErrorReason::BadSignature }))))
         .verdict(valid))
 }

@@ -32,7 +32,7 @@ impl Number {
             }
             (None, None) if cell.is_empty() => Err(ErrorReason::BadTable
                 .error("the cell is empty")
-                .hinting("fill it, or leave the column out[columns]")),
+                .hinting("fill it, or leave the column out of the tables[columns]")),
             (None, None) if is_number(cell) => Err(ErrorReason::BadTable
                 .error(format!("'{cell:.60}' has another decimal mark than the rest"))),
             (None, None) => Err(ErrorReason::BadTable

@@ -4,6 +4,7 @@ mod check;
 mod entry;
 mod file;
 mod queue;
+mod report;
 mod watch;
 mod writer;
 
@@ -17,8 +18,8 @@ use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
 pub use self::check::{LogCheck, LogSummary, check_log};
-pub use self::queue::Fault;
 use self::queue::{PATIENCE, Queue};
+pub use self::report::Fault;
 pub use self::watch::{Hook, LogNotice};
 use self::writer::Writer;
 use crate::error::{ErrorReason, Result};

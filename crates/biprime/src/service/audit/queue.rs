@@ -7,7 +7,7 @@ use biprime_session::lock;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use super::watch::Report;
+use super::report::{Fault, Report};
 use super::writer::Writer;
 
 /// An idle writer looks at its file, or tries a failed one again, this often.
@@ -21,15 +21,6 @@ pub const PATIENCE: Duration = Duration::from_secs(7);
 
 /// Events of requests that may wait for the disk. Any more count as not written.
 const MAX_WAITING: usize = 8192;
-
-/// Why the log cannot be written. It names no path, so anyone may be told.
-#[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
-pub enum Fault {
-    #[error("{0}")]
-    Failed(String),
-    #[error("its disk has stalled")]
-    Stalled,
-}
 
 type Outcome = Result<(), Fault>;
 

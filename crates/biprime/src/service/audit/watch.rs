@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use biprime_session::lock;
 
-use super::queue::{Fault, Queue};
+use super::queue::Queue;
+use super::report::Report;
 
 /// How often the watcher looks for a stall.
 const PERIOD: Duration = Duration::from_millis(250);
@@ -44,14 +45,6 @@ pub enum LogNotice {
         /// The number of the next entry.
         next: u64,
     },
-}
-
-/// What the writer tells the watcher.
-#[derive(Clone, PartialEq, Eq)]
-pub enum Report {
-    Health(Option<Fault>),
-    NewFile { next: u64 },
-    Altered { next: u64 },
 }
 
 /// Whoever is told of each notice.

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::entry::Head;
 use super::file::{Leftover, LogFile};
-use super::watch::Report;
+use super::report::Report;
 
 pub struct Writer {
     path: PathBuf,
