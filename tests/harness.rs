@@ -128,6 +128,22 @@ impl Scratch {
         assert_eq!(report["reason"], reason.to_string(), "{script}: {report}");
     }
 
+    /// Whether all these programs are here. If not, it says that `what` is not tested.
+    pub fn has(&self, programs: &str, what: &str) -> bool {
+        let script = format!("for program in {programs}; do command -v $program; done");
+        let has_all = self.run(&script).status == Some(0);
+        if !has_all {
+            skipped(&format!("{what}, for want of one of: {programs}"));
+        }
+        has_all
+    }
+
+    /// Runs `command` on a terminal, at which `keys` are typed.
+    pub fn on_terminal(&self, command: &str, keys: &str) -> Finished {
+        self.write("keys.typed", keys);
+        self.run(&format!("script -qec '{command}' /dev/null < keys.typed"))
+    }
+
     /// Signs with `shares`, and has OpenSSL check the signature against `public`.
     #[track_caller]
     pub fn sign_and_verify(&self, shares: &str, public: &str) {

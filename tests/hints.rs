@@ -17,7 +17,8 @@ fn library_code() -> String {
 fn no_message_of_the_library_names_a_flag() {
     let code = library_code();
     let names_a_flag = |line: &&str| {
-        let mut words = line.split([' ', '"', '`']);
+        // Another program's flags stand in backticks.
+        let mut words = line.split('`').step_by(2).flat_map(|part| part.split([' ', '"']));
         words.any(|word| {
             word.strip_prefix("--").is_some_and(|name| name.starts_with(char::is_lowercase))
         })

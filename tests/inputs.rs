@@ -9,7 +9,8 @@ use biprime::ErrorReason::WouldOverwrite;
 const UNLOCK: &str = "--passphrase-file pw --age-identity old/age.key";
 
 /// Options that name a file which may replace an old one.
-const OUTPUTS: [&str; 4] = ["--out <FILE>", "--request <FILE>", "--labels <FILE>", "--plot <FILE>"];
+const OUTPUTS: [&str; 5] =
+    ["--out <FILE>", "--extract <FILE>", "--request <FILE>", "--labels <FILE>", "--plot <FILE>"];
 
 /// A working line for each command that writes a file, which is RESULT.
 fn command_lines() -> Vec<(&'static str, String)> {
@@ -21,7 +22,14 @@ fn command_lines() -> Vec<(&'static str, String)> {
     vec![
         ("sign", format!("--in message {quorum}")),
         ("sign", format!("--in message --key keys/key.json {UNLOCK} --request RESULT")),
-        ("jwt", format!("--claims claims {quorum}")),
+        ("jwt", format!("--claims claims --header claims {quorum}")),
+        ("csr", format!("--subject CN=A {quorum}")),
+        ("ssh-cert", format!("--in user.pub --id a --principal a {quorum}")),
+        ("pgp key", format!("--uid A {quorum}")),
+        ("pgp extend", format!("--cert own.asc {quorum}")),
+        ("pgp revoke", format!("--cert own.asc {quorum}")),
+        ("info", "jobs/plain.request --key keys/key.json --extract RESULT".into()),
+        ("inbox new", "--server old/alice.card --identity old/alice.identity --out RESULT".into()),
         ("decrypt", format!("--in sealed --key jobs/key/key.json {UNLOCK} --request RESULT")),
         ("approve", format!("jobs/plain.request --in message --share keys/party-1.share {UNLOCK} --yes --out RESULT")),
         ("combine", "use/crl.request use/1.partial use/3.partial --key keys/key.json --dir use/ca --reply-key pw --out RESULT".into()),
@@ -47,7 +55,9 @@ fn command_lines() -> Vec<(&'static str, String)> {
 fn writers(scratch: &Scratch, command: &str) -> BTreeSet<String> {
     let help = scratch.ok(&format!("biprime {command} -h"));
     if !help.lines().any(|line| line.starts_with("Usage:") && line.contains("<COMMAND>")) {
-        let writes = OUTPUTS.iter().any(|option| help.contains(option));
+        // That one refuses every output but its standard one.
+        let writes =
+            command.trim() != "pgp git" && OUTPUTS.iter().any(|option| help.contains(option));
         return writes.then(|| command.trim().to_owned()).into_iter().collect();
     }
     let is_name =
@@ -68,6 +78,9 @@ fn scratch_with_inputs() -> Scratch {
          openssl req -new -newkey ed25519 -nodes -keyout leaf.key -subj /CN=x -out leaf.csr
          biprime public --key jobs/key/key.json --out to.pem
          openssl pkeyutl -encrypt -pubin -inkey to.pem -pkeyopt rsa_padding_mode:oaep -in message -out sealed");
+    scratch.ok(&format!(
+        "ssh-keygen -q -t ed25519 -N '' -f user; biprime pgp key {QUORUM} --uid A --out own.asc"
+    ));
     scratch
 }
 

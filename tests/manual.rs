@@ -11,8 +11,8 @@ pub fn blocks(page: &str) -> Vec<String> {
     let text = std::fs::read_to_string(project().join(page)).unwrap();
     let text = if is_full() || page == "README.md" {
         text
-    } else if page == "docs/authority.md" {
-        // An authority takes no short key, and splitting one is quicker than making one.
+    } else if ["docs/authority.md", "docs/signing.md"].contains(&page) {
+        // Their verifiers take no short key, and splitting one is quicker than making one.
         text.replace(
             "biprime keygen --local --bits 2048",
             "openssl genrsa | biprime import --key -",
@@ -86,7 +86,7 @@ fn the_service_can_be_set_up() {
 #[test]
 fn each_walk_through_can_be_followed() {
     for (page, expected) in [
-        ("signing", "Verified OK"),
+        ("requests", "Verified OK"),
         ("tokens", "\"sub\":\"deploy\""),
         ("authority", "www.pem: OK"),
         ("tally", "\n950.75\n"),
@@ -97,6 +97,35 @@ fn each_walk_through_can_be_followed() {
         let shown = Scratch::new().ok(&blocks(&format!("docs/{page}.md")).concat());
         assert!(shown.contains(expected), "{page}: {shown}");
     }
+}
+
+#[test]
+fn a_release_is_signed_through_an_inbox_and_apt_git_and_rpm_verify_it() {
+    let scratch = Scratch::new();
+    if !scratch
+        .has("gpg gpgv git apt-get apt-ftparchive rpmbuild rpmsign", "the signing of a release")
+    {
+        return;
+    }
+    scratch.write("app.spec", "Name: app\nVersion: 1\nRelease: 1\nSummary: x\nLicense: MIT\nBuildArch: noarch\n%description\n%files\n");
+    let prepare = "export HOME=$PWD; trap 'kill $(jobs -p); gpgconf --kill all' EXIT
+        git config --global user.name Release; git config --global user.email release@example.org
+        rpmbuild --quiet -bb app.spec; mv rpmbuild/RPMS/noarch/*.rpm app.rpm";
+    let shown = scratch.ok(&format!("{prepare}\n{}", blocks("docs/signing.md").concat()));
+    assert!(
+        shown.contains("approved by   party 1, party 3")
+            && shown.ends_with("digests signatures OK\n"),
+        "{shown}"
+    );
+    assert!(scratch.text("shown.txt").contains("| tag v1.0"));
+
+    // With its own state, and no list but ours.
+    let update = "rm -rf lists; mkdir -p lists/partial; apt-get update --error-on=any -o Dir::Etc::SourceList=$PWD/release.list \
+                  -o Dir::Etc::SourceParts=- -o Dir::State::Lists=$PWD/lists -o Dir::Cache=$PWD -o APT::Sandbox::User=$(id -un)";
+    scratch.ok(update);
+    scratch
+        .run(&format!("sed -i 's/^Date:/Label: x\\n&/' repo/InRelease; {update}"))
+        .expect(100, &["BADSIG"]);
 }
 
 #[test]

@@ -20,6 +20,47 @@ pub fn approve(scratch: &Scratch, options: &str) -> String {
     [1, 2, 3].map(each)[0].clone()
 }
 
+/// `partial` with a holder's signature that is made here, by OpenSSL and from the format's page.
+fn signed_anew(scratch: &Scratch, partial: &str) -> String {
+    use openssl::bn::{BigNum, BigNumContext};
+    use openssl::sha::sha256;
+    reseal(partial, |fields| {
+        let party = fields["party"].as_u64().unwrap();
+        let share: Value =
+            serde_json::from_slice(&scratch.read(&format!("keys/party-{party}.share"))).unwrap();
+        let number = |hex: &Value| BigNum::from_hex_str(hex.as_str().unwrap()).unwrap();
+        let modulus = number(&share["key"]["modulus"]);
+        let secret = number(&share["secret"]);
+        let raise = |base: &BigNum, exponent: &BigNum| {
+            let mut power = BigNum::new().unwrap();
+            power.mod_exp(base, exponent, &modulus, &mut BigNumContext::new().unwrap()).unwrap();
+            power
+        };
+        let base = raise(&number(&share["key"]["check_base"]), &BigNum::from_u32(2).unwrap());
+        let nonce = BigNum::from_u32(12345).unwrap();
+        let answer = base16ct::lower::decode_vec(fields["answer"].as_str().unwrap()).unwrap();
+        let digest = base16ct::lower::encode_string(&sha256(&answer));
+        let message = format!(
+            "biprime partial, version 2\n{}\n{digest}",
+            fields["request"].as_str().unwrap()
+        );
+        let mut hashed = [
+            &b"biprime holder's signature, version 1\n"[..],
+            &sha256(message.as_bytes()),
+            &[party as u8],
+        ]
+        .concat();
+        for number in [&modulus, &base, &raise(&base, &secret), &raise(&base, &nonce)] {
+            hashed.extend(number.to_vec_padded(modulus.num_bytes()).unwrap());
+        }
+        let challenge = &sha256(&hashed)[..16];
+        let response = &nonce + &(&secret * &BigNum::from_slice(challenge).unwrap());
+        let length = fields["signed"]["signature"].as_str().unwrap().len() / 2 - 16;
+        let signature = [challenge, &response.to_vec_padded(length as i32).unwrap()].concat();
+        fields["signed"] = serde_json::json!({ "digest": digest, "signature": base16ct::lower::encode_string(&signature) });
+    })
+}
+
 #[test]
 fn pss_works_both_ways_with_openssl() {
     let scratch = Scratch::with_key();
@@ -114,21 +155,36 @@ fn a_wrong_partial_is_named_and_good_ones_still_sign() {
             fields["answer"] = digits.into();
         })
     };
-    // The power, the challenge, a response, nothing at all, and another holder's answer.
-    let borrowed = reseal(&scratch.text("3.partial"), |fields| fields["party"] = 2.into());
-    for wrong in [
-        flip(100),
-        flip(520),
-        flip(40_000),
-        reseal(&good, |fields| fields["answer"] = "".into()),
-        borrowed,
-    ] {
+    // A partial that is relabelled, spoilt or not, gets no holder named.
+    let relabelled = reseal(&scratch.text("3.partial"), |fields| fields["party"] = 2.into());
+    let without_signature = |text: &str| {
+        let fields =
+            reseal(text, |fields| _ = fields.as_object_mut().unwrap().shift_remove("signed"));
+        fields.replace("\"version\":2", "\"version\":1")
+    };
+    // The power, the challenge, a response, and nothing at all.
+    let spoilt =
+        [flip(100), flip(520), flip(40_000), reseal(&good, |fields| fields["answer"] = "".into())];
+    let spoilt_too = reseal(&relabelled, |fields| fields["answer"] = "00".into());
+    let cases = [
+        (spoilt_too, "has not signed it"),
+        (without_signature(&relabelled), "anyone could have made it"),
+        (without_signature(&spoilt[0]), "anyone could have made it"),
+        (relabelled, "has not signed it"),
+    ];
+    let verdict = |words: &str| {
+        let combining = scratch.run(&format!("{COMBINE} 2.partial 1.partial --json"));
+        combining.expect(4, &["2.partial", words]).json()["suspects"].take()
+    };
+    for (wrong, words) in cases {
         scratch.write("2.partial", wrong);
-        let report = scratch
-            .run(&format!("{COMBINE} 2.partial 1.partial --json"))
-            .expect(4, &["2.partial", "party 2"])
-            .json();
-        assert_eq!(report["suspects"], serde_json::json!([2]));
+        assert_eq!(verdict(words), serde_json::json!([]));
+    }
+    for wrong in &spoilt {
+        scratch.write("2.partial", wrong);
+        assert_eq!(verdict("changed after party 2 signed it"), serde_json::json!([2]));
+        scratch.write("2.partial", signed_anew(&scratch, wrong));
+        assert_eq!(verdict("party 2 is wrong"), serde_json::json!([2]));
     }
     scratch
         .run(&format!("{COMBINE} 2.partial message 1.partial 3.partial"))
@@ -148,7 +204,7 @@ fn a_wrong_partial_is_named_and_good_ones_still_sign() {
         &["answers another request"],
     );
     scratch.write("1.partial", reseal(&scratch.text("1.partial"), |fields| fields["request"] = id));
-    scratch.run(&format!("{COMBINE} 1.partial")).expect(4, &["party 1"]);
+    scratch.run(&format!("{COMBINE} 1.partial")).expect(4, &["has not signed it"]);
 }
 
 #[test]

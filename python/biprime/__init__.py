@@ -4,10 +4,12 @@ Computing on NumPy arrays is in `biprime.compute`.
 """
 
 from biprime._audit import Audit, Dropped, Party, audit
+from biprime._inbox import RequestStatus
 from biprime._native import (
     VERSION,
     Ciphertext,
     Coordinator,
+    Inbox,
     KeyRecord,
     Member,
     NewKey,
@@ -33,6 +35,7 @@ __all__ = [
     "Coordinator",
     "Dropped",
     "Error",
+    "Inbox",
     "InputError",
     "KeyRecord",
     "Member",
@@ -46,6 +49,7 @@ __all__ = [
     "Quorum",
     "Rejected",
     "Request",
+    "RequestStatus",
     "Share",
     "audit",
     "generate_local",

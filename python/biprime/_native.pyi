@@ -8,6 +8,7 @@ from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey, RSAPubl
 from typing_extensions import Self, Unpack
 
 from biprime._audit import Dropped
+from biprime._inbox import RequestStatus
 from biprime.errors import Error
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "Ciphertext",
     "Computation",
     "Coordinator",
+    "Inbox",
     "KeyRecord",
     "Member",
     "NewKey",
@@ -100,6 +102,18 @@ class _Coordinator(_Network, total=False):
     least_rate: int | None
 
 @type_check_only
+class _Caller(_Unlock, total=False):
+    identity: _Path | None
+
+@type_check_only
+class _Asking(TypedDict, total=False):
+    note: str | None
+    timeout: float | None
+
+@type_check_only
+class _Requester(_Caller, _Asking, total=False): ...
+
+@type_check_only
 class _Scheme(TypedDict, total=False):
     padding: Literal["pkcs1", "pss"]
     hash: str
@@ -155,7 +169,10 @@ class KeyRecord:
     @property
     def fingerprint(self) -> str: ...
     def export_public(
-        self, format: Literal["pem", "der", "jwk", "jwks", "ssh", "paillier", "record"] = "pem"
+        self,
+        format: Literal["pem", "der", "jwk", "jwks", "ssh", "paillier", "record"] = "pem",
+        *,
+        algorithm: str | None = None,
     ) -> bytes: ...
     def public_key(self) -> RSAPublicKey: ...
     def verify(self, message: bytes, signature: bytes, **options: Unpack[_Scheme]) -> None: ...
@@ -242,6 +259,8 @@ class Quorum:
     def from_shares(shares: Sequence[Share | _Path], **unlock: Unpack[_Unlock]) -> Quorum: ...
     @staticmethod
     def from_service(path: _Path, **unlock: Unpack[_Unlock]) -> Quorum: ...
+    @staticmethod
+    def from_inbox(place: _Path, record: KeyRecord, **options: Unpack[_Requester]) -> Quorum: ...
     @property
     def record(self) -> KeyRecord: ...
     def private_key(self) -> RSAPrivateKey: ...
@@ -261,7 +280,32 @@ class Request:
     @staticmethod
     def sign_digest(record: KeyRecord, digest: bytes, **options: Unpack[_Scheme]) -> Request: ...
     @staticmethod
-    def token(record: KeyRecord, claims: str, algorithm: str = "RS256") -> Request: ...
+    def token(
+        record: KeyRecord, claims: str, algorithm: str = "RS256", *, header: str = "{}"
+    ) -> Request: ...
+    @staticmethod
+    def pgp(
+        record: KeyRecord,
+        message: bytes,
+        cert: _Path,
+        name: str = "",
+        *,
+        form: Literal["armored", "binary", "cleartext"] = "armored",
+        hash: str = "sha256",
+    ) -> Request: ...
+    @staticmethod
+    def ssh(
+        record: KeyRecord,
+        message: bytes,
+        namespace: str = "file",
+        name: str = "",
+        *,
+        hash: str = "sha256",
+    ) -> Request: ...
+    @staticmethod
+    def cms(
+        record: KeyRecord, message: bytes, cert: _Path, name: str = "", *, hash: str = "sha256"
+    ) -> Request: ...
     @staticmethod
     def decrypt(record: KeyRecord, ciphertext: bytes, **options: Unpack[_Oaep]) -> Request: ...
     @staticmethod
@@ -271,9 +315,36 @@ class Request:
     def save(self, path: _Path) -> None: ...
     @property
     def id(self) -> str: ...
-    def describe(self) -> list[tuple[str, str]]: ...
-    def approve(self, share: Share, *, allow_sha1: bool = False) -> Partial: ...
+    @property
+    def kinds(self) -> list[str]: ...
+    def describe(self, *, full: bool = False) -> list[tuple[str, str]]: ...
+    def contents(self) -> bytes: ...
+    def compare(self, path: _Path) -> None: ...
+    def approve(
+        self, share: Share, *, allow_sha1: bool = False, journal: _Path | None = None
+    ) -> Partial: ...
     def combine(self, record: KeyRecord, partials: Sequence[Partial | _Path]) -> bytes: ...
+
+@final
+class Inbox:
+    def __new__(cls, place: _Path, **options: Unpack[_Caller]) -> Self: ...
+    def post(self, request: Request, **options: Unpack[_Asking]) -> str: ...
+    def collect(self, id: str, record: KeyRecord, timeout: float = 0.0) -> bytes: ...
+    def unanswered(
+        self, share: Share, *, allow: Sequence[_Path] | None = None, journal: _Path | None = None
+    ) -> list[Request]: ...
+    def approve(
+        self,
+        request: Request,
+        share: Share,
+        *,
+        allow_sha1: bool = False,
+        journal: _Path | None = None,
+    ) -> None: ...
+    def decline(
+        self, request: Request, share: Share, note: str = ..., *, journal: _Path | None = None
+    ) -> None: ...
+    def status(self, record: KeyRecord) -> list[RequestStatus]: ...
 
 @final
 class Partial:

@@ -1,5 +1,7 @@
+import shutil
 import socket
 import subprocess
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -7,7 +9,9 @@ import pytest
 
 import biprime
 
-KEYS = Path(__file__).parent.parent / "fixtures/key-v1"
+# A copy, since holders keep their journals beside their shares.
+FOLDER = tempfile.TemporaryDirectory()
+KEYS = shutil.copytree(Path(__file__).parent.parent / "fixtures/key-v1", Path(FOLDER.name, "keys"))
 NAMES = ["alice", "bob", "carol"]
 
 

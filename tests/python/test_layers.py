@@ -12,14 +12,15 @@ CRATES = Path(__file__).parents[2] / "crates"
 # Of the crate `biprime`, bottom first. A module may import only from the rows before its own.
 LAYERS = [
     {"error", "interrupt"},
-    {"named", "random"},
+    {"clock", "named", "printable", "random"},
     {"storage"},
     {"party"},
     {"key"},
     {"request"},
     {"run"},
     {"ceremony"},
-    {"ca", "paillier", "service", "modulus", "compute"},
+    {"ca", "inbox", "paillier", "service", "modulus", "compute"},
+    {"client"},
     {"quorum", "inspect", "relock"},
 ]
 

@@ -1,5 +1,6 @@
 //! Internal to biprime: its benchmarks. Each takes turns with its peer, so that both meet the same noise.
 
+mod inbox;
 mod keygen;
 mod modexp;
 mod ops;
@@ -27,6 +28,8 @@ pub enum Benchmark {
     Sign(sign::Arguments),
     /// Signatures from three servers on this machine, beside `openssl speed`
     Serve(serve::Arguments),
+    /// A signature through a folder, with and without many old requests there
+    Inbox(inbox::Arguments),
     /// Each operation on three parties' shared integers
     Ops(ops::Arguments),
     /// Whether the time of arithmetic tells a fixed secret from a random one
@@ -39,6 +42,7 @@ pub fn run(benchmark: &Benchmark) -> Result<Answer> {
         Benchmark::Modexp(arguments) => on_one_thread(|| modexp::run(arguments)),
         Benchmark::Keygen(arguments) => keygen::run(arguments),
         Benchmark::Serve(arguments) => serve::run(arguments),
+        Benchmark::Inbox(arguments) => inbox::run(arguments),
         Benchmark::Ops(arguments) => ops::run(arguments),
         Benchmark::Sign(arguments) => on_one_thread(|| sign::run(arguments)),
         Benchmark::Timing(arguments) => on_one_thread(|| timing::run(arguments)),

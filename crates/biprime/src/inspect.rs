@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::ceremony::CeremonyRecord;
 use crate::ceremony::record::CeremonyFields;
 use crate::error::{ErrorReason, Result};
+use crate::inbox::{self, InboxAddress, InboxClient};
 use crate::key::record::RecordFields;
 use crate::key::share::ShareFields;
 use crate::key::{KeyRecord, PublicKey, Share};
@@ -12,8 +13,10 @@ use crate::modulus::{AuditShard, ModulusReceipt, ReceiptFields, ShardFields, Tra
 use crate::party::card::CardFields;
 use crate::party::identity::IdentityFields;
 use crate::party::{Card, Group, Identity, group};
+use crate::request::approvals::ApprovalsFields;
 use crate::request::partial::PartialFields;
-use crate::request::{Partial, Request, RequestFields};
+use crate::request::refusal::RefusalFields;
+use crate::request::{Approvals, Decision, Journal, Partial, Refusal, Request, RequestFields};
 use crate::service::{self, ClientConfig};
 use crate::storage::document::Document;
 use crate::storage::recognise::kind_of;
@@ -22,6 +25,7 @@ use crate::storage::{Keyring, text};
 /// The contents of one of biprime's files.
 #[derive(Debug)]
 #[non_exhaustive]
+#[expect(clippy::large_enum_variant, reason = "its variants' types are promised")]
 pub enum Inspected {
     /// A share that matches its key record.
     Share(Share),
@@ -49,6 +53,16 @@ pub enum Inspected {
     ModulusReceipt(ModulusReceipt),
     /// The result of a part of an audit.
     AuditShard(AuditShard),
+    /// A holder's refusal. Its signature is checked only against a trusted key record.
+    Refusal(Refusal),
+    /// Who approved a signature. Its proofs are checked only against a trusted key record.
+    Approvals(Box<Approvals>),
+    /// What a holder has answered.
+    Journal(Journal),
+    /// Where an inbox is served.
+    InboxAddress(InboxAddress),
+    /// A client of an inbox.
+    InboxClient(Box<InboxClient>),
 }
 
 /// What a file must belong to.
@@ -103,6 +117,17 @@ pub fn inspect(path: impl AsRef<Path>, keyring: &Keyring, trusted: Trusted) -> R
                 Inspected::ModulusReceipt(ModulusReceipt::from_bytes(bytes)?)
             }
             Some(ShardFields::KIND) => Inspected::AuditShard(AuditShard::from_bytes(bytes)?),
+            Some(RefusalFields::KIND) => Inspected::Refusal(Refusal::from_bytes(bytes)?),
+            Some(ApprovalsFields::KIND) => {
+                Inspected::Approvals(Approvals::from_bytes(bytes)?.into())
+            }
+            Some(Decision::KIND) => Inspected::Journal(Journal::from_bytes(bytes)?),
+            Some(inbox::ADDRESS_KIND) => {
+                Inspected::InboxAddress(InboxAddress::from_bytes(bytes, path.as_ref())?)
+            }
+            Some(inbox::CLIENT_KIND) => {
+                Inspected::InboxClient(InboxClient::from_bytes(bytes, path.as_ref())?.into())
+            }
             Some(group::KIND) => Inspected::Group(Group::from_bytes(bytes)?),
             Some(kind @ ("policy" | "ledger entry" | "count of attempts")) => {
                 return Err(ErrorReason::Unsupported.error(format!(
@@ -130,11 +155,20 @@ impl Inspected {
         let own = match self {
             Self::Share(share) => return share.check(trusted.unwrap_or(share.record())),
             Self::Request(request) => {
-                return trusted.map_or(Ok(()), |record| request.input(record).map(drop));
+                return trusted.map_or(Ok(()), |record| request.inputs(record).map(drop));
             }
-            Self::Partial(partial) if trusted.is_some_and(|record| partial.is_for(record)) => {
-                return Ok(());
+            Self::Partial(partial)
+                if let Some(record) = trusted.filter(|record| partial.is_for(record)) =>
+            {
+                return partial.is_signed(record).map(drop);
             }
+            Self::Refusal(refusal) => {
+                return trusted.map_or(Ok(()), |record| refusal.check(record));
+            }
+            Self::Approvals(approvals) => {
+                return trusted.map_or(Ok(()), |record| approvals.verify(record).map(drop));
+            }
+            Self::InboxClient(client) => client.record(),
             Self::KeyRecord(record) => record,
             Self::Client(client) => client.record(),
             Self::CeremonyRecord(ceremony) => ceremony.key(),

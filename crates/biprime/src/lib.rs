@@ -18,7 +18,8 @@
 //! | run every party in this process, for a trial | [`Local`] |
 //! | be one party of a [`Group`], over TLS or your own [`Transport`] | [`Member`] |
 //! | use a key, with shares at hand or online | [`Quorum`] |
-//! | use it by files | [`Request`] |
+//! | sign for OpenPGP, SSH or CMS, or use it by files | [`Request`] |
+//! | ask holders who are people | [`inbox`] |
 //! | run an authority, or servers | [`ca`], [`service`] |
 //! | add encrypted numbers | [`paillier`] |
 //! | make or audit a modulus that nobody can factor | [`modulus`] |
@@ -31,7 +32,10 @@
 // In layers, bottom first: `docs/architecture.md`.
 mod error;
 mod interrupt;
+
+mod clock;
 mod named;
+mod printable;
 mod random;
 
 mod storage;
@@ -47,9 +51,12 @@ mod ceremony;
 
 pub mod ca;
 pub mod compute;
+pub mod inbox;
 pub mod modulus;
 pub mod paillier;
 pub mod service;
+
+mod client;
 
 mod inspect;
 mod quorum;
@@ -59,17 +66,22 @@ pub use ceremony::{
     CeremonyRecord, Handover, HandoverReview, KeyFolder, KeyOptions, NewKey, Retirement,
     biprimality, import, retire,
 };
+pub use client::Client;
 pub use error::{Error, ErrorKind, ErrorReason, Hint, Result, Setting};
 pub use inspect::{Inspected, Trusted, inspect};
 pub use interrupt::Interrupt;
 pub use key::{
-    Hash, KeyFormat, KeyRecord, Method, Oaep, Padding, PreviousSharing, Protocol, PublicKey,
-    Security, Share, SignatureScheme, Test, Usage,
+    Algorithm, Hash, Hasher, KeyFormat, KeyRecord, Method, Oaep, Padding, PgpCertificate,
+    PreviousSharing, Protocol, PublicKey, Security, Share, SignatureScheme, Test, Usage,
 };
 pub use party::{Card, Group, Identity, Transport};
+pub use printable::printable;
 pub use quorum::Quorum;
 pub use relock::{relock, relock_with};
-pub use request::{Algorithm, Description, Message, Outcome, Partial, Request};
+pub use request::{
+    Approvals, Asking, Decision, Description, Journal, Message, Outcome, Partial, PgpKeyOptions,
+    PgpRevocation, Refusal, Request, RequestKind, SshCertificateOptions,
+};
 pub use run::{Cost, Local, Member, Progress, Report};
 #[doc(hidden)]
 pub use storage::files;

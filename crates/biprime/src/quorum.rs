@@ -1,16 +1,23 @@
 //! Using a key.
 
 use std::io::Read;
+use std::sync::Mutex;
 
+use biprime_math::Nat;
+use biprime_session::lock;
 use biprime_threshold::{Blinder, KeyShare, Operands, partials};
 use zeroize::Zeroizing;
 
 use crate::ceremony::NewKey;
+use crate::client::Client;
 use crate::error::{Error, ErrorReason, Result};
+use crate::inbox::{Inbox, InboxNotice};
+use crate::interrupt::Interrupt;
 use crate::key::{KeyRecord, Oaep, Share, SignatureScheme, Usage, paillier, private};
-use crate::request::{Outcome, Request};
+use crate::party::Identity;
+use crate::request::{Asking, Outcome, Request};
 use crate::run::Local;
-use crate::service::{Client, ClientConfig};
+use crate::service::{self, ClientConfig};
 use crate::storage::Keyring;
 
 /// Enough holders of one key to use it.
@@ -21,7 +28,16 @@ pub struct Quorum(Holders);
 enum Holders {
     /// With a blinder for each share.
     AtHand(Vec<Share>, Vec<Blinder>),
-    Online(Box<Client>),
+    Online(Box<service::Client>),
+    People(Box<People>),
+}
+
+#[derive(Debug)]
+struct People {
+    inbox: Inbox,
+    record: KeyRecord,
+    asking: Asking,
+    troubles: Mutex<Vec<Error>>,
 }
 
 impl Quorum {
@@ -65,7 +81,35 @@ impl Quorum {
     /// The servers of `config`. `keyring` opens the client's identity. Nobody is called before the
     /// first request. A quorum may be used from many threads, and in a forked child.
     pub fn from_service(config: &ClientConfig, keyring: &Keyring) -> Result<Self> {
-        Client::new(config, keyring).map(|client| Self(Holders::Online(client.into())))
+        service::Client::new(config, keyring).map(|client| Self(Holders::Online(client.into())))
+    }
+
+    /// The people who hold `record`, and look into `inbox`. Each request is posted there as `asking`
+    /// says, and waited for.
+    pub fn from_inbox(inbox: Inbox, record: KeyRecord, asking: Asking) -> Self {
+        Self(Holders::People(Box::new(People {
+            inbox,
+            record,
+            asking,
+            troubles: Mutex::default(),
+        })))
+    }
+
+    /// The holders in a client's file. `keyring` opens its identity. People are told `note`, which
+    /// may be empty.
+    pub fn from_client(client: &Client, keyring: &Keyring, note: &str) -> Result<Self> {
+        let config = match client {
+            Client::Service(config) => return Self::from_service(config, keyring),
+            Client::Inbox(config) => config,
+        };
+        let identity = config.identity()?.map(|file| Identity::load(file, keyring)).transpose()?;
+        let asking = Asking::default().timeout(config.timeout())?.note(note)?;
+        let asking = identity.clone().into_iter().fold(asking, Asking::identity);
+        Ok(Self::from_inbox(
+            Inbox::open(config.place(), identity, keyring)?,
+            config.record().clone(),
+            asking,
+        ))
     }
 
     /// The record of the key.
@@ -73,34 +117,34 @@ impl Quorum {
         match &self.0 {
             Holders::AtHand(shares, _) => shares[0].record(),
             Holders::Online(client) => client.record(),
+            Holders::People(people) => &people.record,
         }
     }
 
     /// Does what `request` asks.
     pub fn perform(&self, request: &Request) -> Result<Outcome> {
+        self.perform_until(request, &Interrupt::default())
+    }
+
+    /// The same, but `interrupt` ends a wait for people.
+    pub fn perform_until(&self, request: &Request, interrupt: &Interrupt) -> Result<Outcome> {
         let record = self.record();
-        let key = self.record().key();
-        let x = request.input(record)?;
+        let inputs = request.inputs(record)?;
         request.expect_visible(record)?;
-        let blinders = match &self.0 {
-            Holders::Online(client) => return request.finish(record, &client.raise(request, &x)?),
-            Holders::AtHand(_, blinders) => blinders,
+        let results: Result<Vec<Nat>> = match &self.0 {
+            Holders::AtHand(_, blinders) => {
+                inputs.iter().map(|x| self.raise(blinders, x)).collect()
+            }
+            Holders::Online(client) => {
+                request.fields.jobs().zip(&inputs).map(|(job, x)| client.raise(job, x)).collect()
+            }
+            Holders::People(people) => return people.perform(request, interrupt),
         };
-        // A root checks itself, but a wrong share would only shift a Paillier number.
-        let secrets = self.secrets()?;
-        if record.usage() == Usage::Paillier && !secrets.iter().all(|share| key.matches(share)) {
-            return Err(self.fault());
-        }
-        let inputs = secrets.into_iter().zip(blinders).map(|(share, blinder)| {
-            let blind = blinder.next(key, share).map_err(Error::no_randomness)?;
-            Ok(Operands { key, share, x: &x, blind })
-        });
-        let result = key.combine(&x, &partials(inputs.collect::<Result<_>>()?));
-        request.finish(record, &result.ok_or_else(|| self.fault())?)
+        request.finish(record, &results?)
     }
 
     /// Servers that have been found down, slow, refusing or lying since the last call. Each is told
-    /// once, until it has answered well again.
+    /// once, until it has answered well again. For an inbox, the answers that could not be used.
     pub fn troubles(&self) -> Vec<Error> {
         self.take_troubles(false)
     }
@@ -136,9 +180,26 @@ impl Quorum {
     pub(crate) fn shares(&self) -> Result<&[Share]> {
         match &self.0 {
             Holders::AtHand(shares, _) => Ok(shares),
-            Holders::Online(_) => Err(ErrorReason::Unsupported
-                .error("this takes the shares themselves, which no server gives out")),
+            Holders::Online(_) | Holders::People(_) => Err(ErrorReason::Unsupported
+                .error("this takes the shares themselves, which no holder gives out")),
         }
+    }
+
+    /// The private operation on `x`, with shares at hand.
+    fn raise(&self, blinders: &[Blinder], x: &Nat) -> Result<Nat> {
+        let key = self.record().key();
+        // A root checks itself, but a wrong share would only shift a Paillier number.
+        let secrets = self.secrets()?;
+        if self.record().usage() == Usage::Paillier
+            && !secrets.iter().all(|share| key.matches(share))
+        {
+            return Err(self.fault());
+        }
+        let operands = secrets.into_iter().zip(blinders).map(|(share, blinder)| {
+            let blind = blinder.next(key, share).map_err(Error::no_randomness)?;
+            Ok(Operands { key, share, x, blind })
+        });
+        key.combine(x, &partials(operands.collect::<Result<_>>()?)).ok_or_else(|| self.fault())
     }
 
     fn secrets(&self) -> Result<Vec<&KeyShare>> {
@@ -149,6 +210,7 @@ impl Quorum {
         match &self.0 {
             Holders::AtHand(..) => Vec::new(),
             Holders::Online(client) => client.take_troubles(is_final),
+            Holders::People(people) => std::mem::take(&mut lock(&people.troubles)),
         }
     }
 
@@ -159,6 +221,25 @@ impl Quorum {
         damaged.unwrap_or_else(|| {
             ErrorReason::Unsupported
                 .error("the shares do not belong to a key of exactly two primes")
+        })
+    }
+}
+
+impl People {
+    fn perform(&self, request: &Request, interrupt: &Interrupt) -> Result<Outcome> {
+        const MAX_TROUBLES: usize = 100;
+        let on_notice = |notice| {
+            let mut troubles = lock(&self.troubles);
+            if let (InboxNotice::Trouble(error), 0..MAX_TROUBLES) = (notice, troubles.len()) {
+                troubles.push(error);
+            }
+        };
+        // The global pool has no threads in a forked child.
+        let pool = rayon::ThreadPoolBuilder::new()
+            .build()
+            .map_err(|cause| ErrorReason::System.of(cause))?;
+        pool.install(|| {
+            self.inbox.perform(request, &self.record, &self.asking, interrupt, on_notice)
         })
     }
 }

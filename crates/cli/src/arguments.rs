@@ -65,6 +65,14 @@ pub struct Scheme {
 }
 
 impl Scheme {
+    /// For a format that has PKCS #1 v1.5 as its only padding.
+    pub fn hash_alone(&self) -> Result<Hash> {
+        if self.padding != Padding::Pkcs1 || self.salt.is_some() || self.salt_length.is_some() {
+            return Err(usage("PSS and its salt are for --format raw"));
+        }
+        self.scheme().map(|_| self.hash)
+    }
+
     pub fn scheme(&self) -> Result<SignatureScheme> {
         if self.hash == Hash::Sha1 && !self.allow_sha1 {
             return Err(usage(

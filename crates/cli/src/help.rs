@@ -6,8 +6,8 @@ use clap::Command;
 
 const JOBS: &[(&str, &[&str])] = &[
     ("Make a key", &["identity", "group", "keygen", "import"]),
-    ("Use a key", &["sign", "verify", "decrypt", "jwt", "public"]),
-    ("Answer as a holder", &["approve", "combine"]),
+    ("Use a key", &["sign", "verify", "decrypt", "jwt", "pgp", "ssh-cert", "csr", "public"]),
+    ("Answer as a holder", &["approve", "combine", "inbox"]),
     ("Run a certificate authority", &["ca"]),
     ("Sign from servers", &["serve", "client", "check-log", "pkcs11"]),
     ("Look after a key", &["info", "refresh", "reshare", "retire", "relock", "export-private"]),

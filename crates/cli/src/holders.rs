@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use biprime::ca::Authority;
 use biprime::files::Output;
-use biprime::service::ClientConfig;
-use biprime::{ErrorReason, KeyRecord, Outcome, Quorum, Request, Result, Share};
+use biprime::{Asking, Client, ErrorReason, KeyRecord, Quorum, Request, Result, Share};
 use biprime_console::{Answer, Console, usage, warn, warn_of};
 use clap::Args;
 use serde_json::json;
 
+use crate::people::{Errand, People};
+use crate::results::deliver;
 use crate::secrets::Unlock;
 
 /// Shares at hand.
@@ -42,20 +43,27 @@ impl Shares {
 #[command(next_help_heading = "Quorum")]
 pub struct Holders {
     /// Where the result goes
-    #[arg(long, value_name = "FILE", required_unless_present = "request")]
+    #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 
     /// Write a request for the holders to approve, in place of the result
     #[arg(long, value_name = "FILE", requires = "key", conflicts_with_all = ["out", "files"])]
     request: Option<PathBuf>,
 
-    /// The key record, for --request
+    /// Post a request in this inbox, and wait for the holders: a folder, or a file from `inbox new`
+    #[arg(long, value_name = "PLACE", requires = "key", conflicts_with_all = ["request", "files"])]
+    inbox: Option<PathBuf>,
+
+    /// The key record, for --request and --inbox
     #[arg(long, value_name = "FILE")]
     key: Option<PathBuf>,
 
-    /// Ask the servers in this file, from `biprime client new`
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["request", "files"])]
+    /// Ask the servers or the inbox in this file, from `biprime client new`
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["request", "files", "inbox"])]
     service: Option<PathBuf>,
+
+    #[command(flatten)]
+    people: People,
 
     #[command(flatten)]
     shares: Shares,
@@ -64,33 +72,68 @@ pub struct Holders {
 /// A quorum, or the way to one.
 pub enum Reach<'a> {
     Now(Quorum, &'a Path),
-    ByFiles(KeyRecord, &'a Path),
+    ByFiles(KeyRecord, &'a Path, Option<Box<Asking>>),
+    Inbox(Box<Errand<'a>>),
 }
 
 impl Holders {
-    /// Also checks that the result would overwrite no input and no key.
+    /// Also checks that the result can be written, and would overwrite no input and no key.
     pub fn reach(&self, console: &Console) -> Result<Reach<'_>> {
-        let path =
-            self.request.as_ref().or(self.out.as_ref()).ok_or_else(|| usage("give --out"))?;
-        console.reserve(path)?;
-        Output::public(path)?;
-        match (self.key.as_ref().map(KeyRecord::load).transpose()?, &self.request) {
-            (Some(record), Some(_)) => Ok(Reach::ByFiles(record, path)),
-            (record, _) => {
-                let quorum = match &self.service {
-                    Some(file) => Quorum::from_service(
-                        &ClientConfig::load(file)?,
-                        &self.shares.unlock.keyring()?,
-                    )?,
+        self.reach_for(self.request.as_ref().or(self.out.as_ref()).map(PathBuf::as_path), console)
+    }
+
+    /// For a command that another program runs, and that must print its result.
+    pub fn reach_for_standard_output(&self, console: &Console) -> Result<Reach<'_>> {
+        if self.out.is_some() || self.request.is_some() || self.people.no_wait {
+            return Err(usage(
+                "this waits for its result and prints it, so it takes no --out, --request or --no-wait",
+            ));
+        }
+        self.reach_for(Some(Path::new("-")), console)
+    }
+
+    fn reach_for<'a>(&'a self, out: Option<&'a Path>, console: &Console) -> Result<Reach<'a>> {
+        let needed = || out.ok_or_else(|| usage("give --out, or else --request"));
+        if !self.people.no_wait {
+            console.reserve(needed()?)?;
+            Output::public(needed()?)?.expect_writable()?;
+        }
+        let keyring = || self.shares.unlock.keyring();
+        let record = self.key.as_ref().map(KeyRecord::load).transpose()?;
+        let client = self.service.as_ref().map(Client::load).transpose()?;
+        let reach = match (record.clone(), &self.inbox, client) {
+            (Some(record), Some(place), _) => {
+                self.people.errand(place, record, None, out, &keyring()?)?.into()
+            }
+            (_, _, Some(Client::Inbox(client))) => {
+                let record = client.record().clone();
+                self.people.errand(client.place(), record, Some(&client), out, &keyring()?)?.into()
+            }
+            (Some(record), ..) if self.request.is_some() => Reach::ByFiles(
+                record,
+                needed()?,
+                self.people.asking_by_files(keyring)?.map(Box::new),
+            ),
+            (_, _, client) => {
+                self.people.expect_unused()?;
+                let quorum = match client {
+                    Some(client) => Quorum::from_client(&client, &keyring()?, "")?,
                     None => self.shares.quorum()?,
                 };
-                if record.is_some_and(|record| record != *quorum.record()) {
-                    return Err(ErrorReason::WrongKey
-                        .error("the shares do not belong to the record that --key gives"));
-                }
-                Ok(Reach::Now(quorum, path))
+                Reach::Now(quorum, needed()?)
             }
+        };
+        if record.is_some_and(|record| record != *reach.record()) {
+            return Err(ErrorReason::WrongKey
+                .error("the shares do not belong to the record that --key gives"));
         }
+        Ok(reach)
+    }
+}
+
+impl<'a> From<Errand<'a>> for Reach<'a> {
+    fn from(errand: Errand<'a>) -> Self {
+        Self::Inbox(errand.into())
     }
 }
 
@@ -98,54 +141,54 @@ impl Reach<'_> {
     pub fn record(&self) -> &KeyRecord {
         match self {
             Self::Now(quorum, _) => quorum.record(),
-            Self::ByFiles(record, _) => record,
+            Self::ByFiles(record, ..) => record,
+            Self::Inbox(errand) => &errand.record,
         }
     }
 
-    /// Has `request` done now, or writes it for the holders.
-    pub fn submit(&self, mut request: Request, mut authority: Option<Authority>) -> Result<Answer> {
+    /// Has `request` done now, or hands it to the holders.
+    pub fn submit(&self, request: Request, mut authority: Option<Authority>) -> Result<Answer> {
         authority.iter_mut().flat_map(Authority::take_notices).for_each(warn);
         let answer = Answer::default()
             .fields(json!({ "fingerprint": self.record().public_key().fingerprint() }));
         match self {
             Self::Now(quorum, path) => {
-                deliver(&quorum.perform(&request)?, authority, path)?;
+                deliver(&quorum.perform(&request)?, authority, path, None)?;
                 let troubles = quorum.last_troubles();
                 troubles.iter().for_each(warn_of);
                 let avoided: Vec<&usize> =
                     troubles.iter().flat_map(biprime::Error::suspects).collect();
                 Ok(answer.fields(json!({ "avoided": avoided })))
             }
-            Self::ByFiles(record, path) => {
-                request.save(path)?;
-                let mut answer = answer.fields(json!({ "request": request.id() }));
-                if path.as_os_str() != "-" {
-                    let line = format!(
-                        "Wrote {} for {} holders to approve",
-                        path.display(),
-                        record.quorum()
-                    );
-                    answer = answer.line(line).row("request", request.id());
-                }
-                if request.is_decryption() {
-                    let key = Request::reply_key_path(path);
-                    answer = answer.row(
-                        "reply key",
-                        format!("{}: keep it secret, it opens the answers", key.display()),
-                    );
-                }
-                Ok(answer)
+            Self::ByFiles(record, path, asking) => {
+                let request = asking.as_deref().into_iter().fold(request, Request::asked);
+                write_request(request, record, path, answer)
+            }
+            Self::Inbox(errand) => {
+                // Other commands must not wait for its lock while the holders think.
+                drop(authority);
+                errand.run(request, answer)
             }
         }
     }
 }
 
-/// Writes an outcome. An authority's ledger comes first, so nothing is out that it does not know.
-pub fn deliver(outcome: &Outcome, authority: Option<Authority>, path: &Path) -> Result<()> {
-    let output = Output::public(path)?.secret_if(outcome.is_secret);
-    if let Some(mut authority) = authority {
-        authority.enter(outcome)?;
-        authority.take_notices().into_iter().for_each(warn);
+fn write_request(
+    mut request: Request,
+    record: &KeyRecord,
+    path: &Path,
+    answer: Answer,
+) -> Result<Answer> {
+    request.save(path)?;
+    let mut answer = answer.fields(json!({ "request": request.id() }));
+    if path.as_os_str() != "-" {
+        let line = format!("Wrote {} for {} holders to approve", path.display(), record.quorum());
+        answer = answer.line(line).row("request", request.id());
     }
-    output.write(&outcome.bytes)
+    if request.is_decryption() {
+        let key = Request::reply_key_path(path);
+        answer = answer
+            .row("reply key", format!("{}: keep it secret, it opens the answers", key.display()));
+    }
+    Ok(answer)
 }

@@ -6,8 +6,11 @@ mod commands;
 mod help;
 mod holders;
 mod parties;
+mod people;
 mod prompts;
+mod results;
 mod secrets;
+mod signals;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -17,9 +20,9 @@ use biprime_console::{Answer, Console, usage, warn};
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{
-    approve, audit, ca, client, combine, compute, coordinator, decrypt, export_private, group,
-    handover, identity, import, info, install, jwt, keygen, modulus, paillier, public, relock,
-    retire, serve, sign, test_biprime, verify,
+    approve, audit, ca, client, combine, compute, coordinator, csr, decrypt, export_private, group,
+    handover, identity, import, inbox, info, install, jwt, keygen, modulus, paillier, pgp, public,
+    relock, retire, serve, sign, ssh_cert, test_biprime, verify,
 };
 
 /// RSA keys that several parties make and use together, and that no machine ever holds
@@ -66,13 +69,23 @@ enum Command {
     Decrypt(decrypt::Arguments),
     /// Sign a JSON Web Token with a quorum
     Jwt(jwt::Arguments),
-    /// Review a request, and answer it with one holder's partial
+    /// Make, extend or revoke an OpenPGP key, and sign for git
+    #[command(subcommand)]
+    Pgp(pgp::Command),
+    /// Sign an SSH certificate with a quorum
+    SshCert(ssh_cert::Arguments),
+    /// Ask a certificate authority to certify the shared key
+    Csr(csr::Arguments),
+    /// See or serve an inbox, where requests wait for their holders
+    #[command(subcommand)]
+    Inbox(inbox::Command),
+    /// Review requests, and approve or decline them as one holder
     Approve(approve::Arguments),
     /// Check partials, and make the result of them
     Combine(combine::Arguments),
     /// Give partials to allowed clients, over HTTPS
     Serve(serve::Arguments),
-    /// Set up a client of the servers
+    /// Set up a client of servers or of an inbox
     #[command(subcommand)]
     Client(client::Command),
     /// Check a server's audit log
@@ -164,6 +177,10 @@ fn run(cli: Cli, console: &Console) -> Result<Answer> {
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Decrypt(arguments) => decrypt::run(&arguments, console),
         Command::Jwt(arguments) => jwt::run(&arguments, console),
+        Command::Pgp(command) => pgp::run(command, console),
+        Command::SshCert(arguments) => ssh_cert::run(arguments, console),
+        Command::Csr(arguments) => csr::run(&arguments, console),
+        Command::Inbox(command) => inbox::run(&command, console),
         Command::Approve(arguments) => approve::run(&arguments, console),
         Command::Combine(arguments) => combine::run(&arguments, console),
         Command::Serve(arguments) => serve::run(&arguments),
@@ -178,7 +195,7 @@ fn run(cli: Cli, console: &Console) -> Result<Answer> {
         Command::Reshare(arguments) => handover::run(&arguments.refresh, Some(&arguments.changes)),
         Command::Retire(arguments) => retire::run(&arguments),
         Command::Relock(arguments) => relock::run(&arguments),
-        Command::Info(arguments) => info::run(&arguments),
+        Command::Info(arguments) => info::run(&arguments, console),
         Command::ExportPrivate(arguments) => export_private::run(&arguments, console),
         Command::TestBiprime(arguments) => test_biprime::run(&arguments),
         Command::Pkcs11(arguments) => install::module(&arguments),

@@ -4,11 +4,11 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
-use biprime::{ErrorKind, Result};
+use biprime::{ErrorKind, Result, printable};
 use serde_json::{Map, Value, json};
 
 use crate::flags::explain;
-use crate::terminal::{printable, tell, usage};
+use crate::terminal::{tell, usage};
 
 /// What a command has to say, in both forms.
 #[derive(Default)]

@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
+use biprime::inbox::InboxClient;
 use biprime::modulus::{Dropped, RsaModulus, Transcript};
 use biprime::service::ClientConfig;
 use biprime::{
-    Card, Cost, Group, KeyRecord, Method, PreviousSharing, Protection, PublicKey, Security, Usage,
+    Card, Cost, Group, KeyRecord, Method, PreviousSharing, Protection, PublicKey, Request,
+    Security, Usage,
 };
 use indicatif::DecimalBytes;
 use serde_json::{Value, json};
@@ -51,6 +53,10 @@ impl Answer {
             .fields(json!({ "sharing": record.sharing() }))
             .fields(json!({ "parties": parties, "quorum": quorum, "usage": usage, "epoch": epoch }))
             .fields(json!({ "imported": method.is_none(), "refuses_digests": refuses }));
+        let openpgp = record.openpgp_fingerprint();
+        let answer = openpgp.into_iter().fold(answer, |answer, key| {
+            answer.row("OpenPGP key", &key).fields(json!({ "openpgp": key }))
+        });
         let answer = group.into_iter().fold(answer, |answer, group| answer.row("group", group));
         answer.fields(json!({ "group": group })).history(record)
     }
@@ -133,6 +139,22 @@ impl Answer {
             .fields(json!({ "label": config.label() }))
             .group(config.group())
             .record(config.record())
+    }
+
+    /// Adds what the file of an inbox's client says.
+    pub fn inbox_client(self, config: &InboxClient) -> Self {
+        self.row("label", config.label())
+            .row("inbox", config.place().display())
+            .fields(json!({ "label": config.label(), "inbox": config.place().to_string_lossy() }))
+            .record(config.record())
+    }
+
+    /// Adds what a holder is shown of a request.
+    pub fn request(self, request: &Request) -> Self {
+        let shown = request.describe();
+        let answer = self
+            .fields(json!({ "request": request.id(), "shown": shown, "kinds": request.kinds() }));
+        shown.into_iter().fold(answer, |answer, (label, value)| answer.row(label, value))
     }
 
     /// Adds the names of the files that were written.

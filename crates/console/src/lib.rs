@@ -11,10 +11,11 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 pub use answer::{Answer, Console};
+pub use biprime::printable;
 pub use flags::{explain, flag};
 pub use options::{LocalParties, Method, one_of};
 pub use progress::Status;
-pub use terminal::{agrees, confirm, has_terminal, printable, rows, tell, usage, warn, warn_of};
+pub use terminal::{agrees, confirm, has_terminal, reply_to, rows, tell, usage, warn, warn_of};
 
 static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
 

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use biprime::Progress;
+use biprime::{Progress, printable};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::terminal::{printable, warn};
+use crate::terminal::warn;
 
 /// Shows what a long command is doing, until it is dropped.
 pub struct Status {

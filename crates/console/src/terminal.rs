@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
-use biprime::{Description, Error, ErrorReason, Result};
+use biprime::{Description, Error, ErrorReason, Result, printable};
 
 use crate::flags::explain;
 
@@ -40,10 +40,15 @@ pub fn has_terminal() -> bool {
 
 /// Asks `question` on the terminal. Anything but a yes is a no.
 pub fn agrees(question: &str) -> bool {
-    let mut answer = String::new();
-    let asking = write!(io::stderr(), "{} [y/N] ", printable(question));
-    asking.and_then(|()| io::stdin().read_line(&mut answer)).is_ok()
-        && ["y", "yes"].contains(&&*answer.trim().to_lowercase())
+    ["y", "yes"].contains(&&*reply_to(&format!("{question} [y/N]")))
+}
+
+/// Asks `question` on the terminal, and gives the reply in lower case.
+pub fn reply_to(question: &str) -> String {
+    let mut reply = String::new();
+    _ = write!(io::stderr(), "{} ", printable(question))
+        .and_then(|()| io::stdin().read_line(&mut reply));
+    reply.trim().to_lowercase()
 }
 
 /// Warns of each of `cautions`. On a terminal it then goes on only after a yes to `question`.
@@ -53,13 +58,4 @@ pub fn confirm(cautions: &[impl Display], question: &str) -> Result<()> {
         return Ok(());
     }
     Err(ErrorReason::Declined.error("not agreed, so nothing was done"))
-}
-
-/// Escapes what could move the cursor or reorder a line, so that users' text stays text.
-pub fn printable(text: &str) -> String {
-    let is_command =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars()
-        .map(|c| if is_command(c) { c.escape_default().to_string() } else { c.into() })
-        .collect()
 }

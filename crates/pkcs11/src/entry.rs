@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use cryptoki_sys::*;
 
-use crate::foreign::{Buffer, guard, mechanism, read, slice, write};
+use crate::foreign::{Buffer, PendingOutput, fill_randomly, guard, mechanism, read, slice, write};
 use crate::module::Module;
-use crate::session::{PendingOutput, Session};
+use crate::session::Session;
 use crate::state::state;
 use crate::{Result, lock, own_version, padded};
 
@@ -33,7 +33,7 @@ entry_points! {
         if state.is_some() {
             return Err(CKR_CRYPTOKI_ALREADY_INITIALIZED);
         }
-        *state = Some(Arc::new(Module::load()?));
+        *state = Some(Arc::new(Module::load()));
         Ok(())
     }
 
@@ -50,8 +50,8 @@ entry_points! {
         write(target, info(CK_VERSION { major: 3, minor: 0 })?)
     }
 
-    fn get_slot_list(_: CK_BBOOL, slots: *mut CK_SLOT_ID, count: *mut CK_ULONG) {
-        let all = module()?.slots();
+    fn get_slot_list(with_token: CK_BBOOL, slots: *mut CK_SLOT_ID, count: *mut CK_ULONG) {
+        let all = module()?.slots(with_token != CK_FALSE);
         Buffer::new(slots, count)?.give(&all)
     }
 
@@ -193,12 +193,69 @@ entry_points! {
         })
     }
 
+    fn digest_init(handle: Handle, given: *mut CK_MECHANISM) {
+        if given.is_null() {
+            return Err(session_cancel(handle, CKF_DIGEST));
+        }
+        in_session(handle, |session| session.digesting.begin(mechanism(given)?.digest()?))
+    }
+
+    fn digest(handle: Handle, data: *mut u8, length: CK_ULONG, out: *mut u8, room: *mut CK_ULONG) {
+        operate(handle, CKF_DIGEST, |session| {
+            session.digesting.end(slice(data, length)?, Buffer::new(out, room)?)
+        })
+    }
+
+    fn digest_update(handle: Handle, part: *mut u8, length: CK_ULONG) {
+        operate(handle, CKF_DIGEST, |session| {
+            session.digesting.update(slice(part, length)?).map(|()| None)
+        })
+    }
+
+    fn digest_final(handle: Handle, out: *mut u8, room: *mut CK_ULONG) {
+        operate(handle, CKF_DIGEST, |session| session.digesting.end(&[], Buffer::new(out, room)?))
+    }
+
+    fn verify_init(handle: Handle, given: *mut CK_MECHANISM, key: CK_OBJECT_HANDLE) {
+        if given.is_null() {
+            return Err(session_cancel(handle, CKF_VERIFY));
+        }
+        in_session(handle, |session| session.begin_verifying(&mechanism(given)?, key))
+    }
+
+    fn verify(handle: Handle, data: *mut u8, length: CK_ULONG, signature: *mut u8, size: CK_ULONG) {
+        operate(handle, CKF_VERIFY, |session| {
+            session.end_verifying(slice(data, length)?, slice(signature, size)?)
+        })
+    }
+
+    fn verify_update(handle: Handle, part: *mut u8, length: CK_ULONG) {
+        operate(handle, CKF_VERIFY, |session| {
+            session.verifying.update(slice(part, length)?).map(|()| None)
+        })
+    }
+
+    fn verify_final(handle: Handle, signature: *mut u8, size: CK_ULONG) {
+        operate(handle, CKF_VERIFY, |session| session.end_verifying(&[], slice(signature, size)?))
+    }
+
+    fn seed_random(handle: Handle, _: *mut u8, _: CK_ULONG) {
+        in_session(handle, |_| Err(CKR_RANDOM_SEED_NOT_SUPPORTED))
+    }
+
+    fn generate_random(handle: Handle, out: *mut u8, length: CK_ULONG) {
+        in_session(handle, |_| fill_randomly(out, length))
+    }
+
     fn not_parallel(_: Handle) {
         Err(CKR_FUNCTION_NOT_PARALLEL)
     }
 }
 
-/// The module locks with the system's own primitives, and needs a thread to reach the servers.
+/// The module locks with the system's own primitives.
+///
+/// GnuTLS always sets `CKF_LIBRARY_CANT_CREATE_OS_THREADS`, though threads do it no harm. To refuse
+/// that flag, as the standard would have it, shuts out every program that uses GnuTLS.
 fn check_arguments(given: &CK_C_INITIALIZE_ARGS) -> Result<()> {
     let has = [
         { given.CreateMutex }.is_some(),
@@ -209,7 +266,6 @@ fn check_arguments(given: &CK_C_INITIALIZE_ARGS) -> Result<()> {
     Err(match has {
         _ if !given.pReserved.is_null() || has != [has[0]; 4] => CKR_ARGUMENTS_BAD,
         [true, ..] if given.flags & CKF_OS_LOCKING_OK == 0 => CKR_CANT_LOCK,
-        _ if given.flags & CKF_LIBRARY_CANT_CREATE_OS_THREADS != 0 => CKR_NEED_TO_CREATE_THREADS,
         _ => return Ok(()),
     })
 }

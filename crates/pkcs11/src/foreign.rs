@@ -5,6 +5,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cryptoki_sys::*;
+use zeroize::Zeroizing;
 
 use crate::Result;
 use crate::mechanism::{Mechanism, Parameters, takes_pss_parameters};
@@ -36,6 +37,18 @@ pub unsafe fn write<T>(target: *mut T, value: T) -> Result<()> {
     (!target.is_null()).then(|| unsafe { target.write_unaligned(value) }).ok_or(CKR_ARGUMENTS_BAD)
 }
 
+/// With bytes from the operating system's generator.
+pub unsafe fn fill_randomly(start: *mut u8, length: CK_ULONG) -> Result<()> {
+    if length == 0 {
+        return Ok(());
+    } else if start.is_null() || length as usize > isize::MAX as usize {
+        return Err(CKR_ARGUMENTS_BAD);
+    }
+    // SAFETY: the caller vouches for the memory, which is not taken to be initialised.
+    let target = unsafe { std::slice::from_raw_parts_mut(start.cast(), length as usize) };
+    getrandom::fill_uninit(target).map(drop).map_err(|_| CKR_DEVICE_ERROR)
+}
+
 /// Where a result of variable length goes, by the convention of section 5.2. It is never borrowed
 /// as a slice, since it may be uninitialised, or the same memory as the input.
 pub struct Buffer<T = u8> {
@@ -48,6 +61,10 @@ pub struct ReservedBuffer<T> {
     buffer: Buffer<T>,
     capacity: usize,
 }
+
+/// A result and its place, unless only its length was asked for. It is written once the input is no
+/// longer borrowed, since they may be the same memory.
+pub type PendingOutput = Option<(ReservedBuffer<u8>, Zeroizing<Vec<u8>>)>;
 
 impl<T: Copy> Buffer<T> {
     pub unsafe fn new(start: *mut T, count: *mut CK_ULONG) -> Result<Self> {

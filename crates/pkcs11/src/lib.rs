@@ -11,6 +11,7 @@ mod foreign;
 mod mechanism;
 mod module;
 mod objects;
+mod public;
 mod session;
 #[allow(unsafe_code)]
 mod state;

@@ -1,6 +1,6 @@
 //! The RSA mechanisms, as the library's schemes.
 
-use biprime::{Hash, Oaep, Padding, SignatureScheme, Usage};
+use biprime::{Hash, KeyRecord, Oaep, Padding, SignatureScheme, Usage};
 use cryptoki_sys::*;
 
 use crate::Result;
@@ -49,9 +49,22 @@ pub enum SigningInput {
     Message(SignatureScheme),
 }
 
-pub fn mechanisms(usage: Usage) -> impl Iterator<Item = CK_MECHANISM_TYPE> {
-    let signing = SIGNING.into_iter().map(|(kind, ..)| kind).filter(move |_| usage == Usage::Sign);
-    signing.chain((usage == Usage::Decrypt).then_some(CKM_RSA_PKCS_OAEP))
+/// What the key of `record` will do.
+pub fn key_mechanisms(record: &KeyRecord) -> impl Iterator<Item = CK_MECHANISM_TYPE> {
+    let length = record.public_key().bits().div_ceil(8);
+    let is_possible = move |&(_, padding, hash): &(_, Padding, Option<Hash>)| match hash {
+        _ if record.usage() != Usage::Sign => false,
+        None => !record.refuses_digests(),
+        // RFC 8017, section 9: what each encoding holds beside the digest.
+        Some(hash) => hash.length() + if padding == Padding::Pss { 2 } else { 30 } <= length,
+    };
+    let signing = SIGNING.into_iter().filter(is_possible).map(|(kind, ..)| kind);
+    signing.chain((record.usage() == Usage::Decrypt).then_some(CKM_RSA_PKCS_OAEP))
+}
+
+/// The hashes that a token computes itself. Java signs with PSS only on a token that has them.
+pub fn digest_mechanisms() -> impl Iterator<Item = (CK_MECHANISM_TYPE, Hash)> {
+    HASHES.into_iter().map(|(hash, kind, _)| (kind, hash))
 }
 
 pub fn takes_pss_parameters(kind: CK_MECHANISM_TYPE) -> bool {
@@ -59,8 +72,9 @@ pub fn takes_pss_parameters(kind: CK_MECHANISM_TYPE) -> bool {
 }
 
 impl Mechanism {
-    /// For a modulus of `bits` bits.
-    pub fn signing_input(&self, bits: usize) -> Result<SigningInput> {
+    pub fn signing_input(&self, record: &KeyRecord) -> Result<SigningInput> {
+        let bits = record.public_key().bits();
+        key_mechanisms(record).find(|kind| *kind == self.kind).ok_or(CKR_MECHANISM_INVALID)?;
         let &(_, padding, applied) =
             SIGNING.iter().find(|(kind, ..)| *kind == self.kind).ok_or(CKR_MECHANISM_INVALID)?;
         Ok(match (&self.parameters, padding, applied) {
@@ -85,6 +99,15 @@ impl Mechanism {
             }
             _ => return Err(CKR_MECHANISM_PARAM_INVALID),
         })
+    }
+
+    pub fn digest(&self) -> Result<Hash> {
+        let (_, hash) = digest_mechanisms()
+            .find(|(kind, _)| *kind == self.kind)
+            .ok_or(CKR_MECHANISM_INVALID)?;
+        matches!(self.parameters, Parameters::None)
+            .then_some(hash)
+            .ok_or(CKR_MECHANISM_PARAM_INVALID)
     }
 
     /// The scheme, and the longest message under a modulus of `length` bytes.

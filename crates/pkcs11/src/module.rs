@@ -1,13 +1,13 @@
 //! The state between `C_Initialize` and `C_Finalize`: tokens and sessions.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use biprime::Usage;
-use biprime::service::ClientConfig;
+use biprime::{Client, Usage};
 use cryptoki_sys::*;
 
-use crate::mechanism::mechanisms;
+use crate::mechanism::{digest_mechanisms, key_mechanisms};
 use crate::session::Session;
 use crate::token::{MAX_SESSIONS, Token};
 use crate::{Result, lock, own_version, padded, report};
@@ -15,8 +15,8 @@ use crate::{Result, lock, own_version, padded, report};
 const CLIENT_FILES_VARIABLE: &str = "BIPRIME_CLIENT";
 
 pub struct Module {
-    /// A slot's number is its file's place in the variable.
-    tokens: Vec<Arc<Token>>,
+    /// A slot's number is its file's place in the variable. That of a bad file is empty.
+    tokens: Vec<Option<Arc<Token>>>,
     sessions: Mutex<Sessions>,
 }
 
@@ -35,7 +35,7 @@ struct OpenSession {
 
 impl Module {
     /// Reads files, and starts no thread: a program may still fork.
-    pub fn load() -> Result<Self> {
+    pub fn load() -> Self {
         let files = std::env::var_os(CLIENT_FILES_VARIABLE).unwrap_or_default();
         let files: Vec<_> =
             std::env::split_paths(&files).filter(|file| !file.as_os_str().is_empty()).collect();
@@ -44,23 +44,30 @@ impl Module {
                 "there is no token; set {CLIENT_FILES_VARIABLE} to a file from `biprime client new`"
             ));
         }
-        let token = |file| {
-            let token = ClientConfig::load(file).and_then(Token::new);
-            token.map(Arc::new).map_err(report).map_err(|()| CKR_FUNCTION_FAILED)
+        let token = |file: &PathBuf| {
+            let token = Client::load(file)
+                .and_then(|client| Token::new(client).map_err(|error| error.about(file.display())));
+            token.map(Arc::new).map_err(report).ok()
         };
-        let tokens = files.iter().map(token).collect::<Result<_>>()?;
-        Ok(Self { tokens, sessions: Mutex::default() })
+        Self { tokens: files.iter().map(token).collect(), sessions: Mutex::default() }
     }
 
-    pub fn slots(&self) -> Vec<CK_SLOT_ID> {
-        (0..).take(self.tokens.len()).collect()
+    pub fn slots(&self, only_with_token: bool) -> Vec<CK_SLOT_ID> {
+        let listed =
+            (0..).zip(&self.tokens).filter(|(_, token)| token.is_some() || !only_with_token);
+        listed.map(|(slot, _)| slot).collect()
     }
 
     pub fn slot_info(&self, slot: CK_SLOT_ID) -> Result<CK_SLOT_INFO> {
+        let token = self.tokens.get(slot as usize).ok_or(CKR_SLOT_ID_INVALID)?;
         Ok(CK_SLOT_INFO {
-            slotDescription: padded(self.token(slot)?.config.label()),
+            slotDescription: padded(
+                token
+                    .as_ref()
+                    .map_or("a client file that cannot be used", |token| token.config.label()),
+            ),
             manufacturerID: padded("biprime"),
-            flags: CKF_TOKEN_PRESENT,
+            flags: if token.is_some() { CKF_TOKEN_PRESENT } else { CKF_REMOVABLE_DEVICE },
             hardwareVersion: own_version(),
             firmwareVersion: own_version(),
         })
@@ -75,7 +82,8 @@ impl Module {
     }
 
     pub fn mechanisms(&self, slot: CK_SLOT_ID) -> Result<Vec<CK_MECHANISM_TYPE>> {
-        Ok(mechanisms(self.token(slot)?.config.record().usage()).collect())
+        let own = key_mechanisms(self.token(slot)?.config.record());
+        Ok(own.chain(digest_mechanisms().map(|(kind, _)| kind)).collect())
     }
 
     pub fn mechanism_info(
@@ -83,10 +91,17 @@ impl Module {
         slot: CK_SLOT_ID,
         kind: CK_MECHANISM_TYPE,
     ) -> Result<CK_MECHANISM_INFO> {
-        let usage = self.token(slot)?.config.record().usage();
-        let flags = if usage == Usage::Sign { CKF_SIGN } else { CKF_DECRYPT };
-        let info =
-            CK_MECHANISM_INFO { ulMinKeySize: 512, ulMaxKeySize: 8192, flags: flags | CKF_HW };
+        let record = self.token(slot)?.config.record();
+        let (bits, flags) = match record.usage() {
+            _ if digest_mechanisms().any(|(digest, _)| digest == kind) => (0, CKF_DIGEST),
+            Usage::Sign => (record.public_key().bits(), CKF_HW | CKF_SIGN | CKF_VERIFY),
+            _ => (record.public_key().bits(), CKF_HW | CKF_DECRYPT),
+        };
+        let info = CK_MECHANISM_INFO {
+            ulMinKeySize: bits as CK_ULONG,
+            ulMaxKeySize: bits as CK_ULONG,
+            flags,
+        };
         self.mechanisms(slot)?.contains(&kind).then_some(info).ok_or(CKR_MECHANISM_INVALID)
     }
 
@@ -139,6 +154,10 @@ impl Module {
     }
 
     fn token(&self, slot: CK_SLOT_ID) -> Result<&Arc<Token>> {
-        self.tokens.get(slot as usize).ok_or(CKR_SLOT_ID_INVALID)
+        self.tokens
+            .get(slot as usize)
+            .ok_or(CKR_SLOT_ID_INVALID)?
+            .as_ref()
+            .ok_or(CKR_TOKEN_NOT_PRESENT)
     }
 }

@@ -1,11 +1,11 @@
 //! A token's objects, section 4: the private key, the public key, and any certificates.
 
-use biprime::Usage;
-use biprime::service::{Certificate, ClientConfig};
+use biprime::service::Certificate;
+use biprime::{Client, Usage};
 use cryptoki_sys::*;
 
 use crate::Result;
-use crate::mechanism::mechanisms;
+use crate::mechanism::key_mechanisms;
 
 /// What a private key has, and does not show.
 const SENSITIVE: [CK_ATTRIBUTE_TYPE; 6] = [
@@ -49,7 +49,7 @@ impl Object {
 }
 
 /// The keys and the first certificate have one identifier: the start of the key's fingerprint.
-pub fn objects(config: &ClientConfig, needs_pin: bool) -> Vec<Object> {
+pub fn objects(config: &Client, needs_pin: bool) -> Vec<Object> {
     let record = config.record();
     let public = config.record().public_key();
     let id = base16ct::lower::decode_vec(&public.fingerprint()[..40]).unwrap_or_default();
@@ -65,8 +65,8 @@ pub fn objects(config: &ClientConfig, needs_pin: bool) -> Vec<Object> {
             .flags(false, &[CKA_MODIFIABLE, CKA_COPYABLE, CKA_DESTROYABLE])
     };
     let signs = record.usage() == Usage::Sign;
-    let was_never_whole = record.method().is_some();
-    let allowed: Vec<u8> = mechanisms(record.usage()).flat_map(CK_ULONG::to_ne_bytes).collect();
+    let was_never_whole = record.was_whole() != Some(true);
+    let allowed: Vec<u8> = key_mechanisms(record).flat_map(CK_ULONG::to_ne_bytes).collect();
     let key = |class| {
         stored(class, config.label(), &id)
             .number(CKA_KEY_TYPE, CKK_RSA)
@@ -95,7 +95,8 @@ pub fn objects(config: &ClientConfig, needs_pin: bool) -> Vec<Object> {
             ],
         );
     let public = key(CKO_PUBLIC_KEY)
-        .flags(false, &[CKA_VERIFY, CKA_ENCRYPT, CKA_VERIFY_RECOVER, CKA_WRAP, CKA_TRUSTED]);
+        .flags(signs, &[CKA_VERIFY])
+        .flags(false, &[CKA_ENCRYPT, CKA_VERIFY_RECOVER, CKA_WRAP, CKA_TRUSTED]);
     let certificate = |(place, certificate): (u8, &Certificate)| {
         let own = match place {
             0 => stored(CKO_CERTIFICATE, config.label(), &id),

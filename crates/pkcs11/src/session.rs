@@ -8,16 +8,12 @@ use std::sync::Arc;
 
 use biprime::{Message, Oaep, Request, Usage};
 use cryptoki_sys::*;
-use zeroize::Zeroizing;
 
-use crate::foreign::{Buffer, ReservedBuffer};
+use crate::foreign::{Buffer, PendingOutput};
 use crate::mechanism::{Mechanism, SigningInput};
+use crate::public::{Digesting, Verifying};
 use crate::token::Token;
 use crate::{Result, report};
-
-/// A result and its place, unless only its length was asked for. It is written once the input is no
-/// longer borrowed, since they may be the same memory.
-pub type PendingOutput = Option<(ReservedBuffer<u8>, Zeroizing<Vec<u8>>)>;
 
 pub struct Session {
     pub token: Arc<Token>,
@@ -25,6 +21,8 @@ pub struct Session {
     signing: Option<Signing>,
     /// With the longest plaintext.
     decrypting: Option<(Oaep, usize)>,
+    pub digesting: Digesting,
+    pub verifying: Verifying,
 }
 
 enum Signing {
@@ -34,7 +32,14 @@ enum Signing {
 
 impl Session {
     pub fn new(token: Arc<Token>) -> Self {
-        Self { token, found: None, signing: None, decrypting: None }
+        Self {
+            token,
+            found: None,
+            signing: None,
+            decrypting: None,
+            digesting: Digesting::default(),
+            verifying: Verifying::default(),
+        }
     }
 
     pub fn begin_search(&mut self, template: &[(CK_ATTRIBUTE_TYPE, &[u8])]) -> Result<()> {
@@ -62,13 +67,33 @@ impl Session {
         self.found.take_if(|_| flags & CKF_FIND_OBJECTS != 0);
         self.signing.take_if(|_| flags & CKF_SIGN != 0);
         self.decrypting.take_if(|_| flags & CKF_DECRYPT != 0);
+        if flags & CKF_DIGEST != 0 {
+            self.digesting = Digesting::default();
+        }
+        if flags & CKF_VERIFY != 0 {
+            self.verifying = Verifying::default();
+        }
     }
 
     pub fn begin_signing(&mut self, mechanism: &Mechanism, key: CK_OBJECT_HANDLE) -> Result<()> {
         self.expect_ready(self.signing.is_some(), key, Usage::Sign)?;
-        let bits = self.token.config.record().public_key().bits();
-        self.signing = Some(Signing::Begun(mechanism.signing_input(bits)?));
+        self.signing = Some(Signing::Begun(mechanism.signing_input(self.token.config.record())?));
         Ok(())
+    }
+
+    pub fn begin_verifying(&mut self, mechanism: &Mechanism, key: CK_OBJECT_HANDLE) -> Result<()> {
+        match self.token.object(key).map(|key| key.get(CKA_VERIFY)) {
+            _ if self.verifying.is_active() => return Err(CKR_OPERATION_ACTIVE),
+            None => return Err(CKR_KEY_HANDLE_INVALID),
+            Some(Ok([CK_TRUE])) => {}
+            Some(_) => return Err(CKR_KEY_FUNCTION_NOT_PERMITTED),
+        }
+        self.verifying.begin(mechanism.signing_input(self.token.config.record())?);
+        Ok(())
+    }
+
+    pub fn end_verifying(&mut self, last: &[u8], signature: &[u8]) -> Result<PendingOutput> {
+        self.verifying.end(&self.token.config.record().public_key(), last, signature).map(|()| None)
     }
 
     pub fn sign(&mut self, data: &[u8], buffer: Buffer) -> Result<PendingOutput> {

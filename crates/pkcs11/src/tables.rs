@@ -16,12 +16,10 @@ macro_rules! function_list {
         function_list!(@ $list { $($field: $value,)* } $($absent)*
             C_InitToken C_InitPIN C_SetPIN C_GetOperationState C_SetOperationState C_CreateObject
             C_CopyObject C_DestroyObject C_GetObjectSize C_SetAttributeValue C_EncryptInit C_Encrypt
-            C_EncryptUpdate C_EncryptFinal C_DecryptUpdate C_DecryptFinal C_DigestInit C_Digest
-            C_DigestUpdate C_DigestKey C_DigestFinal C_SignRecoverInit C_SignRecover C_VerifyInit
-            C_Verify C_VerifyUpdate C_VerifyFinal C_VerifyRecoverInit C_VerifyRecover
+            C_EncryptUpdate C_EncryptFinal C_DecryptUpdate C_DecryptFinal C_DigestKey
+            C_SignRecoverInit C_SignRecover C_VerifyRecoverInit C_VerifyRecover
             C_DigestEncryptUpdate C_DecryptDigestUpdate C_SignEncryptUpdate C_DecryptVerifyUpdate
-            C_GenerateKey C_GenerateKeyPair C_WrapKey C_UnwrapKey C_DeriveKey C_SeedRandom
-            C_GenerateRandom C_WaitForSlotEvent
+            C_GenerateKey C_GenerateKeyPair C_WrapKey C_UnwrapKey C_DeriveKey C_WaitForSlotEvent
         )
     };
     (@ $list:ident { $($field:ident: $value:expr,)* } $($absent:ident)*) => {
@@ -49,6 +47,16 @@ macro_rules! function_list {
             C_Sign: Some(entry::sign),
             C_SignUpdate: Some(entry::sign_update),
             C_SignFinal: Some(entry::sign_final),
+            C_DigestInit: Some(entry::digest_init),
+            C_Digest: Some(entry::digest),
+            C_DigestUpdate: Some(entry::digest_update),
+            C_DigestFinal: Some(entry::digest_final),
+            C_VerifyInit: Some(entry::verify_init),
+            C_Verify: Some(entry::verify),
+            C_VerifyUpdate: Some(entry::verify_update),
+            C_VerifyFinal: Some(entry::verify_final),
+            C_SeedRandom: Some(entry::seed_random),
+            C_GenerateRandom: Some(entry::generate_random),
             C_GetFunctionList: Some(get_function_list),
             C_GetFunctionStatus: Some(entry::not_parallel),
             C_CancelFunction: Some(entry::not_parallel),

@@ -1,9 +1,8 @@
-//! One key, and the way to its servers.
+//! One key, and the way to its holders.
 
 use std::sync::{Arc, Mutex};
 
-use biprime::service::ClientConfig;
-use biprime::{Error, ErrorKind, Keyring, Passphrase, Quorum, Request};
+use biprime::{Client, ErrorKind, ErrorReason, Keyring, Passphrase, Quorum, Request};
 use cryptoki_sys::*;
 use zeroize::Zeroizing;
 
@@ -14,7 +13,7 @@ use crate::{Result, lock, own_version, padded, report};
 pub const MAX_SESSIONS: usize = 16384;
 
 pub struct Token {
-    pub config: ClientConfig,
+    pub config: Client,
     /// Whether the identity is encrypted, and its passphrase the PIN.
     needs_pin: bool,
     objects: Vec<Object>,
@@ -25,13 +24,15 @@ pub struct Token {
 struct Access {
     is_logged_in: bool,
     quorum: Option<Arc<Quorum>>,
+    /// Each gives private objects new handles: section 5.6.10.
+    logouts: CK_ULONG,
 }
 
 impl Token {
-    pub fn new(config: ClientConfig) -> biprime::Result<Self> {
+    pub fn new(config: Client) -> biprime::Result<Self> {
         if config.record().usage() == biprime::Usage::Paillier {
             let message = "PKCS #11 has no mechanism for a Paillier key";
-            return Err(Error::new(ErrorKind::Input, message));
+            return Err(ErrorReason::WrongUsage.error(message));
         }
         let needs_pin = config.is_locked()?;
         let objects = objects(&config, needs_pin);
@@ -46,6 +47,7 @@ impl Token {
             model: padded("shared key"),
             serialNumber: padded(&self.config.record().public_key().fingerprint()),
             flags: CKF_TOKEN_INITIALIZED
+                | CKF_RNG
                 | CKF_USER_PIN_INITIALIZED
                 | if self.needs_pin { CKF_LOGIN_REQUIRED } else { 0 },
             ulMaxSessionCount: MAX_SESSIONS as CK_ULONG,
@@ -82,7 +84,9 @@ impl Token {
     pub fn log_out(&self) -> Result<()> {
         let mut access = lock(&self.access);
         access.quorum.take_if(|_| self.needs_pin);
-        std::mem::take(&mut access.is_logged_in).then_some(()).ok_or(CKR_USER_NOT_LOGGED_IN)
+        std::mem::take(&mut access.is_logged_in).then_some(()).ok_or(CKR_USER_NOT_LOGGED_IN)?;
+        access.logouts += CK_ULONG::from(self.needs_pin);
+        Ok(())
     }
 
     pub fn is_logged_in(&self) -> bool {
@@ -94,10 +98,17 @@ impl Token {
         !self.needs_pin || self.is_logged_in()
     }
 
-    /// The objects that can be seen now, with their handles. Those are the same in every process.
+    /// The objects that can be seen now, with their handles. Until a logout, those are the same in
+    /// every process.
     pub fn objects(&self) -> impl Iterator<Item = (CK_OBJECT_HANDLE, &Object)> {
         let is_unlocked = self.is_unlocked();
-        (1..).zip(&self.objects).filter(move |(_, object)| is_unlocked || !object.is_private_key())
+        let shift = lock(&self.access).logouts.wrapping_mul(self.objects.len() as CK_ULONG);
+        (1..).zip(&self.objects).filter_map(move |(handle, object): (CK_ULONG, _)| {
+            match object.is_private_key() {
+                true => is_unlocked.then_some((handle.wrapping_add(shift), object)),
+                false => Some((handle, object)),
+            }
+        })
     }
 
     pub fn object(&self, handle: CK_OBJECT_HANDLE) -> Option<&Object> {
@@ -109,7 +120,7 @@ impl Token {
         self.config.record().public_key().bits().div_ceil(8)
     }
 
-    /// The only call that reaches the servers.
+    /// The only call that reaches the holders.
     pub fn perform(&self, request: &Request) -> Result<Zeroizing<Vec<u8>>> {
         let quorum = {
             let mut access = lock(&self.access);
@@ -118,18 +129,29 @@ impl Token {
             }
             access.quorum.clone().ok_or(CKR_USER_NOT_LOGGED_IN)?
         };
+        if let Client::Inbox(config) = &self.config {
+            report(format!("waiting for the holders to approve, in {}", config.place().display()));
+        }
         let outcome = quorum.perform(request);
         quorum.troubles().into_iter().filter(|_| outcome.is_ok()).for_each(report);
-        outcome.map(|outcome| outcome.bytes).map_err(|error| match error.kind() {
-            ErrorKind::Rejected => CKR_ENCRYPTED_DATA_INVALID,
-            kind => {
-                report(error);
-                if kind == ErrorKind::Input { CKR_FUNCTION_REJECTED } else { CKR_DEVICE_ERROR }
+        outcome.map(|outcome| outcome.bytes).map_err(|error| {
+            if error.reason() == ErrorReason::DecryptionFailed {
+                return CKR_ENCRYPTED_DATA_INVALID;
+            }
+            report(&error);
+            match error.kind() {
+                ErrorKind::Input | ErrorKind::Rejected => CKR_FUNCTION_REJECTED,
+                _ => CKR_DEVICE_ERROR,
             }
         })
     }
 
     fn connect(&self, keyring: &Keyring) -> Option<Arc<Quorum>> {
-        Quorum::from_service(&self.config, keyring).map(Arc::new).map_err(report).ok()
+        let program = std::env::current_exe().unwrap_or_default();
+        let note = format!(
+            "from {:.100}, through PKCS #11",
+            program.file_name().unwrap_or_default().to_string_lossy()
+        );
+        Quorum::from_client(&self.config, keyring, &note).map(Arc::new).map_err(report).ok()
     }
 }

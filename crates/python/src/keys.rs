@@ -75,9 +75,14 @@ impl KeyRecord {
     }
 
     /// The public key as `pem`, `der`, `jwk`, `jwks`, `ssh` or `paillier`, or this `record` itself.
-    #[pyo3(signature = (format = "pem"))]
-    fn export_public(&self, format: &str) -> PyResult<Vec<u8>> {
-        format.parse().and_then(|format| self.0.export_public(format)).or_raise()
+    #[pyo3(signature = (format = "pem", *, algorithm = None))]
+    fn export_public(&self, format: &str, algorithm: Option<&str>) -> PyResult<Vec<u8>> {
+        let format = format.parse().or_raise()?;
+        match algorithm {
+            Some(name) => name.parse().and_then(|algorithm| self.0.export_jwk(format, algorithm)),
+            None => self.0.export_public(format),
+        }
+        .or_raise()
     }
 
     /// The public key as an `RSAPublicKey` of `cryptography`.

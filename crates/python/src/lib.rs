@@ -3,6 +3,7 @@
 mod audit;
 mod ceremony;
 mod compute;
+mod inbox;
 mod keys;
 mod modulus;
 mod options;
@@ -33,6 +34,7 @@ mod _native {
         audit::Transcript,
         ceremony::{Member, generate_local, new_group, new_identity},
         compute::{Computation, Secrets},
+        inbox::Inbox,
         keys::{KeyRecord, NewKey, Share},
         modulus::{Coordinator, NewModulus, modulus_local},
         paillier::{Ciphertext, PaillierKey},

@@ -4,9 +4,11 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
+use biprime::inbox::Inbox;
 use biprime::modulus::ModulusOptions;
 use biprime::{
-    Error, Group, Identity, KeyOptions, Keyring, Oaep, Passphrase, Protection, SignatureScheme,
+    Asking, Error, Group, Identity, KeyOptions, Keyring, Oaep, Passphrase, Protection,
+    SignatureScheme,
 };
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -66,6 +68,25 @@ impl<'py> Keywords<'py> {
     ) -> PyResult<(Group, Identity)> {
         let keyring = self.keyring()?;
         briefly(py, move || Ok((Group::load(group)?, Identity::load(identity, &keyring)?)))
+    }
+
+    /// Opens the inbox at `place`, with the keyword `identity`.
+    pub fn inbox(&self, py: Python, place: PathBuf) -> PyResult<Inbox> {
+        let keyring = self.keyring()?;
+        let identity = self.take::<PathBuf>("identity")?;
+        briefly(py, move || {
+            let identity = identity.map(|file| Identity::load(file, &keyring)).transpose()?;
+            Inbox::open(place, identity, &keyring)
+        })
+    }
+
+    /// What is told to the holders who look into `inbox`.
+    pub fn asking(&self, inbox: &Inbox) -> PyResult<Asking> {
+        let timeout = self.seconds("timeout")?.unwrap_or(Asking::DEFAULT_TIMEOUT);
+        let note = self.take::<String>("note")?.unwrap_or_default();
+        let asking =
+            inbox.identity().cloned().into_iter().fold(Asking::default(), Asking::identity);
+        asking.timeout(timeout).and_then(|asking| asking.note(&note)).or_raise()
     }
 
     pub fn seconds(&self, name: &str) -> PyResult<Option<Duration>> {

@@ -1,11 +1,10 @@
-//! Using a key, with shares at hand or online.
+//! Using a key, with shares at hand, online or through an inbox.
 
 use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use biprime::Local;
-use biprime::service::ClientConfig;
+use biprime::{Client, Local};
 use pyo3::exceptions::PyBaseException;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
@@ -49,13 +48,29 @@ impl Quorum {
         })
     }
 
-    /// The servers in a client's file. Nobody is called before the first request.
+    /// The servers or the inbox in a client's file. Nobody is called before the first request.
     #[staticmethod]
     #[pyo3(signature = (path, **unlock))]
     fn from_service(py: Python, path: PathBuf, unlock: Option<&Bound<PyDict>>) -> PyResult<Self> {
         let keyring = Keywords::read(unlock, Keywords::keyring)?;
-        let open = move || biprime::Quorum::from_service(&ClientConfig::load(path)?, &keyring);
+        let open = move || biprime::Quorum::from_client(&Client::load(path)?, &keyring, "");
         briefly(py, open).map(|quorum| Self(quorum.into()))
+    }
+
+    /// The people who hold `record`, and look into the inbox at `place`. Each use waits for them.
+    #[staticmethod]
+    #[pyo3(signature = (place, record, **options))]
+    fn from_inbox(
+        py: Python,
+        place: PathBuf,
+        record: &KeyRecord,
+        options: Option<&Bound<PyDict>>,
+    ) -> PyResult<Self> {
+        Keywords::read(options, |given| {
+            let inbox = given.inbox(py, place)?;
+            let asking = given.asking(&inbox)?;
+            Ok(Self(biprime::Quorum::from_inbox(inbox, record.0.clone(), asking).into()))
+        })
     }
 
     #[getter]
@@ -72,7 +87,9 @@ impl Quorum {
     fn perform<'py>(&self, py: Python<'py>, request: &Request) -> PyResult<Bound<'py, PyBytes>> {
         let quorum = self.0.clone();
         let request = request.0.clone();
-        briefly(py, move || quorum.perform(&request)).map(|done| PyBytes::new(py, &done.bytes))
+        let done =
+            Work::brief().run(py, move |interrupt, _| quorum.perform_until(&request, interrupt));
+        done.map(|done| PyBytes::new(py, &done.bytes))
     }
 
     /// A signature of `message`.

@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use biprime::{Error, ErrorKind, Hash, Keyring};
+use biprime::{Hash, Journal, Keyring, PgpCertificate};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
 use crate::keys::{KeyRecord, Share};
 use crate::options::Keywords;
 use crate::paillier::Ciphertext;
-use crate::work::{OrRaise, briefly};
+use crate::work::{OrRaise, briefly, refused};
 
 /// What a quorum is asked to do.
 #[pyclass(module = "biprime")]
@@ -64,12 +64,72 @@ impl Request {
         biprime::Request::sign_digest(&record.0, scheme, &digest).map(Self::from).or_raise()
     }
 
-    /// To sign a JSON Web Token with these `claims`, which are JSON.
+    /// To sign a JSON Web Token with these `claims`, which are JSON, as any further `header` is.
     #[staticmethod]
-    #[pyo3(signature = (record, claims, algorithm = "RS256"))]
-    fn token(record: &KeyRecord, claims: &str, algorithm: &str) -> PyResult<Self> {
+    #[pyo3(signature = (record, claims, algorithm = "RS256", *, header = "{}"))]
+    fn token(record: &KeyRecord, claims: &str, algorithm: &str, header: &str) -> PyResult<Self> {
         let algorithm = algorithm.parse().or_raise()?;
-        biprime::Request::token(&record.0, algorithm, claims.as_bytes()).map(Self::from).or_raise()
+        let request = biprime::Request::token_with_header(
+            &record.0,
+            algorithm,
+            claims.as_bytes(),
+            header.as_bytes(),
+        );
+        request.map(Self::from).or_raise()
+    }
+
+    /// To sign `message` for OpenPGP, as the key in the file `cert`.
+    #[staticmethod]
+    #[pyo3(signature = (record, message, cert, name = "", *, form = "armored", hash = "sha256"))]
+    fn pgp(
+        record: &KeyRecord,
+        message: Cow<[u8]>,
+        cert: PathBuf,
+        name: &str,
+        form: &str,
+        hash: &str,
+    ) -> PyResult<Self> {
+        let build = match form {
+            "armored" => biprime::Request::pgp,
+            "binary" => biprime::Request::pgp_binary,
+            "cleartext" => biprime::Request::pgp_cleartext,
+            _ => return Err(refused("form must be armored, binary or cleartext")),
+        };
+        let certificate = PgpCertificate::load(cert).or_raise()?;
+        build(&record.0, hash.parse().or_raise()?, &certificate, name, &message[..])
+            .map(Self::from)
+            .or_raise()
+    }
+
+    /// To sign `message` as `ssh-keygen -Y sign` does.
+    #[staticmethod]
+    #[pyo3(signature = (record, message, namespace = "file", name = "", *, hash = "sha256"))]
+    fn ssh(
+        record: &KeyRecord,
+        message: Cow<[u8]>,
+        namespace: &str,
+        name: &str,
+        hash: &str,
+    ) -> PyResult<Self> {
+        let hash = hash.parse().or_raise()?;
+        biprime::Request::ssh(&record.0, hash, namespace, name, &*message)
+            .map(Self::from)
+            .or_raise()
+    }
+
+    /// To sign `message` as detached CMS, with the certificate and chain in the file `cert`.
+    #[staticmethod]
+    #[pyo3(signature = (record, message, cert, name = "", *, hash = "sha256"))]
+    fn cms(
+        record: &KeyRecord,
+        message: Cow<[u8]>,
+        cert: PathBuf,
+        name: &str,
+        hash: &str,
+    ) -> PyResult<Self> {
+        let chain = biprime::files::read(&cert).or_raise()?;
+        let hash = hash.parse().or_raise()?;
+        biprime::Request::cms(&record.0, hash, &chain, name, &*message).map(Self::from).or_raise()
     }
 
     /// To decrypt an OAEP `ciphertext`.
@@ -106,21 +166,43 @@ impl Request {
         self.0.id()
     }
 
-    /// What a holder should see before approving it, as labels and values.
-    fn describe(&self) -> Vec<(&'static str, String)> {
-        self.0.describe()
+    /// What a holder should see before approving it, as labels and values. Unless `full`, that has
+    /// only the start of a long file.
+    #[pyo3(signature = (*, full = false))]
+    fn describe(&self, full: bool) -> Vec<(&'static str, String)> {
+        if full { self.0.describe_fully() } else { self.0.describe() }
     }
 
-    /// This holder's answer. What is shown of a request over SHA-1 could stand for another message.
-    #[pyo3(signature = (share, *, allow_sha1 = false))]
-    fn approve(&self, py: Python, share: &Share, allow_sha1: bool) -> PyResult<Partial> {
-        if self.0.signature_hash() == Some(Hash::Sha1) && !allow_sha1 {
-            let why = "this request signs over SHA-1, which can be forged; if you must, allow_sha1";
-            return Err(Error::new(ErrorKind::Input, why)).or_raise();
-        }
+    /// Every kind of thing that it signs or decrypts.
+    #[getter]
+    fn kinds(&self) -> Vec<String> {
+        self.0.kinds().iter().map(ToString::to_string).collect()
+    }
+
+    /// The file that it vouches for, or else the bytes that it signs.
+    fn contents(&self) -> PyResult<Vec<u8>> {
+        self.0.contents().or_raise()
+    }
+
+    /// Checks that the holder's own copy, at `path`, is the file that it would sign.
+    fn compare(&mut self, py: Python, path: PathBuf) -> PyResult<()> {
+        py.detach(|| self.0.compare(biprime::files::open(&path)?).map(drop)).or_raise()
+    }
+
+    /// This holder's answer, which is also written in the holder's journal.
+    #[pyo3(signature = (share, *, allow_sha1 = false, journal = None))]
+    fn approve(
+        &self,
+        py: Python,
+        share: &Share,
+        allow_sha1: bool,
+        journal: Option<PathBuf>,
+    ) -> PyResult<Partial> {
+        expect_safe_hash(&self.0, allow_sha1)?;
         let request = self.0.clone();
         let share = share.0.clone();
-        briefly(py, move || request.approve(&share)).map(Partial)
+        let mut journal = journal_of(py, &share, journal)?;
+        briefly(py, move || journal.approve(&request, &share)).map(Partial)
     }
 
     /// Checks the partials, warns of each that is bad, and makes the result of the others.
@@ -165,4 +247,22 @@ impl Partial {
     fn party(&self) -> usize {
         self.0.party()
     }
+}
+
+/// What is shown of a request over SHA-1 could stand for another message.
+pub fn expect_safe_hash(request: &biprime::Request, allow_sha1: bool) -> PyResult<()> {
+    if request.signature_hash() == Some(Hash::Sha1) && !allow_sha1 {
+        return Err(refused(
+            "this request signs over SHA-1, which can be forged; if you must, allow_sha1",
+        ));
+    }
+    Ok(())
+}
+
+/// The journal at `path`, or else the one beside the share's file, if it can be kept there.
+pub fn journal_of(py: Python, share: &biprime::Share, path: Option<PathBuf>) -> PyResult<Journal> {
+    py.detach(|| {
+        path.map_or_else(|| Journal::beside(share).map(Option::unwrap_or_default), Journal::open)
+    })
+    .or_raise()
 }

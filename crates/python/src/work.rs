@@ -87,13 +87,18 @@ pub fn briefly<T: Send + 'static>(
     py: Python,
     work: impl FnOnce() -> biprime::Result<T> + Send + 'static,
 ) -> PyResult<T> {
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(FEW_THREADS);
-    Work { threads: Some(threads), ..Work::default() }.run(py, |_, _| work())
+    Work::brief().run(py, |_, _| work())
 }
 
 impl Work {
     pub fn new(progress: Option<Py<PyAny>>) -> Self {
         Self { progress, is_polite: true, ..Self::default() }
+    }
+
+    /// For work that needs few threads, and is not waited for after Ctrl-C.
+    pub fn brief() -> Self {
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(FEW_THREADS);
+        Self { threads: Some(threads), ..Self::default() }
     }
 
     /// Runs `work` on a pool of its own: the global one would be dead in a forked child, and parties
@@ -107,14 +112,14 @@ impl Work {
         // Without a handler, a panic would end the interpreter.
         let pool = pool.panic_handler(drop).build();
         let pool = pool.map_err(|cause| refused(format!("cannot start threads: {cause}")))?;
-        let (tell, mut news) = channel();
+        let (tell, mut reports) = channel();
         let interrupt = self.interrupt.clone();
         pool.spawn(move || {
             let result = work(&interrupt, &|step| drop(tell.send(Report::Step(step))));
             drop(tell.send(Report::Done(result)));
         });
         loop {
-            let heard = match wait(py, &mut news, TICK) {
+            let heard = match wait(py, &mut reports, TICK) {
                 Ok(Report::Done(result)) => return result.or_raise(),
                 Ok(Report::Step(step)) => self.tell(py, &step),
                 Err(RecvTimeoutError::Timeout) => Ok(()),
@@ -123,7 +128,7 @@ impl Work {
             if let Err(raised) = heard.and_then(|()| py.check_signals()) {
                 self.interrupt.raise();
                 while self.is_polite
-                    && matches!(wait(py, &mut news, PARTING_TIME), Ok(Report::Step(_)))
+                    && matches!(wait(py, &mut reports, PARTING_TIME), Ok(Report::Step(_)))
                 {
                 }
                 return Err(raised);
@@ -138,8 +143,8 @@ impl Work {
 
 fn wait<T: Send>(
     py: Python,
-    news: &mut Receiver<T>,
+    reports: &mut Receiver<T>,
     time: Duration,
 ) -> Result<T, RecvTimeoutError> {
-    py.detach(move || news.recv_timeout(time))
+    py.detach(move || reports.recv_timeout(time))
 }

@@ -17,6 +17,7 @@ mod committee;
 mod dealing;
 mod exponentiation;
 mod hash;
+mod holder_signature;
 mod key;
 pub mod oaep;
 mod partial;

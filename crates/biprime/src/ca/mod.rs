@@ -33,7 +33,6 @@ mod status;
 mod structures;
 
 use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use der::Encode;
 use x509_cert::ext::pkix::CrlReason;
@@ -44,21 +43,16 @@ pub use self::issue::{Issuance, Profile};
 use self::ledger::{Entry, Ledger};
 pub use self::status::AuthorityStatus;
 use self::structures::{Certificate, Crl, Revocation};
+use crate::clock::{CLOCK_SKEW, date, lifetime, now};
 use crate::error::{ErrorReason, Result};
 use crate::key::{Hash, KeyRecord, Usage};
 use crate::named::named;
 use crate::random::random_bytes;
-use crate::request::job::Wrapping;
-use crate::request::kinds::x509::{self, date, seconds};
+use crate::request::job::{MAX_CARRIED, Wrapping};
+use crate::request::kinds::x509::{self, seconds};
 use crate::request::{Outcome, Request};
 use crate::storage::hex::Hex;
 use crate::storage::{files, pem};
-
-const DAY: u64 = 86_400;
-const MAX_DAYS: u32 = 36_525;
-
-/// What is signed starts this much early, for clocks that are behind.
-const CLOCK_SKEW: u64 = 300;
 
 named! {
     /// Why a certificate is revoked.
@@ -340,7 +334,7 @@ impl Authority {
             );
         }
         let wrapping = Wrapping::X509 { folder: self.folder.to_string_lossy().into() };
-        Request::wrapped(record, &Hash::Sha256.into(), to_be_signed, wrapping)
+        Request::wrapped(record, &Hash::Sha256.into(), to_be_signed, wrapping, MAX_CARRIED)
     }
 
     /// The public key, and the URLs of the CRL and the certificate.
@@ -390,6 +384,33 @@ impl Authority {
     }
 }
 
+impl Request {
+    /// To sign a plain certificate request for the shared key, under a `subject` as in RFC 4514.
+    /// `names` are alternative names, like `DNS:example.org` or `email:release@example.org`.
+    pub fn certificate_request(
+        record: &KeyRecord,
+        subject: &str,
+        names: &[String],
+    ) -> Result<Self> {
+        let names =
+            names.iter().map(|name| names::alternative(name)).collect::<Result<Vec<_>>>()?;
+        let mut extensions = Vec::new();
+        if !names.is_empty() {
+            let names = names.to_der().map_err(x509::unencodable)?;
+            extensions.push(extensions::alternative_names(&names, false)?);
+        }
+        let key = record.public_key().to_der();
+        let signed = structures::request_signed_part(&encode_subject(subject)?, &key, extensions)?;
+        Self::wrapped(
+            record,
+            &Hash::Sha256.into(),
+            &signed,
+            Wrapping::CertificateRequest,
+            MAX_CARRIED,
+        )
+    }
+}
+
 /// From RFC 4514. People also write `CN=A, O=B`, which that does not allow.
 fn encode_subject(subject: &str) -> Result<Vec<u8>> {
     // An escaped comma keeps its space.
@@ -423,15 +444,6 @@ fn serial() -> Result<u128> {
 }
 
 fn validity(days: u32) -> Result<[u64; 2]> {
-    if !(1..=MAX_DAYS).contains(&days) {
-        return Err(
-            ErrorReason::InvalidInput.error(format!("the days must be from 1 to {MAX_DAYS}"))
-        );
-    }
     let start = now() - CLOCK_SKEW;
-    Ok([start, start + u64::from(days) * DAY])
-}
-
-fn now() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs()).max(CLOCK_SKEW)
+    Ok([start, start + lifetime(days)?])
 }

@@ -25,6 +25,26 @@ pub fn host(text: &str) -> Option<GeneralName> {
     }
 }
 
+/// An alternative name, written `DNS:example.org`, `IP:192.0.2.1`, `email:a@example.org` or
+/// `URI:https://example.org`.
+pub fn alternative(text: &str) -> Result<GeneralName> {
+    let (kind, value) = text.split_once(':').unwrap_or_default();
+    let name = match &*kind.to_lowercase() {
+        "dns" => dns_name(value, "*."),
+        "ip" => value.parse::<IpAddr>().ok().map(GeneralName::from),
+        "email" => {
+            visible_ascii(value).filter(|_| value.contains('@')).map(GeneralName::Rfc822Name)
+        }
+        "uri" => url(value).ok(),
+        _ => None,
+    };
+    name.ok_or_else(|| {
+        ErrorReason::InvalidInput.error(format!(
+            "'{text:.100}' is not like DNS:example.org, IP:192.0.2.1, email:a@example.org or URI:https://example.org"
+        ))
+    })
+}
+
 /// A name constraint, written `DNS:example.org`, `email:example.org` or `IP:192.0.2.0/24`.
 pub fn subtree(text: &str) -> Result<GeneralSubtree> {
     let (kind, value) = text.split_once(':').unwrap_or(("dns", text));

@@ -1,9 +1,10 @@
 //! Where an authority stands, and what needs doing.
 
+use super::Authority;
 use super::ledger::Entry;
-use super::{Authority, DAY, now};
+use crate::clock::{DAY, date, now};
 use crate::error::Result;
-use crate::request::kinds::x509::{self, date, seconds};
+use crate::request::kinds::x509::{self, seconds};
 use crate::storage::pem;
 
 /// How long before their ends the warnings start.

@@ -95,8 +95,9 @@ pub fn request_signed_part(
     key: &[u8],
     extensions: Vec<Extension>,
 ) -> Result<Vec<u8>> {
-    let wanted = Attribute::try_from(ExtensionReq(extensions));
-    let attributes = wanted.and_then(|wanted| SetOfVec::try_from([wanted]));
+    let wanted = (!extensions.is_empty()).then(|| Attribute::try_from(ExtensionReq(extensions)));
+    let attributes =
+        wanted.transpose().and_then(|wanted| SetOfVec::try_from(Vec::from_iter(wanted)));
     encode(&CertificationRequestInfo {
         version: request::Version::V1,
         subject: Verbatim(subject),

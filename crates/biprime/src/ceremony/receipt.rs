@@ -18,9 +18,10 @@ use crate::key::share::Origin;
 use crate::key::{KeyRecord, Share};
 use crate::party::Identity;
 use crate::storage::document::Expected;
-use crate::storage::files::{self, SIZE_LIMIT};
+use crate::storage::files;
 use crate::storage::hex::sha256_hex;
 use crate::storage::recognise::RECEIPT;
+use crate::storage::recognise::SIZE_LIMIT;
 use crate::storage::text;
 
 const HEADING: &str = "biprime handover receipt, version ";

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use base64ct::{Base64, Encoding};
-use biprime_math::Nat;
 use serde_json::json;
+use ssh_key::Mpint;
+use ssh_key::public::{KeyData, RsaPublicKey};
 
 use super::jwk::encode_number;
-use super::{KeyRecord, PublicKey, Usage, paillier};
-use crate::error::{ErrorReason, Result};
+use super::{Algorithm, KeyRecord, PublicKey, Usage, paillier};
+use crate::error::{Error, ErrorReason, Result};
 use crate::named::named;
 use crate::storage::recognise::kind_of;
 use crate::storage::{files, pem, text};
@@ -48,17 +48,46 @@ impl PublicKey {
         }
         Self::from_der(&pem::decode(bytes, "PUBLIC KEY")?)
     }
+
+    pub(crate) fn to_ssh(&self) -> Result<KeyData> {
+        let build = || {
+            RsaPublicKey::new(
+                Mpint::from_bytes(&self.exponent())?,
+                Mpint::from_bytes(&self.modulus())?,
+            )
+        };
+        build().map(KeyData::Rsa).map_err(ssh_error)
+    }
 }
 
 impl KeyRecord {
     /// The public key in `format`.
     pub fn export_public(&self, format: KeyFormat) -> Result<Vec<u8>> {
+        self.export(format, None)
+    }
+
+    /// The public key as a JWK or a set of one, which names the `algorithm` of its tokens. Some
+    /// verifiers take a key that names none to be for RS256 alone.
+    pub fn export_jwk(&self, format: KeyFormat, algorithm: Algorithm) -> Result<Vec<u8>> {
+        self.expect_usage(Usage::Sign)?;
+        if ![KeyFormat::Jwk, KeyFormat::Jwks].contains(&format) {
+            return Err(ErrorReason::InvalidInput
+                .error(format!("the {format} form names no algorithm"))
+                .hinting("choose a JSON Web Key[format=jwks]"));
+        }
+        self.export(format, Some(algorithm))
+    }
+
+    fn export(&self, format: KeyFormat, algorithm: Option<Algorithm>) -> Result<Vec<u8>> {
         let public = self.public_key();
         let usage = self.usage();
         let n = &public.0.modulus;
         let e = &public.0.exponent;
         let purpose = if usage == Usage::Sign { "sig" } else { "enc" };
-        let jwk = json!({ "kty": "RSA", "use": purpose, "kid": public.thumbprint(), "n": encode_number(n), "e": encode_number(e) });
+        let mut jwk = json!({ "kty": "RSA", "use": purpose, "kid": public.thumbprint(), "n": encode_number(n), "e": encode_number(e) });
+        if let Some(algorithm) = algorithm {
+            jwk["alg"] = json!(algorithm);
+        }
         let text = match (format, usage) {
             (KeyFormat::Pem, _) => public.to_pem(),
             (KeyFormat::Der, _) => return Ok(public.to_der()),
@@ -68,8 +97,10 @@ impl KeyRecord {
                 format!("{:#}\n", json!({ "keys": [jwk] }))
             }
             (KeyFormat::Ssh, Usage::Sign) => {
-                let blob = [ssh_string(b"ssh-rsa"), ssh_integer(e), ssh_integer(n)].concat();
-                format!("ssh-rsa {} biprime\n", Base64::encode_string(&blob))
+                ssh_key::PublicKey::new(public.to_ssh()?, "biprime")
+                    .to_openssh()
+                    .map_err(ssh_error)?
+                    + "\n"
             }
             (KeyFormat::Paillier, Usage::Paillier) => {
                 format!("{:#}\n", paillier::public_json(&public))
@@ -83,12 +114,6 @@ impl KeyRecord {
     }
 }
 
-/// RFC 4251, section 5.
-fn ssh_string(bytes: &[u8]) -> Vec<u8> {
-    [&(bytes.len() as u32).to_be_bytes(), bytes].concat()
-}
-
-/// With room for a sign bit.
-fn ssh_integer(number: &Nat) -> Vec<u8> {
-    ssh_string(&number.to_be_bytes(number.bits() / 8 + 1))
+pub(crate) fn ssh_error(cause: ssh_key::Error) -> Error {
+    ErrorReason::InvalidInput.of(cause).about("OpenSSH's format cannot hold this")
 }

@@ -1,4 +1,4 @@
-//! Numbers in JSON Web Keys (RFC 7517), and their thumbprints (RFC 7638).
+//! JSON Web Keys (RFC 7517): their numbers, algorithms and thumbprints (RFC 7638).
 
 use base64ct::{Base64UrlUnpadded, Encoding};
 use biprime_math::Nat;
@@ -6,8 +6,41 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use zeroize::Zeroizing;
 
-use super::PublicKey;
+use super::{Hash, Padding, PublicKey, SignatureScheme};
 use crate::error::{ErrorReason, Result};
+use crate::named::named;
+
+named! {
+    /// The algorithm of a token.
+    Algorithm {
+        /// PKCS #1 v1.5 with SHA-256.
+        #[default]
+        Rs256 = "RS256",
+        /// PKCS #1 v1.5 with SHA-384.
+        Rs384 = "RS384",
+        /// PKCS #1 v1.5 with SHA-512.
+        Rs512 = "RS512",
+        /// PSS with SHA-256.
+        Ps256 = "PS256",
+        /// PSS with SHA-384.
+        Ps384 = "PS384",
+        /// PSS with SHA-512.
+        Ps512 = "PS512",
+    }
+}
+
+impl Algorithm {
+    pub(crate) fn scheme(self) -> SignatureScheme {
+        match self {
+            Self::Rs256 => Hash::Sha256.into(),
+            Self::Rs384 => Hash::Sha384.into(),
+            Self::Rs512 => Hash::Sha512.into(),
+            Self::Ps256 => SignatureScheme::new(Padding::Pss, Hash::Sha256),
+            Self::Ps384 => SignatureScheme::new(Padding::Pss, Hash::Sha384),
+            Self::Ps512 => SignatureScheme::new(Padding::Pss, Hash::Sha512),
+        }
+    }
+}
 
 impl PublicKey {
     /// The SHA-256 thumbprint of RFC 7638.

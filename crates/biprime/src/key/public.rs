@@ -73,10 +73,22 @@ impl PublicKey {
     ) -> Result<()> {
         let scheme = scheme.into();
         scheme.check()?;
+        let (digest, _) = digest(scheme.hash, message, 0)?;
+        self.verify_digest(scheme, &digest, signature)
+    }
+
+    /// The same, given the message's digest.
+    pub fn verify_digest(
+        &self,
+        scheme: impl Into<SignatureScheme>,
+        digest: &[u8],
+        signature: &[u8],
+    ) -> Result<()> {
+        let scheme = scheme.into();
+        scheme.check()?;
         let hash = scheme.hash;
         let padding = scheme.padding;
         let length = self.0.byte_length();
-        let (digest, _) = digest(hash, message, 0)?;
         let reject =
             |why: String| Err(ErrorReason::BadSignature.error(format!("bad signature: {why}")));
         if signature.len() != length {
@@ -91,7 +103,7 @@ impl PublicKey {
             .unwrap_or_default();
         let salt_fits = scheme.salt.is_none_or(|given| given == salt)
             && scheme.salt_length.is_none_or(|given| given == salt.len());
-        let expected = pad(padding, hash, &digest, &salt, self.bits()).ok();
+        let expected = pad(padding, hash, digest, &salt, self.bits()).ok();
         if signature >= self.0.modulus || !salt_fits || expected != Some(padded) {
             return reject(format!("this key did not sign this message with {hash} and {padding}"));
         }

@@ -55,6 +55,8 @@ struct History {
     /// Left out for an imported key, whose lack of a method says it.
     was_whole: Option<bool>,
     previous: Option<PreviousSharing>,
+    /// When an imported OpenPGP key was made. Its fingerprint depends on that.
+    openpgp_created: Option<u32>,
 }
 
 /// The sharing from which a refresh or a reshare made the present one.
@@ -90,6 +92,8 @@ pub(crate) struct RecordFields {
     was_whole: Option<bool>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     previous: Option<PreviousSharing>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    openpgp_created: Option<u32>,
 }
 
 impl Document for RecordFields {
@@ -107,6 +111,7 @@ impl RecordFields {
             group: self.group.clone(),
             was_whole: self.was_whole,
             previous: self.previous.clone(),
+            openpgp_created: self.openpgp_created,
         }
     }
 }
@@ -216,8 +221,18 @@ impl KeyRecord {
 
     /// This first epoch, of a key that the parties of `group` have made each on their own machine.
     pub(crate) fn made_by(self, group: String) -> Self {
-        let history = History { group: Some(group), was_whole: Some(false), previous: None };
+        let history = History { group: Some(group), was_whole: Some(false), ..History::default() };
         Self { history, ..self }.with_checksum()
+    }
+
+    /// This first epoch, of a key that OpenPGP says was made at `created`.
+    pub(crate) fn with_openpgp_created(self, created: Option<u32>) -> Self {
+        Self { history: History { openpgp_created: created, ..self.history }, ..self }
+            .with_checksum()
+    }
+
+    pub(crate) fn openpgp_created(&self) -> Option<u32> {
+        self.history.openpgp_created
     }
 
     /// The sharing `key` that `dealers` have made of this one: for `group`, or else on one machine.
@@ -235,6 +250,7 @@ impl KeyRecord {
             },
             group,
             previous: Some(PreviousSharing { sharing: self.sharing(), dealers }),
+            openpgp_created: self.history.openpgp_created,
         };
         let epoch = self.epoch.saturating_add(1);
         Self { key: Arc::new(key), epoch, history, ..self.clone() }.with_checksum()
@@ -288,6 +304,7 @@ impl KeyRecord {
             group: self.history.group.clone(),
             was_whole: self.history.was_whole,
             previous: self.history.previous.clone(),
+            openpgp_created: self.history.openpgp_created,
         }
     }
 

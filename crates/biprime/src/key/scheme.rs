@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use biprime_math::Nat;
-use biprime_threshold::{Hasher, pkcs1, pss};
+use biprime_threshold::{pkcs1, pss};
 
 use crate::error::{Error, ErrorReason, Result};
 use crate::named::named;
@@ -43,6 +43,15 @@ impl Hash {
         self.function().length()
     }
 
+    /// The hash and the digest in a DigestInfo of PKCS #1 v1.5.
+    pub fn in_digest_info(info: &[u8]) -> Option<(Self, &[u8])> {
+        Self::NAMES.iter().find_map(|name| {
+            let hash: Self = name.parse().ok()?;
+            let digest = info.get(info.len().checked_sub(hash.length())?..)?;
+            (pkcs1::digest_info(hash.function(), digest) == info).then_some((hash, digest))
+        })
+    }
+
     pub(crate) fn function(self) -> biprime_threshold::Hash {
         use biprime_threshold::Hash as Function;
         match self {
@@ -52,6 +61,31 @@ impl Hash {
             Self::Sha384 => Function::Sha384,
             Self::Sha512 => Function::Sha512,
         }
+    }
+}
+
+/// A digest that is computed part by part.
+pub struct Hasher(Hash, biprime_threshold::Hasher);
+
+impl Hasher {
+    /// Of nothing yet.
+    pub fn new(hash: Hash) -> Self {
+        Self(hash, biprime_threshold::Hasher::new(hash.function()))
+    }
+
+    /// Its hash function.
+    pub fn hash(&self) -> Hash {
+        self.0
+    }
+
+    /// Appends `part`.
+    pub fn update(&mut self, part: &[u8]) {
+        self.1.update(part);
+    }
+
+    /// The digest.
+    pub fn finish(self) -> Vec<u8> {
+        self.1.finish()
     }
 }
 
@@ -98,6 +132,11 @@ impl SignatureScheme {
                 .hinting("give its true length[salt_length]"));
         }
         Ok(())
+    }
+
+    /// Its hash function.
+    pub fn hash(&self) -> Hash {
+        self.hash
     }
 
     pub(crate) fn draw_salt(&self) -> Result<Vec<u8>> {
@@ -177,14 +216,14 @@ pub(crate) fn digest(
     mut message: impl Read,
     keep: usize,
 ) -> Result<(Vec<u8>, Option<Vec<u8>>)> {
-    let mut hasher = Hasher::new(hash.function());
+    let mut hasher = Hasher::new(hash);
     let mut start = Vec::new();
     message.by_ref().take(keep as u64 + 1).read_to_end(&mut start).map_err(unreadable)?;
     hasher.update(&start);
     if start.len() <= keep {
         return Ok((hasher.finish(), Some(start)));
     }
-    std::io::copy(&mut message, &mut hasher).map_err(unreadable)?;
+    std::io::copy(&mut message, &mut hasher.1).map_err(unreadable)?;
     Ok((hasher.finish(), None))
 }
 

@@ -21,7 +21,7 @@ pub struct Card {
     pub(crate) key: VerifyingKey,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct CardFields {
     pub name: String,

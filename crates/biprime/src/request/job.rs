@@ -1,14 +1,19 @@
 //! What a request asks for, and the number that follows from that.
 
+use std::sync::Arc;
+
 use biprime_math::Nat;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, ErrorReason, Result};
-use crate::key::{Hash, KeyRecord, Padding, Usage, scheme};
+use crate::key::{Hash, KeyRecord, Padding, SignatureScheme, Usage, scheme};
 use crate::storage::hex::Hex;
 
-/// The most that a request carries of what is signed. In hexadecimal it must fit a document.
+/// The most that a request carries of a file. In hexadecimal it must fit a call to a server.
 pub(crate) const MAX_CARRIED: usize = 500_000;
+
+/// The same for bytes that the result itself is made of, such as a CRL's.
+pub(crate) const MAX_WRAPPED: usize = 16_000_000;
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -21,17 +26,59 @@ pub(crate) enum Job {
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Content {
-    Bytes { name: String, data: Hex },
-    Digest { name: Option<String>, digest: Hex },
+    Bytes {
+        name: String,
+        data: Hex,
+        /// The file whose digest is in `data`, in a format that signs only that.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        file: Option<Hex>,
+    },
+    Digest {
+        name: Option<String>,
+        digest: Hex,
+        /// What is hashed after the file, in a format that appends its own fields.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        suffix: Option<Hex>,
+    },
 }
 
-/// What is made of the signature.
+/// What is made of the signature. It changes nothing of what the signature is good for.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Wrapping {
     None,
     Token,
-    X509 { folder: String },
+    X509 {
+        folder: String,
+    },
+    CertificateRequest,
+    Pgp(PgpForm),
+    /// The OpenPGP key that the signature is added to, unless it is the result of the job before.
+    PgpKey {
+        certificate: Option<Hex>,
+    },
+    Ssh,
+    SshCertificate,
+    Cms {
+        certificates: Vec<Hex>,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum PgpForm {
+    Armored,
+    Binary,
+    Cleartext,
+}
+
+/// A file that a job does not carry, and whose digest this process has computed itself.
+#[derive(Clone)]
+pub(crate) enum Seen {
+    /// It is too long to keep.
+    Hashed,
+    /// With any suffix that is hashed after it.
+    Kept(Arc<[u8]>),
 }
 
 impl Job {
@@ -77,20 +124,48 @@ impl Job {
         }
     }
 
-    /// Refuses a bare digest, if the key was made to.
-    pub fn expect_visible(&self, record: &KeyRecord) -> Result<()> {
-        if matches!(self, Self::Sign { content: Content::Digest { .. }, .. })
-            && record.refuses_digests()
-        {
-            return Err(ErrorReason::BareDigest
-                .error("this key refuses bare digests")
-                .hinting("a holder must see the file itself[in]"));
-        }
-        Ok(())
+    pub fn signing(scheme: &SignatureScheme, content: Content, wrapping: Wrapping) -> Result<Self> {
+        let salt = Hex::bytes(&scheme.draw_salt()?);
+        Ok(Self::Sign { padding: scheme.padding, hash: scheme.hash, salt, content, wrapping })
+    }
+
+    /// Whether a request of format version 1 can hold it.
+    pub fn fits_version_1(&self) -> bool {
+        let Self::Sign { content, wrapping, .. } = self else { return true };
+        let is_old_content = match content {
+            Content::Bytes { data, file, .. } => file.is_none() && data.0.len() <= MAX_CARRIED,
+            Content::Digest { suffix, .. } => suffix.is_none(),
+        };
+        is_old_content
+            && matches!(wrapping, Wrapping::None | Wrapping::Token | Wrapping::X509 { .. })
     }
 }
 
 impl Content {
+    pub fn bytes(name: &str, data: &[u8]) -> Self {
+        Self::Bytes { name: name.into(), data: Hex::bytes(data), file: None }
+    }
+
+    pub fn bare(digest: Hex) -> Self {
+        Self::Digest { name: None, digest, suffix: None }
+    }
+
+    /// As much of the end of the signed bytes as the request carries.
+    pub fn known_end(&self) -> &[u8] {
+        match self {
+            Self::Bytes { data, .. } | Self::Digest { suffix: Some(data), .. } => &data.0,
+            Self::Digest { .. } => &[],
+        }
+    }
+
+    /// What the requester calls the file.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Bytes { name, .. } => name,
+            Self::Digest { name, .. } => name.as_deref().unwrap_or_default(),
+        }
+    }
+
     pub fn digest(&self, hash: Hash) -> Vec<u8> {
         match self {
             Self::Bytes { data, .. } => hash.function().digest(&[&data.0]),

@@ -5,10 +5,10 @@ use std::io::{self, Read, Write};
 use biprime_threshold::Hasher;
 
 use super::Request;
-use super::job::{Content, MAX_CARRIED, Wrapping};
+use super::job::{Content, Job, MAX_CARRIED, Seen, Wrapping};
 use crate::error::Result;
 use crate::key::scheme::unreadable;
-use crate::key::{KeyRecord, SignatureScheme, Usage};
+use crate::key::{Hash, KeyRecord, SignatureScheme, Usage};
 use crate::storage::hex::Hex;
 
 /// A message of any length on its way to a [`Request`].
@@ -35,17 +35,37 @@ impl Message {
 
     /// As [`Request::sign`].
     pub fn request(self, record: &KeyRecord, name: &str) -> Result<Request> {
+        self.request_with(record, name, &[], Wrapping::None)
+    }
+
+    pub(super) fn read(scheme: SignatureScheme, mut stream: impl Read) -> Result<Self> {
+        let mut whole = Self::new(scheme);
+        io::copy(&mut stream, &mut whole).map_err(unreadable)?;
+        Ok(whole)
+    }
+
+    /// To sign this message with a format's `suffix` after it.
+    pub(super) fn request_with(
+        mut self,
+        record: &KeyRecord,
+        name: &str,
+        suffix: &[u8],
+        wrapping: Wrapping,
+    ) -> Result<Request> {
         record.expect_usage(Usage::Sign)?;
+        self.update(suffix);
+        let seen = self.bytes.is_none().then_some(Seen::Hashed);
         let content = match self.bytes {
-            Some(data) => Content::Bytes { name: name.into(), data: Hex(data.into()) },
+            Some(data) => Content::bytes(name, &data),
             None => Content::Digest {
                 name: Some(name.into()),
                 digest: Hex(self.hasher.finish().into()),
+                suffix: (!suffix.is_empty()).then(|| Hex::bytes(suffix)),
             },
         };
         Ok(Request {
-            is_seen: true,
-            ..Request::signing(record, &self.scheme, content, Wrapping::None)?
+            seen,
+            ..Request::new(record, Job::signing(&self.scheme, content, wrapping)?)?
         })
     }
 }
@@ -68,11 +88,27 @@ impl Request {
         record: &KeyRecord,
         scheme: impl Into<SignatureScheme>,
         name: &str,
-        mut message: impl Read,
+        message: impl Read,
     ) -> Result<Self> {
         record.expect_usage(Usage::Sign)?;
-        let mut whole = Message::new(scheme);
-        std::io::copy(&mut message, &mut whole).map_err(unreadable)?;
-        whole.request(record, name)
+        Message::read(scheme.into(), message)?.request(record, name)
+    }
+
+    /// To sign the bytes that `around` makes of the digest of `message`.
+    pub(super) fn sign_indirectly(
+        record: &KeyRecord,
+        hash: Hash,
+        name: &str,
+        message: impl Read,
+        wrapping: Wrapping,
+        around: impl FnOnce(&[u8]) -> Result<Vec<u8>>,
+    ) -> Result<Self> {
+        record.expect_usage(Usage::Sign)?;
+        let Message { hasher, bytes, .. } = Message::read(hash.into(), message)?;
+        let data = Hex::bytes(&around(&hasher.finish())?);
+        let seen = bytes.is_none().then_some(Seen::Hashed);
+        let content =
+            Content::Bytes { name: name.into(), data, file: bytes.map(|file| Hex(file.into())) };
+        Ok(Self { seen, ..Self::new(record, Job::signing(&hash.into(), content, wrapping)?)? })
     }
 }

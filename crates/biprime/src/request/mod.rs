@@ -1,30 +1,47 @@
 //! One use of a private key. Every way to reach a quorum takes a request, and gives an outcome.
 
+mod answer;
+pub mod approvals;
+pub mod asking;
+pub mod combine;
 pub mod job;
+pub mod journal;
 pub mod kinds;
 mod message;
 pub mod partial;
+pub mod reading;
+pub mod refusal;
 mod review;
 
 use std::path::Path;
 
 use biprime_math::Nat;
-use biprime_threshold::pkcs1;
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
-use self::job::{Content, Job, MAX_CARRIED, Wrapping};
-pub use self::kinds::Description;
-use self::kinds::Subject;
-pub use self::kinds::token::Algorithm;
+pub use self::approvals::Approvals;
+pub use self::asking::Asking;
+use self::asking::{AskingFields, Standing};
+use self::job::{Content, Job, Seen, Wrapping};
+pub use self::journal::{Decision, Journal};
+use self::kinds::{Assembly, Signed, Subject};
+pub use self::kinds::{
+    Description, PgpKeyOptions, PgpRevocation, RequestKind, SshCertificateOptions,
+};
 pub use self::message::Message;
 pub use self::partial::Partial;
+use self::reading::Reading;
+pub use self::refusal::Refusal;
 use crate::error::{ErrorReason, Result};
 use crate::key::{Hash, KeyRecord, Oaep, SignatureScheme};
+use crate::party::Identity;
 use crate::random::random_bytes;
 use crate::storage::document::{Document, checksum};
 use crate::storage::files;
 use crate::storage::hex::Hex;
+
+/// The most signatures in one request.
+const MAX_JOBS: usize = 16;
 
 /// What a quorum is asked to do. It is bound to one sharing of one key.
 ///
@@ -47,8 +64,12 @@ use crate::storage::hex::Hex;
 #[derive(Clone)]
 pub struct Request {
     pub(crate) fields: RequestFields,
-    /// Whether this process hashed the message itself.
-    pub(crate) is_seen: bool,
+    seen: Option<Seen>,
+    /// Whether the holder's own copy of the file has matched.
+    is_compared: bool,
+    pub(crate) standing: Standing,
+    /// Who signs it again when it changes.
+    signer: Option<Identity>,
 }
 
 /// What a quorum has done.
@@ -58,6 +79,8 @@ pub struct Outcome {
     pub bytes: Zeroizing<Vec<u8>>,
     /// Whether it is a plaintext.
     pub is_secret: bool,
+    /// Who approved, if this is a signature that was made by files or through an inbox.
+    pub approvals: Option<Approvals>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -69,25 +92,39 @@ pub(crate) struct RequestFields {
     pub job: Job,
     /// The age key that partials of a decryption are encrypted to.
     pub reply_to: Option<String>,
+    /// Further signatures that go into the same result, as for each user id of an OpenPGP key.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    more: Vec<Job>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub asking: Option<AskingFields>,
 }
 
 impl Document for RequestFields {
     const KIND: &str = "request";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
+
+    fn version(&self) -> u32 {
+        if self.job.fits_version_1() && self.more.is_empty() && self.asking.is_none() {
+            1
+        } else {
+            2
+        }
+    }
+}
+
+impl RequestFields {
+    pub fn jobs(&self) -> impl Iterator<Item = &Job> {
+        [&self.job].into_iter().chain(&self.more)
+    }
 }
 
 impl Request {
     /// To sign the bare digest in a DigestInfo of PKCS #1 v1.5, as other libraries pass it.
     pub fn sign_digest_info(record: &KeyRecord, info: &[u8]) -> Result<Self> {
-        let parts = |name: &&str| {
-            let hash: Hash = name.parse().ok()?;
-            let digest = info.get(info.len().checked_sub(hash.length())?..)?;
-            (pkcs1::digest_info(hash.function(), digest) == info).then_some((hash, digest))
-        };
         let unknown = || {
             ErrorReason::InvalidInput.error("this is not the DigestInfo of a SHA-1 or SHA-2 digest")
         };
-        let (hash, digest) = Hash::NAMES.iter().find_map(parts).ok_or_else(unknown)?;
+        let (hash, digest) = Hash::in_digest_info(info).ok_or_else(unknown)?;
         Self::sign_digest(record, hash, digest)
     }
 
@@ -97,8 +134,8 @@ impl Request {
         scheme: impl Into<SignatureScheme>,
         digest: &[u8],
     ) -> Result<Self> {
-        let content = Content::Digest { name: None, digest: Hex::bytes(digest) };
-        let request = Self::signing(record, &scheme.into(), content, Wrapping::None)?;
+        let content = Content::bare(Hex::bytes(digest));
+        let request = Self::new(record, Job::signing(&scheme.into(), content, Wrapping::None)?)?;
         request.expect_visible(record).map(|()| request)
     }
 
@@ -119,7 +156,7 @@ impl Request {
 
     /// Reads the contents of a request's file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Ok(Self { fields: RequestFields::from_json(bytes)?, is_seen: false })
+        Self::from_fields(RequestFields::from_json(bytes)?)
     }
 
     /// The contents of its file. Only [`Self::save`] gives a decryption the reply key that it needs.
@@ -140,9 +177,10 @@ impl Request {
         }
     }
 
-    /// The hash of the signature, if this asks for one. A holder should refuse SHA-1.
+    /// The weakest hash of its signatures, if it asks for any. A holder should refuse SHA-1.
     pub fn signature_hash(&self) -> Option<Hash> {
-        if let Job::Sign { hash, .. } = self.fields.job { Some(hash) } else { None }
+        let hash = |job: &Job| if let Job::Sign { hash, .. } = job { Some(*hash) } else { None };
+        self.fields.jobs().filter_map(hash).min_by_key(|hash| hash.length())
     }
 
     /// Whether the outcome will be a plaintext.
@@ -150,56 +188,67 @@ impl Request {
         !matches!(self.fields.job, Job::Sign { .. })
     }
 
+    /// To sign `data`, of at most `limit` bytes, which the result is then made of.
     pub(crate) fn wrapped(
         record: &KeyRecord,
         scheme: &SignatureScheme,
         data: &[u8],
         wrapping: Wrapping,
+        limit: usize,
     ) -> Result<Self> {
-        if data.len() > MAX_CARRIED {
+        if data.len() > limit {
             return Err(ErrorReason::OverLimit.error(format!(
-                "what is to be signed has {} bytes; the limit is {MAX_CARRIED}",
+                "what is to be signed has {} bytes; the limit is {limit}",
                 data.len()
             )));
         }
-        Self::signing(
-            record,
-            scheme,
-            Content::Bytes { name: String::new(), data: Hex::bytes(data) },
-            wrapping,
-        )
-    }
-
-    pub(crate) fn signing(
-        record: &KeyRecord,
-        scheme: &SignatureScheme,
-        content: Content,
-        wrapping: Wrapping,
-    ) -> Result<Self> {
-        let salt = Hex::bytes(&scheme.draw_salt()?);
-        Self::new(
-            record,
-            Job::Sign { padding: scheme.padding, hash: scheme.hash, salt, content, wrapping },
-        )
+        Self::new(record, Job::signing(scheme, Content::bytes("", data), wrapping)?)
     }
 
     pub(crate) fn new(record: &KeyRecord, job: Job) -> Result<Self> {
-        let key = record.public_key().fingerprint();
-        let nonce = Hex::bytes(&random_bytes(16)?);
-        let fields = RequestFields {
-            key,
-            epoch: record.epoch(),
-            sharing: record.sharing(),
-            nonce,
-            job,
-            reply_to: None,
-        };
-        let request = Self { fields, is_seen: false };
-        request.input(record).map(|_| request)
+        Self::of_jobs(record, vec![job])
     }
 
-    /// The number that the shares raise. Every holder derives it anew, and takes no one's word.
-    pub(crate) fn input(&self, record: &KeyRecord) -> Result<Nat> {
+    fn of_jobs(record: &KeyRecord, jobs: Vec<Job>) -> Result<Self> {
+        let mut jobs = jobs.into_iter();
+        let request = Self::from_fields(RequestFields {
+            key: record.public_key().fingerprint(),
+            epoch: record.epoch(),
+            sharing: record.sharing(),
+            nonce: Hex::bytes(&random_bytes(16)?),
+            job: jobs
+                .next()
+                .ok_or_else(|| ErrorReason::InvalidInput.error("there is nothing to sign"))?,
+            reply_to: None,
+            more: jobs.collect(),
+            asking: None,
+        })?;
+        let inputs = request.inputs(record)?;
+        // Nobody is asked for a signature that could not be wrapped.
+        if !request.is_decryption() {
+            request.finish(record, &inputs)?;
+        }
+        Ok(request)
+    }
+
+    fn from_fields(fields: RequestFields) -> Result<Self> {
+        let all_sign = fields.jobs().all(|job| matches!(job, Job::Sign { .. }));
+        if fields.more.len() >= MAX_JOBS || !(fields.more.is_empty() || all_sign) {
+            return Err(ErrorReason::OverLimit
+                .error(format!("a request has at most {MAX_JOBS} signatures, or one decryption")));
+        }
+        let request = Self {
+            fields,
+            seen: None,
+            is_compared: false,
+            standing: Standing::Unknown,
+            signer: None,
+        };
+        request.check_requester().map(|()| request)
+    }
+
+    /// Refuses a request for another key, or for another sharing of this one.
+    pub(crate) fn expect_key(&self, record: &KeyRecord) -> Result<()> {
         let fields = &self.fields;
         if fields.key != record.public_key().fingerprint() {
             return Err(ErrorReason::WrongKey.error("the request is for another key"));
@@ -211,35 +260,52 @@ impl Request {
                 "the request is for another sharing of the key: epoch {theirs}, and this is epoch {ours}"
             )));
         }
-        fields.job.input(record)
+        Ok(())
     }
 
-    /// Refuses a digest whose message has not been seen, if the key was made to.
+    /// For each job, the number that the shares raise. Every holder derives it anew, and takes no
+    /// one's word.
+    pub(crate) fn inputs(&self, record: &KeyRecord) -> Result<Vec<Nat>> {
+        self.expect_key(record)?;
+        self.fields.jobs().map(|job| job.input(record)).collect()
+    }
+
+    /// Refuses a digest whose file has not been seen, if the key was made to.
     pub(crate) fn expect_visible(&self, record: &KeyRecord) -> Result<()> {
-        if self.is_seen { Ok(()) } else { self.fields.job.expect_visible(record) }
-    }
-
-    /// From the result of the private operation to what was asked for.
-    pub(crate) fn finish(&self, record: &KeyRecord, result: &Nat) -> Result<Outcome> {
-        let public = &record.key().public;
-        let raw = result.to_be_bytes(public.byte_length());
-        let bytes = match &self.fields.job {
-            Job::Sign { wrapping: Wrapping::None, .. } => raw,
-            _ => kinds::recognise(self.subject(None)).assemble(&raw, public)?.into(),
-        };
-        Ok(Outcome { bytes, is_secret: self.is_decryption() })
-    }
-
-    /// What the key would be applied to. `copy` is the holder's own copy of a file that is too long to
-    /// be carried.
-    fn subject<'a>(&'a self, copy: Option<&'a [u8]>) -> Subject<'a> {
-        match &self.fields.job {
-            Job::Sign { content: Content::Bytes { data, .. }, .. } => Subject::Bytes(&data.0),
-            Job::Sign { .. } => {
-                copy.map_or(Subject::Digest { is_seen: self.is_seen }, Subject::Bytes)
-            }
-            job => Subject::Ciphertext(job),
+        if !record.refuses_digests() {
+            return Ok(());
         }
+        self.readings().try_for_each(|reading| reading.expect_visible(record))
+    }
+
+    /// From the results of the private operation, one for each job, to what was asked for.
+    pub(crate) fn finish(&self, record: &KeyRecord, results: &[Nat]) -> Result<Outcome> {
+        let key = &record.public_key();
+        let mut bytes = Zeroizing::default();
+        for (job, result) in self.fields.jobs().zip(results) {
+            let result = result.to_be_bytes(key.0.byte_length());
+            let (subject, wrapping, digest) = match job {
+                Job::Sign { wrapping: Wrapping::None, .. } => {
+                    bytes = result;
+                    continue;
+                }
+                Job::Sign { content, hash, wrapping, .. } => {
+                    let signed =
+                        Signed { bytes: content.known_end(), hash: *hash, key: &self.fields.key };
+                    (Subject::Signed(signed), wrapping, content.digest(*hash))
+                }
+                _ => (Subject::Ciphertext(job), &Wrapping::None, Vec::new()),
+            };
+            let assembly =
+                Assembly { result: &result, key, wrapping, digest: &digest, previous: &bytes };
+            let whole = kinds::recognise(subject).iter().find_map(|kind| kind.assemble(&assembly));
+            bytes = whole.unwrap_or_else(|| Err(kinds::malformed()))?.into();
+        }
+        Ok(Outcome { bytes, is_secret: self.is_decryption(), approvals: None })
+    }
+
+    fn readings(&self) -> impl Iterator<Item = Reading<'_>> {
+        self.fields.jobs().map(|job| job.reading(&self.fields.key, self.seen.as_ref()))
     }
 }
 

@@ -3,9 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{ErrorReason, Result};
-use crate::key::{Hash, Padding};
-use crate::request::Request;
-use crate::request::job::{Content, Job, Wrapping};
+use crate::key::{Hash, KeyRecord, Padding};
+use crate::request::job::{Content, Job, MAX_CARRIED, Wrapping};
 use crate::storage::hex::Hex;
 
 pub const PARTIAL: &str = "/v1/partial";
@@ -33,6 +32,9 @@ pub enum Operation {
         message: Option<Hex>,
         #[serde(skip_serializing_if = "Option::is_none")]
         digest: Option<Hex>,
+        /// The file whose digest is in the message.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        file: Option<Hex>,
     },
     Decrypt {
         ciphertext: Hex,
@@ -60,12 +62,14 @@ pub struct Refusal {
 pub const PROOF_CONTEXT: &[u8] = b"biprime service, version 1";
 
 impl Question {
-    pub fn new(request: &Request, proof: bool) -> Self {
-        let operation = match request.fields.job.clone() {
+    pub fn new(record: &KeyRecord, job: &Job, proof: bool) -> Self {
+        let operation = match job.clone() {
             Job::Sign { padding, hash, salt, content, .. } => {
-                let (message, digest) = match content {
-                    Content::Bytes { data, .. } => (Some(data), None),
-                    Content::Digest { digest, .. } => (None, Some(digest)),
+                let (message, digest, file) = match content {
+                    Content::Bytes { data, file, .. } if data.0.len() <= MAX_CARRIED => {
+                        (Some(data), None, file)
+                    }
+                    _ => (None, Some(Hex::bytes(&content.digest(hash))), None),
                 };
                 Operation::Sign {
                     padding,
@@ -73,17 +77,13 @@ impl Question {
                     salt: (padding == Padding::Pss).then_some(salt),
                     message,
                     digest,
+                    file,
                 }
             }
             Job::Decrypt { ciphertext, .. } => Operation::Decrypt { ciphertext },
             Job::Paillier { ciphertext, .. } => Operation::Paillier { ciphertext },
         };
-        Self {
-            key: request.fields.key.clone(),
-            sharing: request.fields.sharing.clone(),
-            proof,
-            operation,
-        }
+        Self { key: record.public_key().fingerprint(), sharing: record.sharing(), proof, operation }
     }
 }
 
@@ -91,10 +91,10 @@ impl Operation {
     /// The job, as far as it matters to a holder.
     pub fn into_job(self) -> Result<Job> {
         Ok(match self {
-            Self::Sign { padding, hash, salt, message, digest } => {
+            Self::Sign { padding, hash, salt, message, digest, file } => {
                 let content = match (message, digest) {
-                    (Some(data), None) => Content::Bytes { name: String::new(), data },
-                    (None, Some(digest)) => Content::Digest { name: None, digest },
+                    (Some(data), None) => Content::Bytes { name: String::new(), data, file },
+                    (None, Some(digest)) if file.is_none() => Content::bare(digest),
                     _ => {
                         return Err(
                             ErrorReason::InvalidInput.error("give either a message or a digest")

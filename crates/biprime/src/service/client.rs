@@ -16,7 +16,7 @@ use super::round::{Contribution, Round};
 use crate::error::{Error, ErrorKind, ErrorReason, Result};
 use crate::key::{KeyRecord, Usage};
 use crate::party::Identity;
-use crate::request::Request;
+use crate::request::job::Job;
 use crate::storage::Keyring;
 
 /// Quorums that are tried for each new answer. Beyond that, proofs are cheaper.
@@ -34,7 +34,7 @@ pub struct Client {
 struct Exchange<'a> {
     connections: &'a Connections,
     config: &'a ClientConfig,
-    request: &'a Request,
+    job: &'a Job,
     x: &'a Nat,
 }
 
@@ -56,10 +56,10 @@ impl Client {
         )
     }
 
-    /// The result of the private operation on `x`, which is the input of `request`.
-    pub fn raise(&self, request: &Request, x: &Nat) -> Result<Nat> {
+    /// The result of the private operation on `x`, which is the input of `job`.
+    pub fn raise(&self, job: &Job, x: &Nat) -> Result<Nat> {
         let connections = &*self.connections()?;
-        let exchange = Exchange { connections, config: &self.config, request, x };
+        let exchange = Exchange { connections, config: &self.config, job, x };
         let trusted = connections.health.trusted();
         if self.record().usage() == Usage::Paillier || trusted.len() < self.record().quorum() {
             return exchange.with_proofs(&[], true);
@@ -195,7 +195,7 @@ impl Exchange<'_> {
         Round::begin(
             self.connections,
             self.config,
-            &Question::new(self.request, with_proof),
+            &Question::new(self.config.record(), self.job, with_proof),
             servers.to_vec(),
         )
     }

@@ -5,16 +5,16 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::certificates::{Certificate, read_chain};
 use crate::error::{ErrorReason, Result};
 use crate::key::KeyRecord;
+use crate::key::certificates::{Certificate, read_chain, write_chain};
+use crate::key::label;
 use crate::key::record::RecordFields;
 use crate::party::card::CardFields;
 use crate::party::{Card, Group};
 use crate::storage::document::Document;
 use crate::storage::document::Expected;
 use crate::storage::files::{self, Output};
-use crate::storage::pem;
 use crate::storage::recognise::format_name;
 use crate::storage::recognise::is_encrypted;
 
@@ -25,9 +25,6 @@ const HEADING: &str =
     "# The label, the identity's path, the timeout and the servers' addresses may be edited.\n";
 
 const MAX_SERVERS: usize = 64;
-
-/// As much as a PKCS #11 token has room for.
-const MAX_LABEL: usize = 32;
 
 /// A key's servers, and who asks them.
 #[derive(Clone, Debug)]
@@ -67,24 +64,15 @@ impl ClientConfig {
             )));
         }
         group.check_addresses()?;
-        let identity = identity.as_ref();
-        let identity = std::path::absolute(identity)
-            .map_err(|cause| ErrorReason::InvalidInput.of(cause).about(identity.display()))?;
-        let label = "biprime".into();
+        let identity = files::absolute(identity.as_ref())?;
+        let label = label::DEFAULT.into();
         let timeout = Duration::from_secs(10);
         Ok(Self { label, identity, timeout, group, record, certificates: Vec::new() })
     }
 
     /// What key stores call the key: `biprime` by default.
     pub fn with_label(self, label: &str) -> Result<Self> {
-        if !(1..=MAX_LABEL).contains(&label.len())
-            || label != label.trim()
-            || label.contains(char::is_control)
-        {
-            return Err(ErrorReason::InvalidInput
-                .error(format!("a label must be 1 to {MAX_LABEL} bytes of text on one line")));
-        }
-        Ok(Self { label: label.into(), ..self })
+        Ok(Self { label: label::checked(label)?, ..self })
     }
 
     /// How long to wait for the servers: 10 seconds by default, and from 1 to 600.
@@ -121,7 +109,7 @@ impl ClientConfig {
             .certificates
             .map(|pem| read_chain(pem.as_bytes(), &record.public_key()))
             .transpose()?;
-        let config = Self::new(group, record, path.with_file_name("").join(fields.identity))?;
+        let config = Self::new(group, record, files::resolve(path, &fields.identity))?;
         let config = Self { certificates: certificates.unwrap_or_default(), ..config };
         config.with_label(&fields.label)?.with_timeout(Duration::from_secs(fields.timeout))
     }
@@ -129,21 +117,14 @@ impl ClientConfig {
     /// Writes this client's file. An identity in the same folder or below can be moved with it.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let folder = std::path::absolute(path)
-            .ok()
-            .filter(|_| path != Path::new("-"))
-            .map(|path| path.with_file_name(""));
-        let nearby = folder.and_then(|folder| self.identity.strip_prefix(folder).ok());
-        let pem: String =
-            self.certificates.iter().map(|one| pem::encode("CERTIFICATE", &one.der)).collect();
         let key = self.record.fields();
         let fields = ClientFields {
             format: format_name(KIND),
             version: key.version(),
             label: self.label.clone(),
-            identity: nearby.unwrap_or(&self.identity).to_owned(),
+            identity: files::refer(path, &self.identity),
             timeout: self.timeout.as_secs(),
-            certificates: Some(pem).filter(|pem| !pem.is_empty()),
+            certificates: write_chain(&self.certificates),
             group: self.group.fingerprint(),
             sharing: self.record.sharing(),
             server: self.group.cards().iter().map(Card::fields).collect(),

@@ -38,7 +38,6 @@
 
 mod api;
 mod audit;
-mod certificates;
 mod client;
 mod config;
 mod connections;
@@ -51,9 +50,10 @@ mod round;
 mod server;
 
 pub use audit::{LogCheck, LogNotice, LogSummary, check_log};
-pub use certificates::Certificate;
 pub(crate) use client::Client;
 pub use config::ClientConfig;
 pub(crate) use config::KIND as CLIENT_KIND;
 pub use policy::Policy;
 pub use server::{Server, ServerOptions};
+
+pub use crate::key::certificates::Certificate;

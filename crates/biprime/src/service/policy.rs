@@ -8,11 +8,13 @@ use serde::Deserialize;
 use crate::error::{ErrorReason, Result};
 use crate::key::{Hash, Usage};
 use crate::party::Card;
-use crate::request::job::{Content, Job};
+use crate::request::RequestKind;
+use crate::request::job::Job;
+use crate::request::reading::Reading;
 use crate::storage::document::Expected;
 use crate::storage::files;
 
-const EXPECTED: Expected = Expected { kind: "policy", newest: 1 };
+const EXPECTED: Expected = Expected { kind: "policy", newest: 2 };
 
 /// Requests a second, far above what a server can answer.
 const MAX_RATE: f64 = 1e6;
@@ -46,6 +48,8 @@ struct Terms {
     client: PathBuf,
     key: Option<String>,
     operations: Vec<Usage>,
+    /// Every kind, by default.
+    kinds: Option<Vec<RequestKind>>,
     #[serde(default)]
     digests: bool,
     #[serde(default)]
@@ -86,6 +90,7 @@ impl Policy {
             client: PathBuf::new(),
             key,
             operations,
+            kinds: None,
             digests: true,
             sha1: false,
             rate,
@@ -117,11 +122,14 @@ impl Rule {
         self.terms.key.as_ref().is_none_or(|key| key.eq_ignore_ascii_case(fingerprint))
     }
 
-    pub fn check(&self, job: &Job) -> Result<()> {
-        let Terms { operations, digests, sha1, .. } = &self.terms;
+    pub fn check(&self, job: &Job, reading: &Reading) -> Result<()> {
+        let Terms { operations, kinds, digests, sha1, .. } = &self.terms;
+        let other_kind =
+            kinds.as_ref().and_then(|kinds| reading.names().find(|kind| !kinds.contains(kind)));
         let forbidden = match job {
             _ if !operations.contains(&job.usage()) => format!("the operation '{}'", job.usage()),
-            Job::Sign { content: Content::Digest { .. }, .. } if !digests => "bare digests".into(),
+            _ if !digests && reading.is_bare() => "bare digests".into(),
+            _ if let Some(kind) = other_kind => format!("the kind '{kind}'"),
             Job::Sign { hash: Hash::Sha1, .. } if !sha1 => "SHA-1".into(),
             _ => return Ok(()),
         };

@@ -25,7 +25,7 @@ use crate::key::{Share, Usage};
 use crate::party::address::check_address;
 use crate::party::{Group, Identity};
 use crate::random::secret_rng;
-use crate::request::job::{Content, Job};
+use crate::request::job::Job;
 use crate::storage::hex::{Hex, sha256_hex};
 
 /// Who a server is, and where it listens and writes.
@@ -232,13 +232,15 @@ impl Responder {
 
         // The entry goes to disk while the power is computed, and the answer waits for both.
         let record = held.share.record();
-        let verdict = rule
-            .check(&job)
-            .and_then(|()| job.expect_visible(record))
-            .map_err(|error| (403, error));
+        let (verdict, is_bare) = {
+            let reading = job.reading(&held.fingerprint, None);
+            let allowed = rule.check(&job, &reading).and_then(|()| reading.expect_visible(record));
+            (allowed.map_err(|error| (403, error)), reading.is_bare())
+        };
         let verdict = verdict.and_then(|()| job.input(record).map_err(|error| (400, error)));
         let refusal = verdict.as_ref().err().map(|(_, error)| error);
-        let logging = self.log.as_ref().map(|log| log.record(event(rule, held, &job, refusal)));
+        let logging =
+            self.log.as_ref().map(|log| log.record(event(rule, held, &job, is_bare, refusal)));
         let answer = match verdict {
             Ok(x) => {
                 self.raise(caller, held, x, question.proof || record.usage() == Usage::Paillier)
@@ -316,7 +318,7 @@ fn loaded(event: &str, holdings: &Holdings) -> Value {
 }
 
 /// No message is logged, only its digest.
-fn event(rule: &Rule, held: &Held, job: &Job, refusal: Option<&Error>) -> Value {
+fn event(rule: &Rule, held: &Held, job: &Job, is_bare: bool, refusal: Option<&Error>) -> Value {
     let mut event = json!({
         "event": if refusal.is_some() { "refused" } else { "granted" },
         "client": rule.client.name(), "client_key": rule.client.public_key(),
@@ -329,7 +331,7 @@ fn event(rule: &Rule, held: &Held, job: &Job, refusal: Option<&Error>) -> Value 
                 base16ct::lower::encode_string(&digest[..digest.len().min(64)]).into();
             event["hash"] = json!(hash);
             event["padding"] = json!(padding);
-            event["bare"] = matches!(content, Content::Digest { .. }).into();
+            event["bare"] = is_bare.into();
         }
         Job::Decrypt { ciphertext, .. } | Job::Paillier { ciphertext, .. } => {
             event["ciphertext"] = sha256_hex(&ciphertext.0).into()

@@ -6,9 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use zeroize::{Zeroize, Zeroizing};
 
-use super::files::SIZE_LIMIT;
 use super::hex::sha256_hex;
-use super::recognise::{format_name, is_encrypted, kind_of};
+use super::recognise::{format_name, is_encrypted, kind_of, size_limit};
 use super::text;
 use crate::error::{ErrorReason, Result};
 
@@ -25,13 +24,12 @@ pub trait Document: Serialize + DeserializeOwned {
     }
 
     fn to_json(&self) -> Zeroizing<Vec<u8>> {
-        let format = format_name(Self::KIND);
-        let whole =
-            Whole { format, version: self.version(), fields: self, checksum: checksum(self) };
-        let mut json =
-            Zeroizing::new(serde_json::to_vec_pretty(&whole).expect("the fields are plain data"));
-        json.push(b'\n');
-        json
+        with_line_end(serde_json::to_vec_pretty(&Whole::of(self)))
+    }
+
+    /// The same on one line, for a file of many documents.
+    fn to_line(&self) -> Zeroizing<Vec<u8>> {
+        with_line_end(serde_json::to_vec(&Whole::of(self)))
     }
 
     fn from_json(bytes: &[u8]) -> Result<Self> {
@@ -89,6 +87,19 @@ struct Whole<T> {
     #[serde(flatten)]
     fields: T,
     checksum: String,
+}
+
+impl<'a, T: Document> Whole<&'a T> {
+    fn of(fields: &'a T) -> Self {
+        let format = format_name(T::KIND);
+        Self { format, version: fields.version(), fields, checksum: checksum(fields) }
+    }
+}
+
+fn with_line_end(json: serde_json::Result<Vec<u8>>) -> Zeroizing<Vec<u8>> {
+    let mut json = Zeroizing::new(json.expect("the fields are plain data"));
+    json.push(b'\n');
+    json
 }
 
 /// The one field that every version of every format has.
@@ -165,12 +176,15 @@ impl Expected {
 }
 
 pub fn expect_small(kind: &str, bytes: &[u8]) -> Result<()> {
-    match bytes.len() as u64 <= SIZE_LIMIT {
-        true => Ok(()),
-        false => {
-            Err(ErrorReason::OverLimit.error(format!("{} has at most 1 MiB", with_article(kind))))
-        }
+    let limit = size_limit(kind);
+    if bytes.len() as u64 <= limit {
+        return Ok(());
     }
+    Err(ErrorReason::OverLimit.error(format!(
+        "{} has at most {} MiB",
+        with_article(kind),
+        limit >> 20
+    )))
 }
 
 fn with_article(noun: &str) -> String {

@@ -4,6 +4,7 @@ pub mod document;
 pub mod encryption;
 pub mod files;
 pub mod hex;
+pub mod json;
 pub mod pem;
 pub mod recognise;
 pub mod text;

@@ -17,13 +17,28 @@ pub const RECEIPT: &str = "saved.txt";
 /// The name of the file that holds a modulus without a key.
 pub const MODULUS: &str = "modulus.txt";
 
-/// What keys in PEM, and those of python-paillier, age and its plugins, have in them.
-const KEY_MARKS: [&str; 4] = [" KEY-----", "\"DAJ\"", "AGE-SECRET-KEY-", "AGE-PLUGIN-"];
+/// What keys in PEM, and those of OpenPGP, python-paillier, age and its plugins, have in them.
+const KEY_MARKS: [&str; 5] =
+    [" KEY-----", " KEY BLOCK-----", "\"DAJ\"", "AGE-SECRET-KEY-", "AGE-PLUGIN-"];
 
 const KEY_EXTENSIONS: [&str; 4] = ["share", "identity", "p12", "pfx"];
 
 /// The kinds of document that can be made again.
-const REPLACEABLE_KINDS: [&str; 4] = ["request", "partial", "client", "audit shard"];
+const REPLACEABLE_KINDS: [&str; 6] =
+    ["request", "partial", "client", "inbox", "inbox client", "audit shard"];
+
+/// The most bytes in a small file, and so in most documents.
+pub const SIZE_LIMIT: u64 = 1 << 20;
+
+/// The most bytes in a file of `kind`. Some kinds carry what is signed, or grow with each use.
+pub fn size_limit(kind: &str) -> u64 {
+    match kind {
+        "partial" => 8 << 20,
+        "request" => 32 << 20,
+        "record of approvals" | "journal" => 128 << 20,
+        _ => SIZE_LIMIT,
+    }
+}
 
 pub fn format_name(kind: &str) -> String {
     format!("{PREFIX}{kind}")

@@ -2,9 +2,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use biprime::files::Output;
+use biprime::inbox::InboxClient;
 use biprime::service::ClientConfig;
-use biprime::{Group, Identity, KeyRecord, Result};
-use biprime_console::{Answer, Console};
+use biprime::{Client, Group, KeyRecord, Quorum, Result};
+use biprime_console::{Answer, Console, usage};
 
 use crate::secrets::Unlock;
 
@@ -17,8 +18,12 @@ pub enum Command {
 #[derive(clap::Args)]
 pub struct New {
     /// The servers
-    #[arg(long, value_name = "FILE")]
-    group: PathBuf,
+    #[arg(long, value_name = "FILE", required_unless_present = "inbox", requires = "identity")]
+    group: Option<PathBuf>,
+
+    /// In place of servers, the inbox of holders who are people: a folder, or a file from `inbox new`
+    #[arg(long, value_name = "PLACE", conflicts_with = "group")]
+    inbox: Option<PathBuf>,
 
     /// The key record
     #[arg(long, value_name = "FILE")]
@@ -26,7 +31,7 @@ pub struct New {
 
     /// The client's secret identity. Only its path is written
     #[arg(long, value_name = "FILE")]
-    identity: PathBuf,
+    identity: Option<PathBuf>,
 
     /// The key's certificate, for programs that look for one on the token; in PEM, with its chain
     #[arg(long, value_name = "FILE")]
@@ -36,9 +41,9 @@ pub struct New {
     #[arg(long, default_value = "biprime")]
     label: String,
 
-    /// Give a server up that has not answered in this many seconds
-    #[arg(long, value_name = "S", default_value_t = 10)]
-    timeout: u64,
+    /// Give up after this many seconds [default: 10 for servers, and a day for an inbox]
+    #[arg(long, value_name = "S")]
+    timeout: Option<u64>,
 
     /// Where the file goes
     #[arg(long, value_name = "FILE")]
@@ -51,17 +56,34 @@ pub struct New {
 pub fn run(Command::New(new): &Command, console: &Console) -> Result<Answer> {
     console.reserve(&new.out)?;
     Output::public(&new.out)?;
-    let config =
-        ClientConfig::new(Group::load(&new.group)?, KeyRecord::load(&new.key)?, &new.identity)?;
-    let config = config.with_label(&new.label)?.with_timeout(Duration::from_secs(new.timeout))?;
-    let config = new.certificate.iter().try_fold(config, ClientConfig::with_certificates)?;
-    // An encrypted identity need not be opened for this.
-    if !config.is_locked()? {
-        Identity::load(config.identity(), &new.unlock.keyring()?)?;
+    let record = KeyRecord::load(&new.key)?;
+    let timeout = new.timeout.map(Duration::from_secs);
+    let client = match (&new.inbox, &new.group, &new.identity) {
+        (Some(place), _, identity) => {
+            let config =
+                InboxClient::new(place, record, identity.as_deref())?.with_label(&new.label)?;
+            let config = timeout.into_iter().try_fold(config, InboxClient::with_timeout)?;
+            Client::Inbox(new.certificate.iter().try_fold(config, InboxClient::with_certificates)?)
+        }
+        (None, Some(group), Some(identity)) => {
+            let config =
+                ClientConfig::new(Group::load(group)?, record, identity)?.with_label(&new.label)?;
+            let config = timeout.into_iter().try_fold(config, ClientConfig::with_timeout)?;
+            Client::Service(
+                new.certificate.iter().try_fold(config, ClientConfig::with_certificates)?,
+            )
+        }
+        _ => return Err(usage("give --inbox, or --group and --identity")),
+    };
+    // This calls nobody. An encrypted identity need not be opened for it.
+    if !client.is_locked()? {
+        Quorum::from_client(&client, &new.unlock.keyring()?, "")?;
     }
-    config.save(&new.out)?;
-    Ok(match new.out.as_os_str() == "-" {
-        true => Answer::default(),
-        false => Answer::default().line(format!("Wrote {}", new.out.display())).client(&config),
+    client.save(&new.out)?;
+    let answer = Answer::default().line(format!("Wrote {}", new.out.display()));
+    Ok(match client {
+        Client::Service(config) if new.out.as_os_str() != "-" => answer.client(&config),
+        Client::Inbox(config) if new.out.as_os_str() != "-" => answer.inbox_client(&config),
+        _ => Answer::default(),
     })
 }

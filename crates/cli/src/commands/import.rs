@@ -8,7 +8,7 @@ use crate::secrets::Lock;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The private key: PKCS #1, PKCS #8, PKCS #12, OpenSSH's format, a JWK, or python-paillier's JSON
+    /// The private key: PKCS #1, PKCS #8, PKCS #12, OpenSSH's format, OpenPGP's, a JWK, or python-paillier's JSON
     #[arg(long, value_name = "FILE")]
     key: PathBuf,
 
@@ -44,6 +44,12 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
     let protection = arguments.lock.protection("the shares", false)?;
     let files = KeyFolder::prepare(&arguments.out)?.protection(protection.clone()).save(&key)?;
     warn("this key was whole, and any copy of it still works without a quorum");
+    if let Some(fingerprint) = key.record.openpgp_fingerprint() {
+        warn(format!(
+            "only the OpenPGP key {fingerprint} was split. If that is a subkey, keep the secret of its primary key, \
+             which alone can extend or revoke it"
+        ));
+    }
     let heading = format!("Split the key into {}", arguments.out.display());
     Ok(Answer::default()
         .line(heading)

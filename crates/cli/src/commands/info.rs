@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
+use biprime::files::Output;
 use biprime::{CeremonyRecord, Group, Inspected, KeyRecord, Result, Trusted, inspect};
-use biprime_console::{Answer, warn_of};
+use biprime_console::{Answer, Console, usage, warn_of};
 use serde_json::json;
 
 use crate::secrets::Unlock;
@@ -19,11 +20,15 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     group: Option<PathBuf>,
 
+    /// Write all that a request would sign to this file
+    #[arg(long, value_name = "FILE")]
+    extract: Option<PathBuf>,
+
     #[command(flatten)]
     unlock: Unlock,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Answer> {
+pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
     let record = arguments.key.as_ref().map(KeyRecord::load).transpose()?;
     let group = arguments.group.as_ref().map(Group::load).transpose()?;
     let mut trusted = Trusted::default();
@@ -34,7 +39,17 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
             .line(format!("{}: {what}", arguments.file.display()))
             .fields(json!({ "kind": kind }))
     };
-    Ok(match inspect(&arguments.file, &arguments.unlock.keyring()?, trusted)? {
+    let found = inspect(&arguments.file, &arguments.unlock.keyring()?, trusted)?;
+    if let Some(path) = &arguments.extract {
+        console.reserve(path)?;
+        let contents = contents(&found).map_err(|error| error.about(arguments.file.display()))?;
+        Output::public(path)?.write(&contents)?;
+        if path.as_os_str() == "-" {
+            return Ok(Answer::default());
+        }
+    }
+    let is_checked = record.is_some();
+    Ok(match found {
         Inspected::Share(share) => {
             heading("share", &format!("the secret share of party {}", share.party()))
                 .fields(json!({ "party": share.party(), "valid": true }))
@@ -54,14 +69,29 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
         Inspected::Identity(card) => heading("identity", "a secret identity").card(&card),
         Inspected::Card(card) => heading("card", "a party's card, which is public").card(&card),
         Inspected::Group(group) => heading("group", "a group, which is public").group(&group),
-        Inspected::Request(request) => {
-            let answer = heading("request", "a request")
-                .fields(json!({ "request": request.id(), "shown": request.describe() }));
-            request
-                .describe()
-                .into_iter()
-                .fold(answer, |answer, (label, value)| answer.row(label, value))
+        Inspected::Request(request) => heading("request", "a request").request(&request),
+        Inspected::Approvals(approvals) => {
+            let parties: Vec<String> = approvals.parties().iter().map(|party| format!("party {party}")).collect();
+            let check = if is_checked { "every holder's proof is good" } else { "NONE: give --key" };
+            heading("record of approvals", "a record of who approved")
+                .request(&approvals.request()?)
+                .row("approved by", parties.join(", "))
+                .row("check", check)
+                .fields(json!({ "approved": approvals.parties(), "valid": is_checked.then_some(true) }))
         }
+        Inspected::Refusal(refusal) => heading("refusal", &format!("a refusal of party {}", refusal.party()))
+            .row("request", refusal.request_id())
+            .row("note", refusal.note())
+            .fields(json!({ "party": refusal.party(), "request": refusal.request_id(), "note": refusal.note() })),
+        Inspected::Journal(journal) => {
+            let answer = heading("journal", "a holder's journal").fields(json!({ "decisions": journal.decisions() }));
+            journal.decisions().iter().fold(answer, |answer, one| {
+                let verdict = if one.approved { "approved" } else { "declined" };
+                answer.row(verdict, format!("{} {} {}", one.time, one.request, one.summary))
+            })
+        }
+        Inspected::InboxAddress(address) => heading("inbox", "where an inbox is served").card(address.server()),
+        Inspected::InboxClient(config) => heading("inbox client", "a client of an inbox").inbox_client(&config),
         Inspected::Partial(partial) => {
             heading("partial", &format!("a partial of party {}", partial.party()))
                 .row("request", partial.request_id())
@@ -81,6 +111,14 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
         }
         _ => heading("other", "one of biprime's files"),
     })
+}
+
+fn contents(found: &Inspected) -> Result<Vec<u8>> {
+    match found {
+        Inspected::Request(request) => request.contents(),
+        Inspected::Approvals(approvals) => approvals.request()?.contents(),
+        _ => Err(usage("--extract takes a request, or a record of approvals")),
+    }
 }
 
 /// A damaged ceremony record beside a file is no fault of that file.

@@ -6,6 +6,7 @@ use biprime_console::{Answer, tell, usage, warn};
 use serde_json::json;
 
 use crate::secrets::Unlock;
+use crate::signals::reloads;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("clients").required(true).multiple(true))]
@@ -95,21 +96,6 @@ pub fn run(arguments: &Arguments) -> Result<Answer> {
         }
     }
     Ok(Answer::default().line("Stopped"))
-}
-
-/// Waits for each request to reload, and ends with one to stop.
-#[cfg(unix)]
-fn reloads() -> std::io::Result<impl Iterator<Item = ()>> {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM])?;
-    Ok(std::iter::from_fn(move || signals.forever().next().filter(|&one| one == SIGHUP).map(drop)))
-}
-
-#[cfg(not(unix))]
-fn reloads() -> std::result::Result<impl Iterator<Item = ()>, ctrlc::Error> {
-    let (stop, stopped) = std::sync::mpsc::channel();
-    ctrlc::set_handler(move || _ = stop.send(()))?;
-    Ok(std::iter::from_fn(move || stopped.recv().ok().and(None)))
 }
 
 impl Arguments {

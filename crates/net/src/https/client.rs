@@ -50,6 +50,7 @@ struct Route {
     address: String,
     connector: TlsConnector,
     backlog: Arc<Semaphore>,
+    body_limit: usize,
     /// The last attempt to connect, and when it ended.
     connection: Mutex<Option<(Instant, Connection)>>,
 }
@@ -57,12 +58,18 @@ struct Route {
 impl Client {
     /// Starts one thread, and connects to nobody yet.
     pub fn new(key: &SigningKey, servers: &[Member]) -> io::Result<Self> {
+        Self::with_limit(key, servers, BODY_LIMIT)
+    }
+
+    /// The same, for replies of up to `body_limit` bytes.
+    pub fn with_limit(key: &SigningKey, servers: &[Member], body_limit: usize) -> io::Result<Self> {
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let route = |server: &Member| Route {
             address: server.address.clone(),
             connector: tls::connector(key, server.key),
             backlog: Semaphore::new(BACKLOG).into(),
+            body_limit,
             connection: Mutex::default(),
         };
         let servers = servers.iter().map(route).map(Arc::new).collect();
@@ -110,7 +117,8 @@ impl Route {
             match sender.send_request(request).await {
                 Ok(response) => {
                     let status = response.status().as_u16();
-                    let body = read_body(response.into_body(), BODY_LIMIT).await.map_err(absent)?;
+                    let body =
+                        read_body(response.into_body(), self.body_limit).await.map_err(absent)?;
                     let body = body.ok_or_else(|| absent("its answer is too long"))?;
                     return Ok(Reply { status, body });
                 }

@@ -15,7 +15,7 @@ pub use certificate::certificate;
 pub use client::{Client, Fault};
 pub use server::{Application, Server};
 
-/// No body is longer, in either direction.
+/// No body is longer, in either direction, unless a client and an application choose otherwise.
 pub const BODY_LIMIT: usize = 1 << 20;
 
 /// Requests at once on one connection.
@@ -29,7 +29,7 @@ pub struct Call {
     pub method: String,
     /// Without the query.
     pub path: String,
-    /// At most [`BODY_LIMIT`] bytes.
+    /// At most [`Application::BODY_LIMIT`] bytes.
     pub body: Vec<u8>,
 }
 
@@ -37,7 +37,7 @@ pub struct Call {
 pub struct Reply {
     /// The HTTP status.
     pub status: u16,
-    /// At most [`BODY_LIMIT`] bytes. JSON, if it starts with a brace.
+    /// JSON, if it starts with a brace.
     pub body: Vec<u8>,
 }
 

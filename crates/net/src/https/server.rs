@@ -37,12 +37,15 @@ const MAX_CONNECTIONS: usize = 640;
 const CONNECTIONS_FOR_CLIENT: usize = 128;
 const REQUESTS_FOR_CLIENT: usize = 512;
 
-/// For a handshake, for a request's head, for its body, and for an answer to a ping.
+/// For a handshake, for a request's head, for each MiB of its body, and for an answer to a ping.
 const PATIENCE: Duration = Duration::from_secs(10);
 const ANSWER_TIME: Duration = Duration::from_secs(60);
 
 /// What a [`Server`] serves.
 pub trait Application: Send + Sync + 'static {
+    /// The most bytes in a request's body.
+    const BODY_LIMIT: usize = BODY_LIMIT;
+
     /// Whether the holder of `key` may connect.
     fn admits(&self, key: &VerifyingKey) -> bool;
 
@@ -240,12 +243,13 @@ impl<A: Application> Shared<A> {
             return Reply::error(503, "too many requests are under way");
         };
         let (head, body) = request.into_parts();
-        let limit = if caller.is_some() { BODY_LIMIT } else { 0 };
+        let limit = if caller.is_some() { A::BODY_LIMIT } else { 0 };
         let too_large = || Reply::error(413, format!("a body has at most {limit} bytes"));
         if body.size_hint().lower() > limit as u64 {
             return too_large();
         }
-        let body = match timeout(PATIENCE, read_body(body, limit)).await {
+        let patience = PATIENCE * (1 + (body.size_hint().lower() / BODY_LIMIT as u64) as u32);
+        let body = match timeout(patience, read_body(body, limit)).await {
             Ok(Ok(Some(body))) => body,
             Ok(Ok(None)) => return too_large(),
             Ok(Err(_)) => return Reply::error(400, "the body broke off"),

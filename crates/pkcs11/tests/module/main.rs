@@ -27,6 +27,8 @@ macro_rules! call {
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod wiping;
 
+mod public;
+
 /// The module's state belongs to the process, so its parts cannot be tests of their own.
 #[test]
 fn the_module_keeps_to_the_standard() {
@@ -37,6 +39,8 @@ fn the_module_keeps_to_the_standard() {
     attributes(&world);
     queries_reach_no_server(&world);
     signatures(&world);
+    public::digests_and_randomness(&world);
+    public::verification(&world);
     refusals(&world);
     decryption(&world);
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
@@ -125,7 +129,10 @@ fn lists_and_initialisation(world: &World) {
         call!(world, C_GetSlotList(1, null_mut(), &mut count)),
         CKR_CRYPTOKI_NOT_INITIALIZED
     );
-    assert_eq!(call!(world, C_Initialize(null_mut())), CKR_OK);
+    // As GnuTLS does.
+    let flags = CKF_OS_LOCKING_OK | CKF_LIBRARY_CANT_CREATE_OS_THREADS;
+    let mut arguments = CK_C_INITIALIZE_ARGS { flags, ..Default::default() };
+    assert_eq!(call!(world, C_Initialize((&raw mut arguments).cast())), CKR_OK);
     assert_eq!(call!(world, C_Initialize(null_mut())), CKR_CRYPTOKI_ALREADY_INITIALIZED);
     assert_eq!(
         (call!(world, C_GetSlotList(1, slots.as_mut_ptr(), &mut count)), count),
@@ -136,7 +143,9 @@ fn lists_and_initialisation(world: &World) {
         (CKR_OK, [0, 1, 2])
     );
     assert_eq!(call!(world, C_GetSlotList(1, null_mut(), null_mut())), CKR_ARGUMENTS_BAD);
-    assert_eq!(call!(world, C_GetTokenInfo(3, &mut CK_TOKEN_INFO::default())), CKR_SLOT_ID_INVALID);
+    assert_eq!((call!(world, C_GetSlotList(0, null_mut(), &mut count)), count), (CKR_OK, 4));
+    let token_info = |slot| call!(world, C_GetTokenInfo(slot, &mut CK_TOKEN_INFO::default()));
+    assert_eq!([3, 4].map(token_info), [CKR_TOKEN_NOT_PRESENT, CKR_SLOT_ID_INVALID]);
     assert_eq!(call!(world, C_GetTokenInfo(0, null_mut())), CKR_ARGUMENTS_BAD);
     assert_eq!(call!(world, C_DestroyObject(1, 1)), CKR_FUNCTION_NOT_SUPPORTED);
 
@@ -415,8 +424,26 @@ fn pins(world: &World) {
         [CKR_PIN_INCORRECT, CKR_PIN_INCORRECT, CKR_OK, CKR_USER_ALREADY_LOGGED_IN]
     );
     assert!(signs_well(world, session));
+
+    // A private object's handle dies at logout, and does not come back.
+    assert_eq!([call!(world, C_Logout(session)), log_in(PIN)], [CKR_OK; 2]);
+    assert_eq!(
+        sign(world, session, plain(CKM_SHA256_RSA_PKCS), MESSAGE),
+        Err(CKR_KEY_HANDLE_INVALID)
+    );
+    let mut found = [0; 2];
+    assert_eq!(call!(world, C_FindObjectsInit(session, null_mut(), 0)), CKR_OK);
+    assert_eq!(call!(world, C_FindObjects(session, found.as_mut_ptr(), 2, &mut 0)), CKR_OK);
+    assert_eq!(
+        call!(world, C_SignInit(session, &mut plain(CKM_SHA256_RSA_PKCS), found[0])),
+        CKR_OK
+    );
+    assert_eq!(found[1], 2);
     assert_eq!(call!(world, C_CloseSession(session)), CKR_OK);
-    assert!(!signs_well(world, open(world, 2)));
+    assert_eq!(
+        sign(world, open(world, 2), plain(CKM_SHA256_RSA_PKCS), MESSAGE),
+        Err(CKR_USER_NOT_LOGGED_IN)
+    );
 }
 
 /// Children are forked while other threads sign, and so hold the module's locks.

@@ -11,7 +11,8 @@ use openssl::pkey::{PKey, Public};
 
 pub const PIN: &str = "pässword";
 
-/// Slot 0 signs, slot 1 decrypts, and slot 2 signs with slot 0's key behind a PIN.
+/// Slot 0 signs, slot 1 decrypts, and slot 2 signs with slot 0's key behind a PIN. The file
+/// of slot 3 is no client's.
 pub struct World {
     pub keys: [PKey<Public>; 2],
     pub servers: Vec<Server>,
@@ -51,7 +52,8 @@ impl World {
         let files = [(0, "plain.identity"), (1, "plain.identity"), (0, "locked.identity")]
             .into_iter()
             .enumerate()
-            .map(client);
+            .map(client)
+            .chain([folder.path().join("plain.card")]);
         unsafe { std::env::set_var("BIPRIME_CLIENT", std::env::join_paths(files).unwrap()) };
 
         let serve = |(index, identity): (usize, Identity)| {

@@ -2,7 +2,7 @@
 
 use zeroize::Zeroizing;
 
-use super::{WholeKey, asn1, jwk, not_rsa, only_public};
+use super::{WholeKey, asn1, jwk, not_rsa, only_public, openpgp};
 use crate::error::{Error, ErrorReason, Result};
 use crate::storage::encryption::{Passphrases, openssh};
 use crate::storage::recognise::kind_of;
@@ -31,7 +31,10 @@ const FOREIGN_MARKS: [(&str, &str); 5] = [
         "BEGIN SSH2 ENCRYPTED PRIVATE KEY",
         "this is the format of ssh.com; convert it with `ssh-keygen -i -f FILE`",
     ),
-    ("-----BEGIN PGP ", "this is an OpenPGP file, which cannot be imported"),
+    (
+        "-----BEGIN PGP ",
+        "this OpenPGP file is no secret key; export one with `gpg --export-secret-keys`",
+    ),
     ("<RSAKeyValue", "this is a key in the XML of .NET; export it as PKCS #8 or PKCS #12"),
     ("AGE-SECRET-KEY-", "this is a key of age, and only RSA keys can be split"),
 ];
@@ -42,6 +45,9 @@ pub fn read(bytes: &[u8], passphrases: &Passphrases, name: &str) -> Result<Whole
     let json = serde_json::from_str(&text);
     if let (Ok(json), None) = (&json, kind_of(&text)) {
         return jwk::read(json);
+    }
+    if text.contains(openpgp::ARMOR) || openpgp::is_binary(bytes) {
+        return openpgp::read(bytes, passphrases, name);
     }
     if text.contains("Proc-Type: 4,ENCRYPTED") {
         return Err(ErrorReason::Unsupported

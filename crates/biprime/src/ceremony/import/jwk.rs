@@ -28,10 +28,17 @@ pub fn read(json: &Value) -> Result<WholeKey> {
             kind: Kind::Rsa,
             secret: number(key, "d")?,
             purpose: Purpose::of(key),
+            openpgp_created: None,
         }),
         Some("DAJ") => {
             let (public, kind, secret) = paillier::read_private(key)?;
-            Ok(WholeKey { public, kind, secret, purpose: Purpose::default() })
+            Ok(WholeKey {
+                public,
+                kind,
+                secret,
+                purpose: Purpose::default(),
+                openpgp_created: None,
+            })
         }
         Some(other) => Err(not_rsa(other.escape_debug().to_string())),
         None => Err(ErrorReason::WrongKindOfFile.error("this JSON is not one RSA or Paillier key")),

@@ -3,6 +3,7 @@
 mod asn1;
 mod forms;
 mod jwk;
+mod openpgp;
 mod pbe;
 mod pkcs12;
 mod unencrypted;
@@ -21,7 +22,7 @@ use crate::storage::{Keyring, files};
 
 /// Splits the private key in a file among `parties`.
 ///
-/// It may be PKCS #1, PKCS #8, PKCS #12 or OpenSSH's format, also encrypted; a JWK; or
+/// It may be PKCS #1, PKCS #8, PKCS #12, OpenSSH's format or OpenPGP's, also encrypted; a JWK; or
 /// python-paillier's JSON. Of `options`, all but the length and the method count. Any quorum from 2
 /// to `parties` will do. A JWK that names its use decides the usage, unless `options` does, and then
 /// the two must agree.
@@ -34,7 +35,7 @@ pub fn import(
     let path = path.as_ref();
     let committee = options.committee(parties)?;
     keyring.parse(path, |bytes| {
-        let WholeKey { public, kind, secret, purpose } =
+        let WholeKey { public, kind, secret, purpose, openpgp_created } =
             forms::read(bytes, &keyring.passphrases, &files::name(path))?;
         let options = options.clone().usage(purpose.decide(options.chosen_usage())?);
         let bits = public.bits();
@@ -61,7 +62,8 @@ pub fn import(
             ErrorReason::Damaged
                 .error("this key is damaged: its private part does not fit its public part")
         })?;
-        let record = KeyRecord::new(key, options.usage, None, options.refuse_digests);
+        let record = KeyRecord::new(key, options.usage, None, options.refuse_digests)
+            .with_openpgp_created(openpgp_created);
         let shares = shares.into_iter().map(|share| Share::new(record.clone(), share)).collect();
         Ok(NewKey::new(record, shares, Default::default()))
     })
@@ -73,6 +75,7 @@ struct WholeKey {
     kind: Kind,
     secret: Nat,
     purpose: jwk::Purpose,
+    openpgp_created: Option<u32>,
 }
 
 impl WholeKey {
@@ -83,6 +86,7 @@ impl WholeKey {
             kind: Kind::Rsa,
             secret: Nat::from_be_bytes(secret),
             purpose: jwk::Purpose::default(),
+            openpgp_created: None,
         })
     }
 }

@@ -2,8 +2,9 @@
 
 use x509_parser::prelude::{FromDer, TbsCertificate};
 
-use super::{Description, Kind, RawKey, Recognised, Subject, x509};
+use super::{Assembly, Description, Kind, Recognised, RequestKind, Subject, x509};
 use crate::error::Result;
+use crate::request::job::Wrapping;
 use crate::storage::hex::sha256_hex;
 
 struct Certificate<'a> {
@@ -18,6 +19,10 @@ pub fn recognise(subject: Subject) -> Option<Recognised> {
 }
 
 impl Kind for Certificate<'_> {
+    fn name(&self) -> RequestKind {
+        RequestKind::Certificate
+    }
+
     fn describe(&self) -> Description {
         let certificate = &self.parsed;
         let start = x509::date_of(certificate.validity.not_before);
@@ -31,11 +36,13 @@ impl Kind for Certificate<'_> {
             ("its key", format!("sha256 {}", sha256_hex(certificate.subject_pki.raw))),
         ];
         lines.extend(certificate.extensions().iter().filter_map(x509::describe_extension));
+        lines.extend(super::expiry_warning(x509::seconds(certificate.validity.not_after)));
         lines
     }
 
-    fn assemble(&self, result: &[u8], _: &RawKey) -> Result<Vec<u8>> {
-        x509::assemble(x509::CERTIFICATE, self.signed, result)
+    fn assemble(&self, assembly: &Assembly) -> Option<Result<Vec<u8>>> {
+        matches!(assembly.wrapping, Wrapping::X509 { .. })
+            .then(|| x509::assemble(x509::CERTIFICATE, self.signed, assembly.result))
     }
 }
 

@@ -2,8 +2,9 @@
 
 use x509_parser::prelude::{FromDer, X509CertificationRequestInfo};
 
-use super::{Description, Kind, RawKey, Recognised, Subject, x509};
+use super::{Assembly, Description, Kind, Recognised, RequestKind, Subject, x509};
 use crate::error::Result;
+use crate::request::job::Wrapping;
 use crate::storage::hex::sha256_hex;
 
 struct CertificateRequest<'a> {
@@ -18,6 +19,10 @@ pub fn recognise(subject: Subject) -> Option<Recognised> {
 }
 
 impl Kind for CertificateRequest<'_> {
+    fn name(&self) -> RequestKind {
+        RequestKind::CertificateRequest
+    }
+
     fn describe(&self) -> Description {
         let request = &self.parsed;
         let mut lines = vec![
@@ -30,7 +35,8 @@ impl Kind for CertificateRequest<'_> {
         lines
     }
 
-    fn assemble(&self, result: &[u8], _: &RawKey) -> Result<Vec<u8>> {
-        x509::assemble(x509::REQUEST, self.signed, result)
+    fn assemble(&self, assembly: &Assembly) -> Option<Result<Vec<u8>>> {
+        matches!(assembly.wrapping, Wrapping::X509 { .. } | Wrapping::CertificateRequest)
+            .then(|| x509::assemble(x509::REQUEST, self.signed, assembly.result))
     }
 }

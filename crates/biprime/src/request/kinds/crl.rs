@@ -2,8 +2,9 @@
 
 use x509_parser::prelude::{FromDer, RevokedCertificate, TbsCertList};
 
-use super::{Description, Kind, RawKey, Recognised, Subject, x509};
+use super::{Assembly, Description, Kind, Recognised, RequestKind, Subject, x509};
 use crate::error::Result;
+use crate::request::job::Wrapping;
 
 struct Crl<'a> {
     signed: &'a [u8],
@@ -17,6 +18,10 @@ pub fn recognise(subject: Subject) -> Option<Recognised> {
 }
 
 impl Kind for Crl<'_> {
+    fn name(&self) -> RequestKind {
+        RequestKind::Crl
+    }
+
     fn describe(&self) -> Description {
         let list = &self.parsed;
         let start = x509::date_of(list.this_update);
@@ -29,11 +34,13 @@ impl Kind for Crl<'_> {
             ("revoked", format!("{} certificates {}", serials.len(), serials.join(", "))),
         ];
         lines.extend(list.extensions().iter().filter_map(x509::describe_extension));
+        lines.extend(list.next_update.map(x509::seconds).and_then(super::expiry_warning));
         lines
     }
 
-    fn assemble(&self, result: &[u8], _: &RawKey) -> Result<Vec<u8>> {
-        x509::assemble(x509::CRL, self.signed, result)
+    fn assemble(&self, assembly: &Assembly) -> Option<Result<Vec<u8>>> {
+        matches!(assembly.wrapping, Wrapping::X509 { .. })
+            .then(|| x509::assemble(x509::CRL, self.signed, assembly.result))
     }
 }
 

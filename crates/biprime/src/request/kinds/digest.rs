@@ -1,7 +1,6 @@
 //! A digest whose message the request does not carry.
 
-use super::{Description, Kind, RawKey, Recognised, Subject};
-use crate::error::Result;
+use super::{Description, Kind, Recognised, RequestKind, Subject};
 
 struct Digest {
     is_seen: bool,
@@ -13,15 +12,15 @@ pub fn recognise(subject: Subject) -> Option<Recognised> {
 }
 
 impl Kind for Digest {
+    fn name(&self) -> RequestKind {
+        RequestKind::Digest
+    }
+
     fn describe(&self) -> Description {
         let what = match self.is_seen {
             true => "a large file, of which you have a copy",
             false => "a BARE DIGEST: it could stand for anything, a CA certificate too",
         };
         vec![("sign", what.into())]
-    }
-
-    fn assemble(&self, result: &[u8], _: &RawKey) -> Result<Vec<u8>> {
-        Ok(result.to_vec())
     }
 }

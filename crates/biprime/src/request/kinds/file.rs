@@ -1,32 +1,34 @@
 //! Bytes that are of no other kind.
 
-use super::{Description, Kind, RawKey, Recognised, Subject};
-use crate::error::{ErrorReason, Result};
+use super::{Description, File, Kind, Recognised, RequestKind, Subject, WARNING};
+use crate::storage::text::as_plain;
 
-struct File<'a>(&'a [u8]);
+struct Plain<'a>(&'a [u8]);
 
 pub fn recognise(subject: Subject) -> Option<Recognised> {
-    Some(Box::new(File(subject.bytes()?)))
+    Some(Box::new(Plain(subject.bytes()?)))
 }
 
-impl Kind for File<'_> {
+impl Kind for Plain<'_> {
+    fn name(&self) -> RequestKind {
+        RequestKind::File
+    }
+
     fn describe(&self) -> Description {
-        let bytes = self.0;
-        let start = String::from_utf8_lossy(&bytes[..bytes.len().min(120)]).into_owned();
-        let mut lines =
-            vec![("sign", format!("a file of {} bytes", bytes.len())), ("it starts", start)];
-        // Another parser may accept what ours does not.
-        if matches!(bytes, [0x30 | 0x3f, ..]) && str::from_utf8(bytes).is_err() {
-            lines.push((
-                "WARNING",
-                "it starts like a certificate, but cannot be read as one".into(),
-            ));
-        }
+        let warning = match self.0 {
+            bytes if as_plain(bytes).is_some() => None,
+            // Another parser may accept what ours does not.
+            [0x30 | 0x3f, ..] => Some("it starts like a certificate, but cannot be read as one"),
+            _ => Some(
+                "it is binary, of no known kind; some program may take it for more than a file",
+            ),
+        };
+        let mut lines = vec![("sign", format!("a file of {} bytes", self.0.len()))];
+        lines.extend(warning.map(|warning| (WARNING, warning.into())));
         lines
     }
 
-    fn assemble(&self, _: &[u8], _: &RawKey) -> Result<Vec<u8>> {
-        Err(ErrorReason::WrongRequest
-            .error("the request holds no token, certificate, CRL or request for one"))
+    fn file(&self) -> Option<File<'_>> {
+        Some(File::Whole(self.0))
     }
 }

@@ -2,7 +2,7 @@
 
 use biprime_threshold::oaep;
 
-use super::{Description, Kind, RawKey, Recognised, Subject};
+use super::{Assembly, Description, Kind, Recognised, RequestKind, Subject};
 use crate::error::Result;
 use crate::key::Hash;
 use crate::request::job::{Job, decryption_failed};
@@ -28,15 +28,19 @@ pub fn recognise(subject: Subject) -> Option<Recognised> {
 }
 
 impl Kind for Ciphertext<'_> {
+    fn name(&self) -> RequestKind {
+        RequestKind::Oaep
+    }
+
     fn describe(&self) -> Description {
         let what = "a ciphertext; unless you know its hash, it could be ANY message to this key";
         vec![("decrypt", what.into()), ("its sha256", sha256_hex(self.bytes))]
     }
 
-    fn assemble(&self, result: &[u8], _: &RawKey) -> Result<Vec<u8>> {
-        let message =
-            oaep::unpad(self.hash.function(), self.mgf_hash.function(), self.label, result);
+    fn assemble(&self, assembly: &Assembly) -> Option<Result<Vec<u8>>> {
+        let hash = self.hash.function();
+        let message = oaep::unpad(hash, self.mgf_hash.function(), self.label, assembly.result);
         // Moved, so that no copy is left unwiped.
-        message.map(|mut message| std::mem::take(&mut *message)).ok_or_else(decryption_failed)
+        Some(message.map(|mut message| std::mem::take(&mut *message)).ok_or_else(decryption_failed))
     }
 }

@@ -2,7 +2,7 @@
 
 use biprime_math::Nat;
 
-use super::{Description, Kind, RawKey, Recognised, Subject};
+use super::{Assembly, Description, Kind, Recognised, RequestKind, Subject};
 use crate::error::Result;
 use crate::key::paillier::{fingerprint, number};
 use crate::request::job::Job;
@@ -19,13 +19,18 @@ pub fn recognise(subject: Subject) -> Option<Recognised> {
 }
 
 impl Kind for Number<'_> {
+    fn name(&self) -> RequestKind {
+        RequestKind::Paillier
+    }
+
     fn describe(&self) -> Description {
         let what = "a Paillier number; check that it is the sum that you expect, not one entry";
         vec![("decrypt", what.into()), ("ciphertext", fingerprint(&self.ciphertext.number()))]
     }
 
-    fn assemble(&self, result: &[u8], key: &RawKey) -> Result<Vec<u8>> {
-        let number = number::decode(&Nat::from_be_bytes(result), self.exponent, &key.modulus)?;
-        Ok(format!("{number}\n").into_bytes())
+    fn assemble(&self, assembly: &Assembly) -> Option<Result<Vec<u8>>> {
+        let encoded = Nat::from_be_bytes(assembly.result);
+        let number = number::decode(&encoded, self.exponent, &assembly.key.0.modulus);
+        Some(number.map(|number| format!("{number}\n").into_bytes()))
     }
 }

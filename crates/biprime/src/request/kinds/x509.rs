@@ -1,7 +1,6 @@
 //! What certificates, CRLs and certificate requests have in common.
 
 use std::net::IpAddr;
-use std::time::{Duration, UNIX_EPOCH};
 
 use der::asn1::{AnyRef, BitStringRef};
 use der::oid::db::rfc5912::SHA_256_WITH_RSA_ENCRYPTION;
@@ -12,6 +11,7 @@ use x509_parser::prelude::{
     X509CertificationRequestInfo, X509Extension,
 };
 
+use crate::clock::{LAST_SECOND, date};
 use crate::error::{Error, ErrorReason, Result};
 use crate::storage::pem;
 
@@ -22,9 +22,6 @@ pub const REQUEST: &str = "CERTIFICATE REQUEST";
 /// The one algorithm that an authority signs with.
 pub const ALGORITHM: AlgorithmIdentifierRef =
     AlgorithmIdentifierRef { oid: SHA_256_WITH_RSA_ENCRYPTION, parameters: Some(AnyRef::NULL) };
-
-/// The last second of the year 9999, after which RFC 3339 has no dates.
-const LAST_SECOND: i64 = 253_402_300_799;
 
 /// The `signed` part with its `signature`, in PEM. That part is copied, and never encoded anew.
 pub fn assemble(label: &str, signed: &[u8], signature: &[u8]) -> Result<Vec<u8>> {
@@ -44,12 +41,7 @@ pub fn unencodable(cause: der::Error) -> Error {
 
 /// Since 1970.
 pub fn seconds(time: ASN1Time) -> u64 {
-    time.timestamp().clamp(0, LAST_SECOND).cast_unsigned()
-}
-
-/// In RFC 3339.
-pub fn date(seconds: u64) -> String {
-    humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds)).to_string()
+    time.timestamp().clamp(0, LAST_SECOND.cast_signed()).cast_unsigned()
 }
 
 pub fn date_of(time: ASN1Time) -> String {

@@ -65,6 +65,13 @@ impl Keyring {
         Ok(self)
     }
 
+    /// A keyring of one reply key.
+    pub(crate) fn of_reply_key(secret: &str) -> Result<Self> {
+        let identities =
+            Identities::read(secret.as_bytes(), &Passphrases::default(), "the reply key")?;
+        Ok(Self { identities, ..Self::default() })
+    }
+
     /// Where no known passphrase fits, asks `prompt` up to three times, with the file's name.
     pub fn prompt(
         mut self,

@@ -8,6 +8,7 @@ mod exposure;
 mod folder;
 mod guard;
 mod read;
+mod reference;
 mod staged;
 mod write;
 
@@ -16,10 +17,13 @@ pub use exposure::on_exposed_secret;
 pub(crate) use folder::{make_folder, unusable};
 pub(crate) use guard::FileId;
 pub use guard::guard_inputs;
-pub(crate) use read::{SIZE_LIMIT, name, parse, seekable};
+pub(crate) use read::{name, parse, seekable};
 pub use read::{open, read};
+pub(crate) use reference::{absolute, refer, resolve};
 pub(crate) use staged::{Access, Staged, sync_folder, unwritable};
 pub use write::Output;
+
+use super::recognise::SIZE_LIMIT;
 
 fn is_standard_stream(path: &std::path::Path) -> bool {
     path.as_os_str() == "-"

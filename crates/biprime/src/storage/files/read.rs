@@ -7,24 +7,33 @@ use zeroize::Zeroizing;
 
 use super::{guard, is_standard_stream};
 use crate::error::{Error, ErrorReason, Result};
-
-/// The most bytes in a small file, and so in a document.
-pub(crate) const SIZE_LIMIT: u64 = 1 << 20;
+use crate::storage::recognise::{SIZE_LIMIT, kind_of, size_limit};
+use crate::storage::text;
 
 /// Opens a file of any size as a stream.
 pub fn open(path: &Path) -> Result<Box<dyn Read>> {
     Ok(Box::new(BufReader::with_capacity(1 << 18, unbuffered(path)?)))
 }
 
-/// Reads a small file: one of at most 1 MiB.
+/// Reads a file of at most 1 MiB, or a document of a kind that may be longer.
 pub fn read(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
     // Room enough that a secret is not left behind by growing.
     let mut bytes = Zeroizing::new(Vec::with_capacity(1 << 17));
-    let reading = unbuffered(path)?.take(SIZE_LIMIT + 1).read_to_end(&mut bytes);
-    if reading.map_err(|cause| unreadable(path, cause))? as u64 > SIZE_LIMIT {
-        return Err(ErrorReason::OverLimit
-            .error("this is larger than 1 MiB, so it is not the file that is meant")
-            .about(name(path)));
+    let mut file = unbuffered(path)?;
+    let mut exceeds = |limit: u64, bytes: &mut Vec<u8>| {
+        let reading = (&mut file).take(limit + 1 - bytes.len() as u64).read_to_end(bytes);
+        reading.map(|_| bytes.len() as u64 > limit).map_err(|cause| unreadable(path, cause))
+    };
+    if exceeds(SIZE_LIMIT, &mut bytes)? {
+        let limit = kind_of(&text::decode(&bytes)).map_or(SIZE_LIMIT, size_limit);
+        if exceeds(limit, &mut bytes)? {
+            let limit = limit >> 20;
+            return Err(ErrorReason::OverLimit
+                .error(format!(
+                    "this is larger than {limit} MiB, so it is not the file that is meant"
+                ))
+                .about(name(path)));
+        }
     }
     Ok(bytes)
 }

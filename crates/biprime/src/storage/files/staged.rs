@@ -92,6 +92,11 @@ impl Staged {
         renaming.and_then(|()| sync_folder(target)).map_err(|cause| unwritable(target, cause))
     }
 
+    /// Gives this file its name, without reading whatever may have that name already.
+    pub fn create(self) -> Result<()> {
+        Self::create_all(vec![Self { public: None, ..self }]).map(drop)
+    }
+
     /// Gives each file its name. If one is taken, none is kept.
     ///
     /// A public file may be there already with the same contents, as when parties share a folder.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use zeroize::Zeroizing;
 
-use super::staged::unwritable;
+use super::staged::{folder_of, unwritable};
 use super::{Access, SIZE_LIMIT, Staged, guard, is_standard_stream};
 use crate::error::{Error, ErrorReason, Result};
 use crate::storage::recognise::{has_precious_contents, has_precious_name};
@@ -42,6 +42,22 @@ impl Output {
         } else {
             Ok(output)
         }
+    }
+
+    /// Finds out now, before anything is signed, whether the result could be written.
+    pub fn expect_writable(self) -> Result<Self> {
+        let target = self.existing_file().unwrap_or(self.path.clone());
+        let attempt = match target.metadata() {
+            _ if is_standard_stream(&self.path) => Ok(()),
+            Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+            Ok(found) if !found.is_file() => Ok(()),
+            Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(cause),
+            _ if target.to_string_lossy().ends_with(std::path::is_separator) => {
+                Err(io::ErrorKind::IsADirectory.into())
+            }
+            _ => tempfile::tempfile_in(folder_of(&target)).map(drop),
+        };
+        attempt.map_err(|cause| unwritable(&self.path, cause)).map(|()| self)
     }
 
     /// Lets only its owner read the file, if `is_secret`.

@@ -1,4 +1,4 @@
-//! The certificates that a client shows with its key.
+//! The certificates that go with a key: its own, and its chain.
 
 use der::{AnyRef, Encode, Tag};
 use x509_parser::prelude::{FromDer, X509Certificate};
@@ -39,6 +39,12 @@ pub fn read_chain(bytes: &[u8], key: &PublicKey) -> Result<Vec<Certificate>> {
         true => Ok(chain.into_iter().map(|(_, certificate)| certificate).collect()),
         false => Err(ErrorReason::WrongKey.error("this certificate is for another key")),
     }
+}
+
+/// In PEM, unless there are none.
+pub fn write_chain(chain: &[Certificate]) -> Option<String> {
+    (!chain.is_empty())
+        .then(|| chain.iter().map(|one| pem::encode("CERTIFICATE", &one.der)).collect())
 }
 
 fn read(der: Vec<u8>, key: &PublicKey) -> Result<(bool, Certificate)> {
