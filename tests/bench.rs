@@ -12,6 +12,7 @@ fn each_benchmark_reports_its_figures() {
         ("keygen --parties 2 --security passive --paper", &["/mean_key/seconds", "/paper/seconds"]),
         ("serve --count 50", &["/lone_milliseconds", "/signatures_a_second", "/ratio"]),
         ("inbox --count 2", &["/seconds", "/ratio"]),
+        ("authority --count 2", &["/seconds", "/ratio", "/crl_seconds"]),
         ("sign", &["/ratio", "/with_proof_milliseconds"]),
         ("test", &["/party_milliseconds", "/rounds", "/multiplications"]),
     ] {

@@ -248,7 +248,7 @@ fn junk_and_half_synced_files_and_writers_at_once_do_no_harm() {
     ));
     let holders = [1, 1, 2].map(|party| scratch.start(&format!("{} --yes", approve(party))));
     for holder in holders {
-        holder.finish().expect(0, &["no regular file", "larger than 32 MiB", "cut short"]);
+        holder.finish().expect(0, &["no regular file", "larger than 128 MiB", "cut short"]);
     }
     let all = status(&scratch);
     assert!(

@@ -16,6 +16,7 @@ LAYERS = [
     {"storage"},
     {"party"},
     {"key"},
+    {"x509"},
     {"request"},
     {"run"},
     {"ceremony"},

@@ -1,5 +1,6 @@
 //! Internal to biprime: its benchmarks. Each takes turns with its peer, so that both meet the same noise.
 
+mod authority;
 mod inbox;
 mod keygen;
 mod modexp;
@@ -30,6 +31,8 @@ pub enum Benchmark {
     Serve(serve::Arguments),
     /// A signature through a folder, with and without many old requests there
     Inbox(inbox::Arguments),
+    /// Issuing and a CRL, with a short ledger and with a long one
+    Authority(authority::Arguments),
     /// Each operation on three parties' shared integers
     Ops(ops::Arguments),
     /// Whether the time of arithmetic tells a fixed secret from a random one
@@ -43,6 +46,7 @@ pub fn run(benchmark: &Benchmark) -> Result<Answer> {
         Benchmark::Keygen(arguments) => keygen::run(arguments),
         Benchmark::Serve(arguments) => serve::run(arguments),
         Benchmark::Inbox(arguments) => inbox::run(arguments),
+        Benchmark::Authority(arguments) => authority::run(arguments),
         Benchmark::Ops(arguments) => ops::run(arguments),
         Benchmark::Sign(arguments) => on_one_thread(|| sign::run(arguments)),
         Benchmark::Timing(arguments) => on_one_thread(|| timing::run(arguments)),

@@ -129,7 +129,10 @@ pub fn inspect(path: impl AsRef<Path>, keyring: &Keyring, trusted: Trusted) -> R
                 Inspected::InboxClient(InboxClient::from_bytes(bytes, path.as_ref())?.into())
             }
             Some(group::KIND) => Inspected::Group(Group::from_bytes(bytes)?),
-            Some(kind @ ("policy" | "ledger entry" | "count of attempts")) => {
+            Some(
+                kind @ ("policy" | "ledger entry" | "ledger summary" | "profile"
+                | "count of attempts"),
+            ) => {
                 return Err(ErrorReason::Unsupported.error(format!(
                     "this is a {kind}, which only the command that uses it can check"
                 )));

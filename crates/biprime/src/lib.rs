@@ -43,6 +43,8 @@ mod storage;
 mod key;
 mod party;
 
+mod x509;
+
 mod request;
 
 mod run;

@@ -140,7 +140,9 @@ impl Quorum {
             }
             Holders::People(people) => return people.perform(request, interrupt),
         };
-        request.finish(record, &results?)
+        let at_hand = self.shares().unwrap_or_default().iter().take(record.quorum());
+        let parties = at_hand.map(Share::party).collect();
+        Ok(Outcome { parties, ..request.finish(record, &results?)? })
     }
 
     /// Servers that have been found down, slow, refusing or lying since the last call. Each is told

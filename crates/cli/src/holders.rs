@@ -2,15 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
+use biprime::Outcome;
 use biprime::ca::Authority;
 use biprime::files::Output;
-use biprime::{Asking, Client, ErrorReason, KeyRecord, Quorum, Request, Result, Share};
+use biprime::{
+    Asking, Client, ErrorReason, Journal, KeyRecord, Quorum, Request, RequestKind, Result, Share,
+};
 use biprime_console::{Answer, Console, usage, warn, warn_of};
 use clap::Args;
 use serde_json::json;
 
 use crate::people::{Errand, People};
-use crate::results::deliver;
+use crate::results::{deliver, with_certificate, with_issued};
 use crate::secrets::Unlock;
 
 /// Shares at hand.
@@ -31,10 +34,14 @@ impl Shares {
     }
 
     pub fn quorum(&self) -> Result<Quorum> {
+        Quorum::from_shares(self.load_some()?)
+    }
+
+    fn load_some(&self) -> Result<Vec<Share>> {
         if self.files.is_empty() {
             return Err(usage("give a quorum's shares, each with --share"));
         }
-        Quorum::from_shares(self.load()?)
+        self.load()
     }
 }
 
@@ -71,7 +78,8 @@ pub struct Holders {
 
 /// A quorum, or the way to one.
 pub enum Reach<'a> {
-    Now(Quorum, &'a Path),
+    /// With the shares, if they are at hand.
+    Now(Quorum, &'a Path, Vec<Share>),
     ByFiles(KeyRecord, &'a Path, Option<Box<Asking>>),
     Inbox(Box<Errand<'a>>),
 }
@@ -116,11 +124,12 @@ impl Holders {
             ),
             (_, _, client) => {
                 self.people.expect_unused()?;
+                let shares = if client.is_some() { Vec::new() } else { self.shares.load_some()? };
                 let quorum = match client {
                     Some(client) => Quorum::from_client(&client, &keyring()?, "")?,
-                    None => self.shares.quorum()?,
+                    None => Quorum::from_shares(shares.clone())?,
                 };
-                Reach::Now(quorum, needed()?)
+                Reach::Now(quorum, needed()?, shares)
             }
         };
         if record.is_some_and(|record| record != *reach.record()) {
@@ -140,20 +149,32 @@ impl<'a> From<Errand<'a>> for Reach<'a> {
 impl Reach<'_> {
     pub fn record(&self) -> &KeyRecord {
         match self {
-            Self::Now(quorum, _) => quorum.record(),
+            Self::Now(quorum, ..) => quorum.record(),
             Self::ByFiles(record, ..) => record,
             Self::Inbox(errand) => &errand.record,
+        }
+    }
+
+    fn out(&self) -> Option<&Path> {
+        match self {
+            Self::Now(_, path, _) | Self::ByFiles(_, path, _) => Some(path),
+            Self::Inbox(errand) => errand.out,
         }
     }
 
     /// Has `request` done now, or hands it to the holders.
     pub fn submit(&self, request: Request, mut authority: Option<Authority>) -> Result<Answer> {
         authority.iter_mut().flat_map(Authority::take_notices).for_each(warn);
+        if let Some((authority, out)) = authority.as_ref().zip(self.out()) {
+            authority.expect_replaceable(&request, out)?;
+        }
         let answer = Answer::default()
             .fields(json!({ "fingerprint": self.record().public_key().fingerprint() }));
         match self {
-            Self::Now(quorum, path) => {
-                deliver(&quorum.perform(&request)?, authority, path, None)?;
+            Self::Now(quorum, path, shares) => {
+                let outcome = perform(quorum, shares, &request)?;
+                deliver(&request, &outcome, authority, path, None)?;
+                let answer = with_issued(answer, &request, &outcome, path);
                 let troubles = quorum.last_troubles();
                 troubles.iter().for_each(warn_of);
                 let avoided: Vec<&usize> =
@@ -173,6 +194,23 @@ impl Reach<'_> {
     }
 }
 
+/// A CRL is held against the journals that lie beside `shares`, and written into them.
+fn perform(quorum: &Quorum, shares: &[Share], request: &Request) -> Result<Outcome> {
+    let mut journals = Vec::new();
+    if !shares.is_empty() && request.kinds().contains(&RequestKind::Crl) {
+        for share in shares {
+            let Some(journal) = Journal::kept_beside(share)? else { continue };
+            journal
+                .check(request)
+                .map_err(|error| error.about(format!("the journal of party {}", share.party())))?;
+            journals.push((journal, share));
+        }
+    }
+    let outcome = quorum.perform(request)?;
+    journals.iter_mut().try_for_each(|(journal, share)| journal.note(request, share, &outcome))?;
+    Ok(outcome)
+}
+
 fn write_request(
     mut request: Request,
     record: &KeyRecord,
@@ -183,7 +221,7 @@ fn write_request(
     let mut answer = answer.fields(json!({ "request": request.id() }));
     if path.as_os_str() != "-" {
         let line = format!("Wrote {} for {} holders to approve", path.display(), record.quorum());
-        answer = answer.line(line).row("request", request.id());
+        answer = with_certificate(answer.line(line).row("request", request.id()), &request, path);
     }
     if request.is_decryption() {
         let key = Request::reply_key_path(path);

@@ -9,6 +9,7 @@ use biprime_console::{Answer, tell, usage, warn, warn_of};
 use clap::Args;
 use serde_json::json;
 
+use crate::results::with_issued;
 use crate::results::{authority_of, deliver, expect_recordable};
 
 #[derive(Args)]
@@ -43,7 +44,7 @@ pub struct Errand<'a> {
     asking: Asking,
     timeout: Duration,
     people: &'a People,
-    out: Option<&'a Path>,
+    pub out: Option<&'a Path>,
 }
 
 impl People {
@@ -129,8 +130,9 @@ impl Errand<'_> {
         );
         let outcome =
             collect(&self.inbox, &request, &self.record, reply_key.as_deref(), self.timeout)?;
-        deliver(&outcome, authority_of(&request, None)?, out, approvals)?;
+        deliver(&request, &outcome, authority_of(&request, None)?, out, approvals)?;
         reply_key.iter().for_each(|file| forget_reply_key(file));
+        let answer = with_issued(answer, &request, &outcome, out);
         Ok(answer.fields(json!({ "approved": outcome.approvals.map(|record| record.parties()) })))
     }
 }

@@ -2,14 +2,16 @@
 
 use std::path::Path;
 
-use biprime::ca::Authority;
+use biprime::ca::{Authority, CertificateSummary};
 use biprime::files::Output;
 use biprime::{Outcome, Request, Result};
-use biprime_console::{usage, warn};
+use biprime_console::{Answer, usage, warn};
+use serde_json::json;
 
 /// Writes an outcome, and who approved it. An authority's ledger comes first, so nothing is out
 /// that it does not know.
 pub fn deliver(
+    request: &Request,
     outcome: &Outcome,
     authority: Option<Authority>,
     path: &Path,
@@ -17,6 +19,7 @@ pub fn deliver(
 ) -> Result<()> {
     let output = Output::public(path)?.secret_if(outcome.is_secret);
     if let Some(mut authority) = authority {
+        authority.expect_replaceable(request, path)?;
         authority.enter(outcome)?;
         authority.take_notices().into_iter().for_each(warn);
     }
@@ -24,6 +27,36 @@ pub fn deliver(
         approvals.save(path)?;
     }
     output.write(&outcome.bytes)
+}
+
+/// Adds to `answer` which certificate an authority's `request` is for, unless the file at `path` is
+/// standard output.
+pub fn with_certificate(answer: Answer, request: &Request, path: &Path) -> Answer {
+    let summary = request.authority_folder().and_then(|_| CertificateSummary::of_request(request));
+    let Some(summary) = summary.filter(|_| path.as_os_str() != "-") else { return answer };
+    let CertificateSummary { serial, subject, names, not_before, not_after, .. } = summary;
+    let valid = format!(
+        "from {} to {}",
+        not_before.as_deref().unwrap_or_default(),
+        not_after.as_deref().unwrap_or_default()
+    );
+    let answer = answer.row("subject", &subject);
+    let answer = if names.is_empty() { answer } else { answer.row("names", names.join(", ")) };
+    answer.row("serial", &serial).row("valid", valid).fields(json!({
+        "serial": serial, "subject": subject, "names": names, "not_before": not_before, "not_after": not_after,
+    }))
+}
+
+/// The same, for one that has been signed and written.
+pub fn with_issued(answer: Answer, request: &Request, outcome: &Outcome, path: &Path) -> Answer {
+    if request.authority_folder().is_none() || path.as_os_str() == "-" {
+        return answer;
+    }
+    let parties = Vec::from_iter(outcome.parties.iter().map(usize::to_string)).join(", ");
+    let signers =
+        if parties.is_empty() { "the servers".into() } else { format!("parties {parties}") };
+    let answer = answer.line(format!("Wrote {}, signed by {signers}", path.display()));
+    with_certificate(answer, request, path).fields(json!({ "approved": outcome.parties }))
 }
 
 /// Checks --approvals before anyone is asked.

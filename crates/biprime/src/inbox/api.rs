@@ -7,7 +7,7 @@ pub const READ: &str = "/v1/inbox/read";
 pub const WRITE: &str = "/v1/inbox/write";
 
 /// Room for the longest request as a string of JSON.
-pub const BODY_LIMIT: usize = 33 << 20;
+pub const BODY_LIMIT: usize = 129 << 20;
 
 /// The body of every call, and of the reply to [`READ`].
 #[derive(Serialize, Deserialize, Default)]

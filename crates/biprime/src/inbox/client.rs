@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::InboxAddress;
 use crate::error::{ErrorReason, Result};
-use crate::key::certificates::{Certificate, read_chain, write_chain};
 use crate::key::record::RecordFields;
 use crate::key::{KeyRecord, label};
 use crate::request::Asking;
 use crate::storage::document::Expected;
 use crate::storage::files::{self, Output};
 use crate::storage::recognise::format_name;
+use crate::x509::chain::{Certificate, read_chain, write_chain};
 
 pub const KIND: &str = "inbox client";
 const EXPECTED: Expected = Expected { kind: KIND, newest: 1 };

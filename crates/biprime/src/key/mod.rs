@@ -1,6 +1,5 @@
 //! Keys: public keys and their forms, key records, shares, and signature schemes.
 
-pub mod certificates;
 pub mod formats;
 pub mod jwk;
 pub mod label;

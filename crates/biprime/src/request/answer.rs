@@ -45,6 +45,10 @@ impl Request {
     pub fn check(&self, share: &Share) -> Result<()> {
         self.inputs(share.record())?;
         self.reply_protection()?;
+        for reading in self.readings() {
+            reading.kinds.iter().try_for_each(|kind| kind.expect_showable())?;
+        }
+        self.expect_nothing_dropped()?;
         self.expect_visible(share.record())
     }
 

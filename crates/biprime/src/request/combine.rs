@@ -118,7 +118,8 @@ impl<'a> Combiner<'a> {
         let partials = self.proven.into_iter().map(|(partial, _)| partial);
         let approvals =
             (!self.request.is_decryption()).then(|| Approvals::new(self.request, partials));
-        Ok(Outcome { approvals, ..self.request.finish(self.record, &roots)? })
+        let parties = approvals.as_ref().map(Approvals::parties).unwrap_or_default();
+        Ok(Outcome { parties, approvals, ..self.request.finish(self.record, &roots)? })
     }
 
     fn open(&self, partial: &Partial) -> Result<Vec<Power>> {

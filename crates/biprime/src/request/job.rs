@@ -12,7 +12,7 @@ use crate::storage::hex::Hex;
 /// The most that a request carries of a file. In hexadecimal it must fit a call to a server.
 pub(crate) const MAX_CARRIED: usize = 500_000;
 
-/// The same for bytes that the result itself is made of, such as a CRL's.
+/// The same for bytes that the result itself is made of, such as a cleartext.
 pub(crate) const MAX_WRAPPED: usize = 16_000_000;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -50,6 +50,8 @@ pub(crate) enum Wrapping {
     Token,
     X509 {
         folder: String,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        der: bool,
     },
     CertificateRequest,
     Pgp(PgpForm),
@@ -137,7 +139,10 @@ impl Job {
             Content::Digest { suffix, .. } => suffix.is_none(),
         };
         is_old_content
-            && matches!(wrapping, Wrapping::None | Wrapping::Token | Wrapping::X509 { .. })
+            && matches!(
+                wrapping,
+                Wrapping::None | Wrapping::Token | Wrapping::X509 { der: false, .. }
+            )
     }
 }
 

@@ -12,6 +12,7 @@ pub mod partial;
 pub mod reading;
 pub mod refusal;
 mod review;
+pub mod revocations;
 
 use std::path::Path;
 
@@ -32,6 +33,7 @@ pub use self::message::Message;
 pub use self::partial::Partial;
 use self::reading::Reading;
 pub use self::refusal::Refusal;
+use self::revocations::Evidence;
 use crate::error::{ErrorReason, Result};
 use crate::key::{Hash, KeyRecord, Oaep, SignatureScheme};
 use crate::party::Identity;
@@ -79,7 +81,9 @@ pub struct Outcome {
     pub bytes: Zeroizing<Vec<u8>>,
     /// Whether it is a plaintext.
     pub is_secret: bool,
-    /// Who approved, if this is a signature that was made by files or through an inbox.
+    /// The holders whose shares made it. It is empty for servers, which keep their own logs.
+    pub parties: Vec<usize>,
+    /// The proof of who approved, if this is a signature that was made by files or through an inbox.
     pub approvals: Option<Approvals>,
 }
 
@@ -97,6 +101,8 @@ pub(crate) struct RequestFields {
     more: Vec<Job>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub asking: Option<AskingFields>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Evidence>,
 }
 
 impl Document for RequestFields {
@@ -104,11 +110,8 @@ impl Document for RequestFields {
     const VERSION: u32 = 2;
 
     fn version(&self) -> u32 {
-        if self.job.fits_version_1() && self.more.is_empty() && self.asking.is_none() {
-            1
-        } else {
-            2
-        }
+        let has_more = !self.more.is_empty() || self.asking.is_some() || self.evidence.is_some();
+        if self.job.fits_version_1() && !has_more { 1 } else { 2 }
     }
 }
 
@@ -172,7 +175,7 @@ impl Request {
     /// The folder of the certificate authority that made this request, if one did.
     pub fn authority_folder(&self) -> Option<&Path> {
         match &self.fields.job {
-            Job::Sign { wrapping: Wrapping::X509 { folder }, .. } => Some(Path::new(folder)),
+            Job::Sign { wrapping: Wrapping::X509 { folder, .. }, .. } => Some(Path::new(folder)),
             _ => None,
         }
     }
@@ -222,6 +225,7 @@ impl Request {
             reply_to: None,
             more: jobs.collect(),
             asking: None,
+            evidence: None,
         })?;
         let inputs = request.inputs(record)?;
         // Nobody is asked for a signature that could not be wrapped.
@@ -301,7 +305,16 @@ impl Request {
             let whole = kinds::recognise(subject).iter().find_map(|kind| kind.assemble(&assembly));
             bytes = whole.unwrap_or_else(|| Err(kinds::malformed()))?.into();
         }
-        Ok(Outcome { bytes, is_secret: self.is_decryption(), approvals: None })
+        Ok(Outcome { bytes, is_secret: self.is_decryption(), parties: Vec::new(), approvals: None })
+    }
+
+    /// For each signature, the bytes that are hashed, if they are at hand.
+    pub(crate) fn signed_bytes(&self) -> impl Iterator<Item = &[u8]> {
+        self.fields.jobs().filter_map(|job| match (job, &self.seen) {
+            (Job::Sign { content: Content::Bytes { data, .. }, .. }, _) => Some(&data.0[..]),
+            (Job::Sign { .. }, Some(Seen::Kept(copy))) => Some(&copy[..]),
+            _ => None,
+        })
     }
 
     fn readings(&self) -> impl Iterator<Item = Reading<'_>> {

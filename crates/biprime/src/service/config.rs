@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{ErrorReason, Result};
 use crate::key::KeyRecord;
-use crate::key::certificates::{Certificate, read_chain, write_chain};
 use crate::key::label;
 use crate::key::record::RecordFields;
 use crate::party::card::CardFields;
@@ -17,6 +16,7 @@ use crate::storage::document::Expected;
 use crate::storage::files::{self, Output};
 use crate::storage::recognise::format_name;
 use crate::storage::recognise::is_encrypted;
+use crate::x509::chain::{Certificate, read_chain, write_chain};
 
 pub const KIND: &str = "client";
 const EXPECTED: Expected = Expected { kind: KIND, newest: RecordFields::VERSION };

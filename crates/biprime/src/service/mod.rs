@@ -56,4 +56,4 @@ pub(crate) use config::KIND as CLIENT_KIND;
 pub use policy::Policy;
 pub use server::{Server, ServerOptions};
 
-pub use crate::key::certificates::Certificate;
+pub use crate::x509::chain::Certificate;

@@ -34,8 +34,9 @@ pub const SIZE_LIMIT: u64 = 1 << 20;
 pub fn size_limit(kind: &str) -> u64 {
     match kind {
         "partial" => 8 << 20,
-        "request" => 32 << 20,
-        "record of approvals" | "journal" => 128 << 20,
+        "ledger summary" => 16 << 20,
+        "request" | "journal" => 128 << 20,
+        "record of approvals" => 256 << 20,
         _ => SIZE_LIMIT,
     }
 }

@@ -1,8 +1,10 @@
 //! `refresh` and `reshare`.
 
 use std::io::{Write, stderr};
+use std::path::Path;
 use std::path::PathBuf;
 
+use biprime::Journal;
 use biprime::{
     Group, Handover, HandoverReview, Interrupt, KeyFolder, KeyRecord, NewKey, Protection, Quorum,
     Result, Share,
@@ -86,12 +88,13 @@ pub fn run(arguments: &Refresh, changes: Option<&Changes>) -> Result<Answer> {
     }
 
     let (key, protection) = match arguments.parties.group()? {
-        None => arguments.run_locally(shares, count, changes.quorum)?,
+        None => arguments.run_locally(shares.clone(), count, changes.quorum)?,
         Some(_) if shares.len() > 1 => {
             return Err(usage("in a group, each party brings only its own share"));
         }
         Some(old_group) => arguments.run_in_group(&old_group, record, shares.first(), changes)?,
     };
+    carry_journals(&shares, &key, &arguments.out);
     warn(format!("{NOTHING_IS_REVOKED}; every old holder should run `biprime retire`"));
     Ok(Answer::default()
         .line(format!("Made epoch {} in {}", key.record.epoch(), arguments.out.display()))
@@ -99,6 +102,19 @@ pub fn run(arguments: &Refresh, changes: Option<&Changes>) -> Result<Answer> {
         .cost(key.report.cost)
         .protection("shares", &protection)
         .files(&key.files))
+}
+
+/// In a group this holder has one share, old and new. On one machine, the numbers pair them.
+fn carry_journals(old: &[Share], key: &NewKey, folder: &Path) {
+    for new in &key.shares {
+        let is_same = |share: &&Share| share.party() == new.party() || key.shares.len() == 1;
+        let path = folder.join(format!("party-{}.share", new.party()));
+        if let Some(Err(error)) =
+            old.iter().find(is_same).map(|old| Journal::carry_over(old, &path))
+        {
+            warn(format!("the journal was not copied to the new share: {error}"));
+        }
+    }
 }
 
 impl Refresh {

@@ -1,59 +1,41 @@
 //! X.509 certificates: RFC 5280, section 4.
 
-use x509_parser::prelude::{FromDer, TbsCertificate};
+use super::x509::Showable;
+use super::{Description, RequestKind, WARNING};
+use crate::clock::date;
+use crate::x509::describe::Shown;
+use crate::x509::extensions::{BasicConstraints, Extension, Purposes};
+use crate::x509::structures::CertificateBody;
 
-use super::{Assembly, Description, Kind, Recognised, RequestKind, Subject, x509};
-use crate::error::Result;
-use crate::request::job::Wrapping;
-use crate::storage::hex::sha256_hex;
+impl Showable for CertificateBody {
+    const KIND: RequestKind = RequestKind::Certificate;
+    const WHAT: &str = "a certificate";
 
-struct Certificate<'a> {
-    signed: &'a [u8],
-    parsed: TbsCertificate<'a>,
-}
-
-pub fn recognise(subject: Subject) -> Option<Recognised> {
-    let signed = subject.bytes()?;
-    let ([], parsed) = TbsCertificate::from_der(signed).ok()? else { return None };
-    Some(Box::new(Certificate { signed, parsed }))
-}
-
-impl Kind for Certificate<'_> {
-    fn name(&self) -> RequestKind {
-        RequestKind::Certificate
-    }
-
-    fn describe(&self) -> Description {
-        let certificate = &self.parsed;
-        let start = x509::date_of(certificate.validity.not_before);
-        let end = x509::date_of(certificate.validity.not_after);
-        let mut lines = vec![
-            ("sign", "a certificate".into()),
-            ("subject", certificate.subject.to_string()),
-            ("issuer", certificate.issuer.to_string()),
-            ("valid", format!("from {start} to {end}")),
-            ("is a CA", authority(certificate)),
-            ("its key", format!("sha256 {}", sha256_hex(certificate.subject_pki.raw))),
-        ];
-        lines.extend(certificate.extensions().iter().filter_map(x509::describe_extension));
-        lines.extend(super::expiry_warning(x509::seconds(certificate.validity.not_after)));
-        lines
-    }
-
-    fn assemble(&self, assembly: &Assembly) -> Option<Result<Vec<u8>>> {
-        matches!(assembly.wrapping, Wrapping::X509 { .. })
-            .then(|| x509::assemble(x509::CERTIFICATE, self.signed, assembly.result))
+    fn show(&self, shown: &mut Shown) {
+        shown.line("subject", &self.subject);
+        shown.line("issuer", &self.issuer);
+        shown.line("serial", &self.serial);
+        shown.line("valid", format!("from {} to {}", date(self.start()), date(self.end())));
+        shown.key(&self.key);
+        if !self.extensions().iter().any(Extension::is::<BasicConstraints>) {
+            shown.line("is a CA", "NOT STATED clearly; some programs may take it for one");
+        }
+        shown.extensions(self.extensions());
+        if !self.extensions().iter().any(Extension::is::<Purposes>) {
+            shown.line("purposes", "ANY");
+        }
+        shown.line("signed with", self.algorithm.name());
+        if self.issuer_id.is_some() || self.subject_id.is_some() {
+            shown.unshown.push("it has a unique identifier, which RFC 5280 forbids".into());
+        }
+        shown.lines.extend(super::expiry_warning(self.end()));
     }
 }
 
-fn authority(certificate: &TbsCertificate) -> String {
-    match certificate
-        .basic_constraints()
-        .map(|found| found.map(|found| (found.value.ca, found.value.path_len_constraint)))
-    {
-        Ok(Some((true, Some(length)))) => format!("YES, with a path length of {length}"),
-        Ok(Some((true, None))) => "YES, with no limit on the path".into(),
-        Ok(Some((false, _))) => "no".into(),
-        _ => "NOT STATED clearly; some programs may take it for one".into(),
-    }
+/// What its holders were shown of a certificate that has been signed.
+pub fn describe_certificate(certificate: &CertificateBody) -> Description {
+    let mut shown = Shown::default();
+    certificate.show(&mut shown);
+    shown.lines.retain(|(label, _)| *label != WARNING);
+    shown.lines.into_iter().chain(shown.unshown.into_iter().map(|what| (WARNING, what))).collect()
 }

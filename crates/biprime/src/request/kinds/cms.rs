@@ -24,16 +24,16 @@ use x509_cert::attr::Attribute;
 use x509_cert::spki::AlgorithmIdentifierOwned;
 use x509_cert::time::Time;
 
-use super::x509::unencodable;
 use super::{Assembly, Description, File, Kind, Recognised, RequestKind, Subject};
 use super::{malformed, unparsable};
 use crate::clock::{date, now};
 use crate::error::{ErrorReason, Result};
-use crate::key::certificates::read_chain;
 use crate::key::{Hash, KeyRecord};
 use crate::request::Request;
 use crate::request::job::Wrapping;
 use crate::storage::hex::Hex;
+use crate::x509::chain::read_chain;
+use crate::x509::raw::unencodable;
 
 const SET: u8 = 0x31;
 

@@ -1,50 +1,32 @@
-//! Certificate revocation lists: RFC 5280, section 5.
+//! Certificate revocation lists: RFC 5280, section 5. A request shows their entries itself, as what
+//! has changed.
 
-use x509_parser::prelude::{FromDer, RevokedCertificate, TbsCertList};
+use super::x509::Showable;
+use super::{RequestKind, WARNING};
+use crate::clock::{CLOCK_SKEW, date, now};
+use crate::x509::describe::Shown;
+use crate::x509::structures::{CrlBody, seconds};
 
-use super::{Assembly, Description, Kind, Recognised, RequestKind, Subject, x509};
-use crate::error::Result;
-use crate::request::job::Wrapping;
+impl Showable for CrlBody {
+    const KIND: RequestKind = RequestKind::Crl;
+    const WHAT: &str = "a revocation list";
 
-struct Crl<'a> {
-    signed: &'a [u8],
-    parsed: TbsCertList<'a>,
-}
-
-pub fn recognise(subject: Subject) -> Option<Recognised> {
-    let signed = subject.bytes()?;
-    let ([], parsed) = TbsCertList::from_der(signed).ok()? else { return None };
-    Some(Box::new(Crl { signed, parsed }))
-}
-
-impl Kind for Crl<'_> {
-    fn name(&self) -> RequestKind {
-        RequestKind::Crl
+    fn show(&self, shown: &mut Shown) {
+        let start = seconds(self.this_update);
+        let end = self.next_update.map(seconds);
+        shown.line("issuer", &self.issuer);
+        shown.line(
+            "valid",
+            format!("from {} to {}", date(start), end.map_or("no end".into(), date)),
+        );
+        shown.extensions(self.extensions());
+        shown.line("signed with", self.algorithm.name());
+        shown.line("revoked", format!("{} certificates", self.entries().len()));
+        let unshown = self.entries().iter().find_map(|entry| entry.details().err());
+        shown.unshown.extend(unshown.map(|fault| fault.to_string()));
+        if start > now() + CLOCK_SKEW {
+            shown.line(WARNING, "it is dated in the future, by this machine's clock");
+        }
+        shown.lines.extend(end.and_then(super::expiry_warning));
     }
-
-    fn describe(&self) -> Description {
-        let list = &self.parsed;
-        let start = x509::date_of(list.this_update);
-        let end = list.next_update.map_or("no end".into(), x509::date_of);
-        let serials: Vec<String> = list.revoked_certificates.iter().map(describe_entry).collect();
-        let mut lines = vec![
-            ("sign", "a revocation list".into()),
-            ("issuer", list.issuer.to_string()),
-            ("valid", format!("from {start} to {end}")),
-            ("revoked", format!("{} certificates {}", serials.len(), serials.join(", "))),
-        ];
-        lines.extend(list.extensions().iter().filter_map(x509::describe_extension));
-        lines.extend(list.next_update.map(x509::seconds).and_then(super::expiry_warning));
-        lines
-    }
-
-    fn assemble(&self, assembly: &Assembly) -> Option<Result<Vec<u8>>> {
-        matches!(assembly.wrapping, Wrapping::X509 { .. })
-            .then(|| x509::assemble(x509::CRL, self.signed, assembly.result))
-    }
-}
-
-fn describe_entry(entry: &RevokedCertificate) -> String {
-    let reason = entry.reason_code().map(|(_, reason)| format!(" ({reason})")).unwrap_or_default();
-    format!("{:x}{reason}", entry.serial())
 }

@@ -17,8 +17,9 @@ mod ssh_certificate;
 mod ssh_login;
 mod ssh_signature;
 mod token;
-pub mod x509;
+mod x509;
 
+pub use certificate::describe_certificate;
 pub use openpgp::{PgpKeyOptions, PgpRevocation};
 pub use ssh_certificate::SshCertificateOptions;
 
@@ -27,6 +28,7 @@ use crate::clock::{date, now};
 use crate::error::{Error, ErrorReason, Result};
 use crate::key::{Hash, PublicKey};
 use crate::named::named;
+use crate::x509::structures::{CertificateBody, CrlBody, RequestBody};
 
 named! {
     /// What a request would sign or decrypt, as its bytes show it.
@@ -104,6 +106,11 @@ pub trait Kind {
         true
     }
 
+    /// Refuses what has parts that no description can explain.
+    fn expect_showable(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// The file that the signature vouches for, if it is about one.
     fn file(&self) -> Option<File<'_>> {
         None
@@ -140,9 +147,9 @@ pub struct Assembly<'a> {
 pub type Recognised<'a> = Box<dyn Kind + 'a>;
 
 const KINDS: &[fn(Subject) -> Option<Recognised>] = &[
-    certificate::recognise,
-    crl::recognise,
-    certificate_request::recognise,
+    x509::recognise::<CertificateBody>,
+    x509::recognise::<CrlBody>,
+    x509::recognise::<RequestBody>,
     ssh_certificate::recognise,
     ssh_login::recognise,
     ssh_signature::recognise,

@@ -17,7 +17,7 @@ pub use exposure::on_exposed_secret;
 pub(crate) use folder::{make_folder, unusable};
 pub(crate) use guard::FileId;
 pub use guard::guard_inputs;
-pub(crate) use read::{name, parse, seekable};
+pub(crate) use read::{name, parse, parse_large, seekable};
 pub use read::{open, read};
 pub(crate) use reference::{absolute, refer, resolve};
 pub(crate) use staged::{Access, Staged, sync_folder, unwritable};

@@ -43,6 +43,23 @@ pub(crate) fn parse<T>(path: &Path, parser: impl FnOnce(&[u8]) -> Result<T>) -> 
     parser(&read(path)?).map_err(|error| error.about(name(path)))
 }
 
+/// The same for a public file of up to `limit` bytes.
+pub(crate) fn parse_large<T>(
+    path: &Path,
+    limit: u64,
+    parser: impl FnOnce(&[u8]) -> Result<T>,
+) -> Result<T> {
+    let mut bytes = Vec::new();
+    let reading = unbuffered(path)?.take(limit + 1).read_to_end(&mut bytes);
+    let parsed = match reading.map_err(|cause| unreadable(path, cause))? as u64 > limit {
+        true => {
+            Err(ErrorReason::OverLimit.error(format!("this is larger than {} MiB", limit >> 20)))
+        }
+        false => parser(&bytes),
+    };
+    parsed.map_err(|error| error.about(name(path)))
+}
+
 /// What messages call an input file.
 pub(crate) fn name(path: &Path) -> String {
     if is_standard_stream(path) { "standard input".into() } else { path.display().to_string() }

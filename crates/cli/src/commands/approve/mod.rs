@@ -4,6 +4,7 @@ mod review;
 
 use std::path::{Path, PathBuf};
 
+use biprime::ca::Issuance;
 use biprime::files::Output;
 use biprime::inbox::Inbox;
 use biprime::{Card, Description, ErrorReason, Journal, Request, Result, Share};
@@ -43,6 +44,14 @@ pub struct Arguments {
     /// Take only requests that the identity of this card has signed; may be repeated
     #[arg(long = "allow", value_name = "CARD")]
     allowed: Vec<PathBuf>,
+
+    /// Take only certificates of the profile in this file; may be repeated
+    #[arg(long = "profile", value_name = "FILE")]
+    profiles: Vec<PathBuf>,
+
+    /// Accept that CRLs which others approved have dropped entries that this holder's journal has
+    #[arg(long)]
+    catch_up: bool,
 
     /// Allow SHA-1, although what is shown could then stand for another message
     #[arg(long)]
@@ -93,7 +102,8 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
         Output::public(out)?.expect_writable()?;
     }
     let allowed = arguments.allowed.iter().map(Card::load).collect::<Result<_>>()?;
-    let reviewer = Reviewer { arguments, allowed, is_json: console.json };
+    let profiles = arguments.profiles.iter().map(Issuance::load).collect::<Result<_>>()?;
+    let reviewer = Reviewer { arguments, allowed, profiles, is_json: console.json };
     let Some(share) = &arguments.share else { return only_show(arguments, &reviewer) };
     let Some(place) = &arguments.inbox else {
         // A wrong file is found before the holder is asked for a passphrase.
@@ -132,13 +142,14 @@ impl<'a> Holder<'a> {
             warn("no journal can be kept beside this share; choose a file with --journal");
             Journal::default()
         });
+        let journal = journal.catching_up(arguments.catch_up);
         Ok(Self { arguments, reviewer, share, journal, reports: Vec::new() })
     }
 
     fn answer_files(mut self, requests: Vec<Request>) -> Result<Answer> {
         let mut work = Vec::new();
         for (request, path) in requests.iter().zip(&self.arguments.requests) {
-            request.check(&self.share).map_err(|error| error.about(path.display()))?;
+            self.check(request).map_err(|error| error.about(path.display()))?;
             let beside = path.with_extension(format!("{}.partial", self.share.party()));
             let out = self.arguments.out.clone().unwrap_or(beside);
             work.push((request, Output::public(&out)?.expect_writable()?, out));
@@ -226,7 +237,11 @@ impl<'a> Holder<'a> {
                 .about(name));
         }
         let request = self.reviewer.admit(request, &name)?;
-        request.check(&self.share).map_err(|error| error.about(name)).map(|()| request)
+        self.check(&request).map_err(|error| error.about(name)).map(|()| request)
+    }
+
+    fn check(&self, request: &Request) -> Result<()> {
+        request.check(&self.share).and_then(|()| self.journal.check(request))
     }
 
     fn answer(&mut self, inbox: &Inbox, request: &Request) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use std::io::{Write, stderr, stdout};
 
+use biprime::ca::Issuance;
 use biprime::{Card, Decision, Description, ErrorReason, Hash, Request, Result, files};
 use biprime_console::{agrees, has_terminal, reply_to, rows, usage};
 
@@ -10,6 +11,7 @@ use super::Arguments;
 pub struct Reviewer<'a> {
     pub arguments: &'a Arguments,
     pub allowed: Vec<Card>,
+    pub profiles: Vec<Issuance>,
     pub is_json: bool,
 }
 
@@ -25,6 +27,12 @@ impl Reviewer<'_> {
     pub fn admit(&self, mut request: Request, name: &str) -> Result<Request> {
         if !self.allowed.is_empty() {
             request.expect_from(&self.allowed).map_err(|error| error.about(name))?;
+        }
+        let mut verdicts = self.profiles.iter().map(|profile| profile.expect_met_by(&request));
+        if let Some(Err(fault)) = verdicts.next()
+            && verdicts.all(|verdict| verdict.is_err())
+        {
+            return Err(fault.about(name));
         }
         if request.signature_hash() == Some(Hash::Sha1) && !self.arguments.allow_sha1 {
             let fault =

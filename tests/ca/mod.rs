@@ -1,20 +1,25 @@
 //! The certificate authority, judged by OpenSSL and rustls.
 
+mod checks;
+mod daily;
+mod revocations;
+
 use std::sync::Arc;
 
 use biprime::ErrorReason::{
-    Expired, Forbidden, NoAuthority, Unreadable, Unsupported, WouldOverwrite, WrongKey,
-    WrongKindOfFile,
+    Damaged, Expired, Forbidden, NoAuthority, Unreadable, WouldOverwrite, WrongKey, WrongKindOfFile,
 };
 use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::ServerCertVerifier;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, CertificateRevocationListDer, UnixTime};
 
-use crate::harness::{QUORUM, Scratch};
+use crate::harness::{Finished, QUORUM, Scratch};
 use crate::requests::approve;
 
 const VERIFY: &str = "openssl verify -x509_strict -crl_check -CAfile root.pem -CRLfile crl.pem";
+
+const LOWER: &str = "--share lower/party-1.share --share lower/party-2.share";
 
 fn root(options: &str) -> Scratch {
     let scratch = Scratch::with_key();
@@ -30,6 +35,18 @@ fn request(scratch: &Scratch, key: &str, options: &str) {
 
 fn issue(options: &str) -> String {
     format!("biprime ca issue --dir ca {QUORUM} {options}")
+}
+
+/// Founds the authority `sub` under the root, with its certificate in sub.pem.
+fn lower(scratch: &Scratch, limits: &str) -> Finished {
+    let issue =
+        issue(&format!("--csr sub.csr --profile intermediate --days 900 --out sub.pem {limits}"));
+    let script = format!(
+        "openssl genrsa -out lower.pem 2048; biprime import --key lower.pem --out lower
+         biprime ca init --dir sub --subject CN=Lower --csr {LOWER} --out sub.csr
+         {issue}; biprime ca adopt --dir sub --cert sub.pem"
+    );
+    scratch.run(&script).expect(0, &[])
 }
 
 fn rustls_accepts(scratch: &Scratch, chain: &[&str], name: &str) -> bool {
@@ -125,7 +142,7 @@ fn requests_are_read_as_people_bring_them_and_must_be_signed() {
     let forged: Vec<u8> = der.iter().map(|&byte| if byte == b'h' { b'g' } else { byte }).collect();
     scratch.write("form", forged);
     scratch.refused_as(
-        Unsupported,
+        Damaged,
         &issue("--csr form --profile server --out x"),
         &["form", "signature is wrong"],
     );
@@ -144,10 +161,9 @@ fn requests_are_read_as_people_bring_them_and_must_be_signed() {
 #[test]
 fn an_intermediate_is_founded_and_constrained_by_files() {
     let scratch = root("");
-    let lower = "--share lower/party-1.share --share lower/party-2.share";
     scratch.ok(&format!(
         "openssl genrsa -out lower.pem 2048; biprime import --key lower.pem --out lower
-         biprime ca init --dir sub --subject CN=Lower --csr {lower} --out sub.csr; openssl req -in sub.csr -verify -noout
+         biprime ca init --dir sub --subject CN=Lower --csr {LOWER} --out sub.csr; openssl req -in sub.csr -verify -noout
          biprime ca issue --dir ca --csr sub.csr --profile intermediate --days 900 --permit DNS:example.org \
              --exclude IP:192.0.2.0/23 --key keys/key.json --request job.request"
     ));
@@ -167,9 +183,9 @@ fn an_intermediate_is_founded_and_constrained_by_files() {
     assert_eq!(scratch.json("biprime ca status --dir moved")["issued"], 1);
 
     let issue =
-        format!("biprime ca issue --dir sub --csr leaf.csr {lower} --out cert.pem --profile");
+        format!("biprime ca issue --dir sub --csr leaf.csr {LOWER} --out cert.pem --profile");
     request(&scratch, "ed25519", "-subj /CN=www.example.org");
-    scratch.ok(&format!("{issue} server; biprime ca crl --dir sub {lower} --out crl.pem; {VERIFY} -untrusted sub.pem cert.pem"));
+    scratch.ok(&format!("{issue} server; biprime ca crl --dir sub {LOWER} --out crl.pem; {VERIFY} -untrusted sub.pem cert.pem"));
     assert!(rustls_accepts(&scratch, &["cert.pem", "sub.pem"], "www.example.org"));
     scratch.refused_as(Forbidden, &format!("{issue} intermediate"), &["path length"]);
     scratch.refused_as(
@@ -189,16 +205,12 @@ fn an_intermediate_is_founded_and_constrained_by_files() {
 #[test]
 fn addresses_and_mailboxes_are_constrained_as_openssl_constrains_them() {
     let scratch = root("");
-    let lower = "--share lower/party-1.share --share lower/party-2.share";
-    scratch.ok(&format!(
-        "openssl genrsa -out lower.pem 2048; biprime import --key lower.pem --out lower
-         biprime ca init --dir sub --subject CN=Lower --csr {lower} --out sub.csr
-         {} --permit IP:192.0.2.0/23 --exclude IP:192.0.3.128/25 --permit email:example.org
-         biprime ca adopt --dir sub --cert sub.pem",
-        issue("--csr sub.csr --profile intermediate --days 900 --out sub.pem")
-    ));
+    lower(
+        &scratch,
+        "--permit IP:192.0.2.0/23 --exclude IP:192.0.3.128/25 --permit email:example.org",
+    );
     let ours =
-        format!("biprime ca issue --dir sub --csr leaf.csr {lower} --profile client --out -");
+        format!("biprime ca issue --dir sub --csr leaf.csr {LOWER} --profile client --out -");
     let theirs = "openssl x509 -req -in leaf.csr -CA sub.pem -CAkey lower.pem -copy_extensions copy \
                   | openssl verify -CAfile root.pem -untrusted sub.pem";
     for (name, is_permitted) in [
@@ -263,7 +275,13 @@ fn less_common_signatures_of_requests_are_checked_too() {
         &format!("{curve}-256 -sha512"),
         &format!("{curve}-384 -sha512"),
         &format!("{curve}-521"),
-        "rsa:2048 -sigopt rsa_padding_mode:pss",
+        &format!("{curve}-256 -sha224"),
+        &format!("{curve}-521 -sha1"),
+        &format!("{curve}-384 -sha3-256"),
+        "ed25519",
+        "rsa:2048 -sha224",
+        "rsa:2049 -sigopt rsa_padding_mode:pss -sigopt rsa_mgf1_md:sha1",
+        "rsa-pss -pkeyopt rsa_keygen_bits:2048 -sha384",
     ] {
         request(&scratch, key, "-subj /CN=honest -outform der");
         scratch.ok(&issue("--csr leaf.csr --profile client --out cert.pem"));
@@ -272,7 +290,7 @@ fn less_common_signatures_of_requests_are_checked_too() {
         forged[name] = b'm';
         scratch.write("leaf.csr", forged);
         scratch.refused_as(
-            Unsupported,
+            Damaged,
             &issue("--csr leaf.csr --profile client --out cert.pem"),
             &["signature is wrong"],
         );

@@ -2,19 +2,22 @@
 //!
 //! A line is on the disk before its answer leaves, so a crash loses no answer that was given.
 
+mod crls;
+
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Partial, Refusal, Request};
+use self::crls::CrlStep;
+use super::{Outcome, Partial, Refusal, Request};
 use crate::clock::{date, now};
 use crate::error::{ErrorReason, Result};
 use crate::key::Share;
 use crate::key::share::Origin;
 use crate::storage::document::{Document, expect_small};
-use crate::storage::files::{sync_folder, unwritable};
+use crate::storage::files::{self, Access, Staged, sync_folder, unwritable};
 use crate::storage::hex::sha256_hex;
 use crate::storage::recognise::size_limit;
 use crate::storage::text;
@@ -31,6 +34,7 @@ pub struct Journal {
     /// How much of the file they come from.
     bytes_read: u64,
     lines_read: usize,
+    may_catch_up: bool,
 }
 
 /// One line of a [`Journal`].
@@ -53,6 +57,8 @@ pub struct Decision {
     pub shown: Vec<(String, String)>,
     /// The SHA-256 of the answer's file.
     pub answer: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    crl: Option<CrlStep>,
 }
 
 impl Document for Decision {
@@ -70,14 +76,34 @@ impl Journal {
     /// Opens the journal beside the file of `share`: `party-1.journal` for `party-1.share`. There is
     /// none if it has no file, or is on a medium that cannot be written.
     pub fn beside(share: &Share) -> Result<Option<Self>> {
-        let Origin::File(path) = share.origin() else { return Ok(None) };
-        let journal = path.with_extension("journal");
-        match path.is_file().then(|| Self::open(&journal)).transpose() {
+        let Some(journal) = path_beside(share) else { return Ok(None) };
+        match Self::open(&journal).map(Some) {
             Err(error) if error.reason() == ErrorReason::Unwritable && !journal.exists() => {
                 Ok(None)
             }
             opened => opened,
         }
+    }
+
+    /// As [`Self::beside`], but makes none.
+    pub fn kept_beside(share: &Share) -> Result<Option<Self>> {
+        path_beside(share).filter(|journal| journal.is_file()).map(Self::open).transpose()
+    }
+
+    /// Copies the journal of `old`, if it has one, to where that of the share at `new` will be, so
+    /// that a handover forgets no CRL.
+    pub fn carry_over(old: &Share, new: &Path) -> Result<()> {
+        let Some(journal) = path_beside(old).filter(|journal| journal.is_file()) else {
+            return Ok(());
+        };
+        Staged::new(&new.with_extension("journal"), &files::read(&journal)?, Access::Public)?
+            .create()
+    }
+
+    /// Lets this journal forget revocations that a later CRL, which a quorum has signed, no longer
+    /// lists. That is for a holder who has been away so long that no request proves their expiry.
+    pub fn catching_up(self, may_catch_up: bool) -> Self {
+        Self { may_catch_up, ..self }
     }
 
     /// Reads the contents of a journal's file. What is then added is kept in memory only.
@@ -96,11 +122,26 @@ impl Journal {
         self.decisions.iter().rfind(|one| one.request == id && one.party == share.party())
     }
 
-    /// As [`Request::approve`], and writes that down.
+    /// Refuses a CRL whose number is not above that of the last one that this holder approved, or
+    /// which drops one of its entries before the certificate has expired.
+    pub fn check(&self, request: &Request) -> Result<()> {
+        self.crl_step(request).map(drop)
+    }
+
+    /// As [`Request::approve`], after [`Self::check`], and writes that down.
     pub fn approve(&mut self, request: &Request, share: &Share) -> Result<Partial> {
         let file = self.lock()?;
+        let crl = self.crl_step(request)?;
         let partial = request.approve(share)?;
-        self.add(file, Decision::new(request, share, true, &partial.to_bytes())).map(|()| partial)
+        let decision = Decision { crl, ..Decision::new(request, share, true, &partial.to_bytes()) };
+        self.add(file, decision).map(|()| partial)
+    }
+
+    /// Writes down that `share` was used at hand, after [`Self::check`].
+    pub fn note(&mut self, request: &Request, share: &Share, outcome: &Outcome) -> Result<()> {
+        let file = self.lock()?;
+        let crl = self.crl_step(request)?;
+        self.add(file, Decision { crl, ..Decision::new(request, share, true, &outcome.bytes) })
     }
 
     /// As [`Request::decline`], and writes that down.
@@ -115,6 +156,12 @@ impl Journal {
         }
         let refusal = request.decline(share, note)?;
         self.add(file, Decision::new(request, share, false, &refusal.to_bytes())).map(|()| refusal)
+    }
+
+    fn crl_step(&self, request: &Request) -> Result<Option<CrlStep>> {
+        let Some(next) = request.next_crl()? else { return Ok(None) };
+        let of_key = self.decisions.iter().filter(|one| one.key == request.fields.key);
+        CrlStep::to(&next, of_key.filter_map(|one| one.crl.as_ref()), self.may_catch_up)
     }
 
     /// Locks the file, and reads what has been added to it.
@@ -186,8 +233,14 @@ impl Decision {
                 .map(|(label, text)| (label.into(), format!("{text:.1000}")))
                 .collect(),
             answer: sha256_hex(answer),
+            crl: None,
         }
     }
+}
+
+fn path_beside(share: &Share) -> Option<PathBuf> {
+    let Origin::File(path) = share.origin() else { return None };
+    path.is_file().then(|| path.with_extension("journal"))
 }
 
 /// Whether `line` is the start of one of ours, as a crash leaves it. Its answer was never given.

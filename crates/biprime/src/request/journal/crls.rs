@@ -1,0 +1,61 @@
+//! What a journal remembers of CRLs, by which it refuses one that would lose a revocation.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::request::revocations::{NextCrl, by_serial};
+use crate::storage::document::checksum;
+use crate::x509::serial::Serial;
+
+/// One approved CRL, as its difference from the one that the holder approved before.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CrlStep {
+    /// A hash of the issuer's name. One key may serve several authorities.
+    issuer: String,
+    number: u64,
+    digest: String,
+    added: Vec<Serial>,
+    dropped: Vec<Serial>,
+}
+
+impl CrlStep {
+    /// The step to `next`, from the `earlier` steps of the same key. None, if it is the last one again.
+    /// To `catch_up` is to forget entries that a later CRL, signed by a quorum, has dropped.
+    pub fn to<'a>(
+        next: &NextCrl,
+        earlier: impl Iterator<Item = &'a Self>,
+        catch_up: bool,
+    ) -> Result<Option<Self>> {
+        let issuer = checksum(&next.list.issuer.comparable());
+        let mut last = None;
+        let mut known = BTreeSet::new();
+        for step in earlier.filter(|step| step.issuer == issuer) {
+            known.extend(&step.added);
+            step.dropped.iter().for_each(|serial| _ = known.remove(serial));
+            last = Some(step);
+        }
+        if let Some(last) = last {
+            if last.digest == next.digest {
+                return Ok(None);
+            }
+            let later = next.previous.as_ref().filter(|previous| {
+                catch_up && previous.number().is_ok_and(|number| number > last.number)
+            });
+            let kept = later.map(|later| by_serial(later));
+            let is_kept =
+                |serial: &&Serial| kept.as_ref().is_none_or(|kept| kept.contains_key(serial));
+            let serials = known.iter().copied().filter(is_kept);
+            next.expect_to_follow("the last one that you approved", last.number, serials)?;
+        }
+        let listed = BTreeSet::from_iter(next.list.entries().iter().map(|entry| &entry.serial));
+        Ok(Some(Self {
+            issuer,
+            number: next.list.number()?,
+            digest: next.digest.clone(),
+            added: listed.difference(&known).map(|&serial| serial.clone()).collect(),
+            dropped: known.difference(&listed).map(|&serial| serial.clone()).collect(),
+        }))
+    }
+}
