@@ -31,6 +31,7 @@ mod modulus;
 mod openpgp;
 mod paillier;
 mod pkcs11;
+mod proofs;
 mod released;
 mod requests;
 mod retire;

@@ -21,7 +21,7 @@ pub fn approve(scratch: &Scratch, options: &str) -> String {
 }
 
 /// `partial` with a holder's signature that is made here, by OpenSSL and from the format's page.
-fn signed_anew(scratch: &Scratch, partial: &str) -> String {
+pub fn signed_anew(scratch: &Scratch, partial: &str) -> String {
     use openssl::bn::{BigNum, BigNumContext};
     use openssl::sha::sha256;
     reseal(partial, |fields| {

@@ -1,6 +1,7 @@
 //! Internal to biprime: its benchmarks. Each takes turns with its peer, so that both meet the same noise.
 
 mod authority;
+mod decrypt;
 mod inbox;
 mod keygen;
 mod modexp;
@@ -31,6 +32,8 @@ pub enum Benchmark {
     Serve(serve::Arguments),
     /// A signature through a folder, with and without many old requests there
     Inbox(inbox::Arguments),
+    /// Verified Paillier decryptions, one by one and with one proof for many
+    Decrypt(decrypt::Arguments),
     /// Issuing and a CRL, with a short ledger and with a long one
     Authority(authority::Arguments),
     /// Each operation on three parties' shared integers
@@ -46,6 +49,7 @@ pub fn run(benchmark: &Benchmark) -> Result<Answer> {
         Benchmark::Keygen(arguments) => keygen::run(arguments),
         Benchmark::Serve(arguments) => serve::run(arguments),
         Benchmark::Inbox(arguments) => inbox::run(arguments),
+        Benchmark::Decrypt(arguments) => on_one_thread(|| decrypt::run(arguments)),
         Benchmark::Authority(arguments) => authority::run(arguments),
         Benchmark::Ops(arguments) => ops::run(arguments),
         Benchmark::Sign(arguments) => on_one_thread(|| sign::run(arguments)),

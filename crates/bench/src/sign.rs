@@ -30,7 +30,7 @@ pub fn run(&Arguments { bits, runs }: &Arguments) -> Result<Answer> {
     let request = Request::sign(&key.record, Hash::Sha256, "", &b""[..])?;
     let mut rng = Rng::new(Seed::from_os().map_err(usage)?);
     let committee = Committee { parties: 3, quorum: 2 };
-    let [mut bare, mut proven, mut peer]: [Sample; 3] = Default::default();
+    let [mut bare, mut proven, mut approved, mut peer]: [Sample; 4] = Default::default();
     for _ in 0..runs {
         // A partial's time depends on lengths alone, so random numbers stand in for a key.
         let [base, exponent, modulus] = &fresh_power(&mut rng, bits);
@@ -40,7 +40,7 @@ pub fn run(&Arguments { bits, runs }: &Arguments) -> Result<Answer> {
             kind: Kind::Rsa,
             committee,
             check_base: base.clone(),
-            check_values: Vec::new(),
+            check_values: vec![base.clone()],
         };
         let secret = KeyShare {
             party: Party::at(0),
@@ -49,17 +49,24 @@ pub fn run(&Arguments { bits, runs }: &Arguments) -> Result<Answer> {
         // As on a server, where one draw of blinds serves hundreds of partials.
         let blinder = Blinder::default();
         blinder.next(&key, &secret).map_err(usage)?;
-        bare.time(1, || {
+        let raise = || {
             let blind = blinder.next(&key, &secret).map_err(usage)?;
             Result::Ok(partials(vec![Operands { key: &key, share: &secret, x: base, blind }]))
+        };
+        bare.time(1, raise)?;
+        proven.time(1, || {
+            raise().map(|powers| {
+                key.prove_short(&secret, std::slice::from_ref(base), &powers, b"", &mut rng)
+            })
         })?;
-        proven.time(1, || request.approve(share))?;
+        approved.time(1, || request.approve(share))?;
         peer.time(1, || {
             openssl.as_ref().map(|openssl| openssl.power(&Power { base, exponent, modulus }))
         });
     }
     let bare = 1e3 * bare.median();
     let proven = 1e3 * proven.median();
+    let approved = 1e3 * approved.median();
     let ratio = openssl.map(|_| bare / (1e3 * peer.median()));
     let comparison = ratio
         .map(|ratio| format!(", {ratio:.2} times one exponentiation of OpenSSL"))
@@ -67,6 +74,8 @@ pub fn run(&Arguments { bits, runs }: &Arguments) -> Result<Answer> {
     Ok(Answer::default()
         .line(format!("One partial signature of {bits} bits, 2 of 3, on one core; medians of {runs} runs"))
         .row("alone", format!("{bare:.2} ms{comparison}"))
-        .row("with proof", format!("{proven:.1} ms"))
+        .row("with proof", format!("{proven:.1} ms, {:.1} times as long", proven / bare))
+        .row("as a file", format!("{approved:.1} ms, with a fresh blind, a check of the share and a signature"))
+        .fields(json!({ "file_milliseconds": approved }))
         .fields(json!({ "bits": bits, "runs": runs, "milliseconds": bare, "ratio": ratio, "with_proof_milliseconds": proven })))
 }

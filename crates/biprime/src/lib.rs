@@ -82,7 +82,7 @@ pub use quorum::Quorum;
 pub use relock::{relock, relock_with};
 pub use request::{
     Approvals, Asking, Decision, Description, Journal, Message, Outcome, Partial, PgpKeyOptions,
-    PgpRevocation, Refusal, Request, RequestKind, SshCertificateOptions,
+    PgpRevocation, Proof, Refusal, Request, RequestKind, SshCertificateOptions,
 };
 pub use run::{Cost, Local, Member, Progress, Report};
 #[doc(hidden)]

@@ -25,6 +25,7 @@ pub mod pkcs1;
 mod proof;
 pub mod pss;
 mod recover;
+mod short_proof;
 #[cfg(test)]
 mod tests;
 

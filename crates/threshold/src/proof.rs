@@ -1,5 +1,5 @@
-//! The proof that a partial was made with the share behind a check value: a proof of equal discrete
-//! logarithms, made non-interactive by Fiat-Shamir.
+//! The long proof that a partial was made with the share behind a check value: a proof of equal
+//! discrete logarithms, made non-interactive by Fiat-Shamir.
 //!
 //! After Shoup, "Practical Threshold Signatures", whose one large challenge needs safe primes. Here
 //! the group may have small subgroups. So there are 128 challenges of one bit each, and two answers
@@ -15,7 +15,7 @@ const CHALLENGES: usize = 128;
 type Challenge = [u8; CHALLENGES / 8];
 
 /// The length of the secret exponent that makes a proof's blind from the check base.
-const BLIND_BITS: usize = 256;
+pub(crate) const BLIND_BITS: usize = 256;
 
 /// One integer s_j gives both G = g^(s_j) and H = h^(s_j). All four numbers are squares, so signs
 /// do not count.

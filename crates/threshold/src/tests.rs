@@ -8,7 +8,9 @@ use biprime_session::Party;
 use num_bigint::BigUint;
 
 use crate::blinding::USES;
-use crate::{Blind, Blinder, Committee, KeyShare, Kind, Operands, PublicKey, SharedKey, partials};
+use crate::{
+    Blind, Blinder, Committee, KeyShare, Kind, Operands, Partial, PublicKey, SharedKey, partials,
+};
 
 thread_local! {
     static BASES: RefCell<Vec<Nat>> = const { RefCell::new(Vec::new()) };
@@ -118,4 +120,65 @@ fn a_proofs_nonces_meet_no_chosen_or_repeated_base() {
             assert!(key.check_proof(&x, &partial, b"context", &proof));
         }
     }
+}
+
+fn batch(key: &SharedKey, share: &KeyShare) -> (Vec<Nat>, Vec<Partial>) {
+    let inputs = Vec::from_iter((2..5).map(Nat::from));
+    let powers = inputs.iter().flat_map(|x| key.partials(&[share], x)).collect();
+    (inputs, powers)
+}
+
+#[test]
+fn a_short_proof_holds_for_its_own_partials_and_context_only() {
+    for (key, share) in kinds().map(key_and_share) {
+        let ring = key.ring();
+        let (inputs, powers) = batch(&key, &share);
+        let is_provable = |powers: &[Partial]| {
+            let proof = key.prove_short(&share, &inputs, powers, b"a", &mut rng(1));
+            key.check_short_proof(&inputs, powers, b"a", &proof)
+        };
+        assert!(is_provable(&powers));
+        let error = rng(2).below(ring.modulus());
+        for at in 0..inputs.len() {
+            let mut wrong = powers.clone();
+            wrong[at].value = ring.product(&wrong[at].value, &error);
+            assert!(!is_provable(&wrong));
+            // Nor do two errors cancel.
+            let next = (at + 1) % inputs.len();
+            wrong[next].value =
+                ring.product(&wrong[next].value, &error.invert(ring.modulus()).unwrap());
+            assert!(!is_provable(&wrong));
+        }
+
+        let proof = key.prove_short(&share, &inputs, &powers, b"a", &mut rng(1));
+        assert!(!key.check_short_proof(&inputs, &powers, b"b", &proof));
+        assert!(!key.check_short_proof(&inputs[..2], &powers[..2], b"a", &proof));
+        assert!(!key.check_short_proof(&inputs[..2], &powers, b"a", &proof));
+        for at in 0..proof.len() {
+            let mut changed = proof.clone();
+            changed[at] ^= 0x80;
+            assert!(!key.check_short_proof(&inputs, &powers, b"a", &changed));
+        }
+        let padded = [&proof[..16], &[0], &proof[16..]].concat();
+        assert!(!key.check_short_proof(&inputs, &powers, b"a", &padded));
+    }
+}
+
+#[test]
+fn a_short_proofs_nonce_is_wide_hedged_and_meets_no_chosen_base() {
+    let (key, share) = key_and_share(Kind::Rsa);
+    let (inputs, powers) = batch(&key, &share);
+    let mut bases = BTreeSet::from([BigUint::from(16u8)]);
+    let mut nonce = |context: u8, seed| {
+        let proof = key.prove_short(&share, &inputs[..1], &powers[..1], &[context], &mut rng(seed));
+        assert!(bases.insert(big(&last_base())));
+        let [challenge, response] = [&proof[..16], &proof[16..]].map(BigUint::from_bytes_be);
+        response - challenge * big(&share.value)
+    };
+    // The generator repeats itself for all but the last.
+    let nonces = BTreeSet::from_iter(
+        (0..16).map(|context| (context, 1)).chain([(0, 2)]).map(|(a, b)| nonce(a, b)),
+    );
+    assert_eq!(nonces.len(), 17);
+    assert_eq!(nonces.last().unwrap().bits() as usize, key.share_bits() + 256);
 }

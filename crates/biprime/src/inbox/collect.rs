@@ -97,9 +97,10 @@ impl Inbox {
             collection.look(is_over, &mut on_notice)?;
             if collection.combiner.parties().len() >= record.quorum() {
                 let done = Name::new(&collection.id, Part::Done)?;
+                let outcome = collection.combiner.finish()?;
                 // It only spares the other holders a question, and the inbox may be read-only.
                 _ = self.store.write(&done, b"The requester has the result.\n");
-                return collection.combiner.finish();
+                return Ok(outcome);
             }
             collection.expect_hope()?;
             let left = waiting.timeout.saturating_sub(start.elapsed());
@@ -183,10 +184,12 @@ impl Collection<'_> {
 
     fn take(&mut self, name: &Name, bytes: &[u8]) -> Result<Option<InboxNotice>> {
         Ok(match self.inbox.answer(name, bytes, self.record)? {
-            Answer::Partial(partial) if self.combiner.parties().contains(&partial.party()) => None,
             Answer::Partial(partial) => {
-                self.combiner.add(&partial)?;
-                Some(InboxNotice::Approved(partial.party()))
+                let is_new = !self.combiner.parties().contains(&partial.party());
+                match self.combiner.add(&partial) {
+                    Err(error) if is_new => return Err(error),
+                    _ => is_new.then(|| InboxNotice::Approved(partial.party())),
+                }
             }
             Answer::Refusal(refusal) => {
                 let is_new = self.refusals.insert(refusal.party(), refusal.note()).is_none();

@@ -6,7 +6,7 @@ use age::secrecy::ExposeSecret;
 use biprime_threshold::{Blind, Operands};
 use zeroize::Zeroizing;
 
-use super::{Partial, Request};
+use super::{Partial, Proof, Request};
 use crate::error::{ErrorReason, Result};
 use crate::key::Share;
 use crate::random::secret_rng;
@@ -54,20 +54,27 @@ impl Request {
 
     /// This holder's answer. Show the holder [`Self::describe`] first.
     pub fn approve(&self, share: &Share) -> Result<Partial> {
+        self.approve_with(share, Proof::default())
+    }
+
+    /// The same, with a choice of proof.
+    pub fn approve_with(&self, share: &Share, proof: Proof) -> Result<Partial> {
         self.check(share)?;
         let record = share.record();
         let key = record.key();
         share.check(record).map_err(|error| error.about(share.name()))?;
         let id = self.id();
         let mut rng = secret_rng()?;
-        let mut answer = Zeroizing::new(Vec::new());
-        for x in &self.inputs(record)? {
-            let blind = Blind::new(key, share.secret(), &mut rng);
-            let operands = Operands { key, share: share.secret(), x, blind };
-            let power = biprime_threshold::partials(vec![operands]).remove(0);
-            answer.extend(power.value.to_be_bytes(key.ring().modulus().bits().div_ceil(8)).iter());
-            answer.extend(key.prove(share.secret(), x, &power, id.as_bytes(), &mut rng));
-        }
+        let inputs = self.inputs(record)?;
+        let secret = share.secret();
+        let operands = inputs.iter().map(|x| Operands {
+            key,
+            share: secret,
+            x,
+            blind: Blind::new(key, secret, &mut rng),
+        });
+        let powers = biprime_threshold::partials(operands.collect());
+        let answer = proof.write_answer(share, &inputs, &powers, id.as_bytes(), &mut rng);
         Partial::signed(share, id, Hex(self.reply_protection()?.sealer()?.seal(answer)))
     }
 

@@ -5,7 +5,7 @@ use biprime_session::Party;
 use biprime_threshold::Partial as Power;
 
 use super::partial::PartialFields;
-use super::{Approvals, Outcome, Partial, Request};
+use super::{Approvals, Outcome, Partial, Proof, Request};
 use crate::error::{Error, ErrorKind, ErrorReason, Result};
 use crate::key::KeyRecord;
 use crate::storage::Keyring;
@@ -18,8 +18,15 @@ pub(crate) struct Combiner<'a> {
     /// With the reply key, for a decryption.
     keyring: &'a Keyring,
     inputs: Vec<Nat>,
-    /// With a power for each input.
-    proven: Vec<(Partial, Vec<Power>)>,
+    /// Those with long proofs first.
+    proven: Vec<Proven>,
+}
+
+struct Proven {
+    partial: Partial,
+    proof: Proof,
+    /// One for each input.
+    powers: Vec<Power>,
 }
 
 impl Request {
@@ -90,39 +97,55 @@ impl<'a> Combiner<'a> {
 
     /// Takes `partial` if its proof holds. An error suspects only a party that has signed for this request.
     pub fn add(&mut self, partial: &Partial) -> Result<()> {
-        let powers = self.open(partial).map_err(|error| error.about(&partial.name))?;
+        let (proof, powers) = self.open(partial).map_err(|error| error.about(&partial.name))?;
+        let is_bettered = |old: &Proven| old.proof == Proof::Short && proof == Proof::Long;
+        self.proven.retain(|old| old.partial.party() != partial.party() || !is_bettered(old));
         if self.parties().contains(&partial.party()) {
             let twice = format!("party {} has answered already", partial.party());
             return Err(ErrorReason::Duplicate.error(twice).about(&partial.name));
         }
-        self.proven.push((partial.clone(), powers));
+        self.proven.push(Proven { partial: partial.clone(), proof, powers });
+        self.proven.sort_by_key(|one| one.proof == Proof::Short);
         Ok(())
     }
 
     /// Those whose partials were taken.
     pub fn parties(&self) -> Vec<usize> {
-        self.proven.iter().map(|(partial, _)| partial.party()).collect()
+        self.proven.iter().map(|one| one.partial.party()).collect()
     }
 
     /// The result, once there is a quorum.
     pub fn finish(self) -> Result<Outcome> {
-        let root = |(job, x): (usize, &Nat)| {
-            let quorum = self.proven.iter().take(self.record.quorum());
-            let powers: Vec<Power> = quorum.map(|(_, powers)| powers[job].clone()).collect();
-            self.record.key().combine(x, &powers).ok_or_else(|| {
-                ErrorReason::Damaged
-                    .error("the key record is false: proven partials do not combine")
-            })
+        let quorum = self.record.quorum();
+        // The first quorum, and then each that has the next partial in the place of one of its own.
+        let mut left_out =
+            (0..=quorum).rev().take(if self.proven.len() > quorum { quorum + 1 } else { 1 });
+        let Some(roots) = left_out.find_map(|left_out| self.roots_without(left_out)) else {
+            return Err(match self.proven[quorum - 1].proof {
+                Proof::Long => ErrorReason::Damaged.error("the key record is false: proven partials do not combine"),
+                Proof::Short => ErrorReason::FalseRecord
+                    .error("these partials do not combine, and their short proofs do not show whose is wrong")
+                    .hinting("have each holder approve again[long_proof]"),
+            });
         };
-        let roots = self.inputs.iter().enumerate().map(root).collect::<Result<Vec<_>>>()?;
-        let partials = self.proven.into_iter().map(|(partial, _)| partial);
+        let partials = self.proven.into_iter().map(|one| one.partial);
         let approvals =
             (!self.request.is_decryption()).then(|| Approvals::new(self.request, partials));
         let parties = approvals.as_ref().map(Approvals::parties).unwrap_or_default();
         Ok(Outcome { parties, approvals, ..self.request.finish(self.record, &roots)? })
     }
 
-    fn open(&self, partial: &Partial) -> Result<Vec<Power>> {
+    fn roots_without(&self, left_out: usize) -> Option<Vec<Nat>> {
+        let others = self.proven.iter().enumerate().filter(|(at, _)| *at != left_out);
+        let quorum = Vec::from_iter(others.map(|(_, one)| one).take(self.record.quorum()));
+        let root = |(job, x): (usize, &Nat)| {
+            let powers = Vec::from_iter(quorum.iter().map(|one| one.powers[job].clone()));
+            self.record.key().combine(x, &powers)
+        };
+        self.inputs.iter().enumerate().map(root).collect()
+    }
+
+    fn open(&self, partial: &Partial) -> Result<(Proof, Vec<Power>)> {
         let PartialFields { request, key, epoch, party, answer, .. } = &partial.fields;
         let asked = &self.request.fields;
         if *key != asked.key {
@@ -142,25 +165,17 @@ impl<'a> Combiner<'a> {
             })?,
             false => answer.0.clone(),
         };
-        self.proven_powers(Party::at(party - 1), &answer).ok_or_else(|| match is_signed {
+        let holder = Party::at(party - 1);
+        Proof::read_answer(self.record, holder, &self.inputs, self.id.as_bytes(), &answer)
+            .ok_or_else(|| {
+                match is_signed {
             true => ErrorReason::PartyCheated
                 .error(format!("the partial of party {party} is wrong: its proof fails"))
                 .suspecting(vec![*party]),
             false => ErrorReason::FalseRecord.error(
                 "this is wrong: its proof fails. It is not signed, so anyone could have made it",
             ),
-        })
-    }
-
-    fn proven_powers(&self, party: Party, answer: &[u8]) -> Option<Vec<Power>> {
-        let key = self.record.key();
-        let jobs = self.inputs.len();
-        (!answer.is_empty() && answer.len().is_multiple_of(jobs)).then_some(())?;
-        let prove = |(part, x): (&[u8], &Nat)| {
-            let (value, proof) = part.split_at_checked(key.ring().modulus().bits().div_ceil(8))?;
-            let power = Power { party, value: Nat::from_be_bytes(value) };
-            key.check_proof(x, &power, self.id.as_bytes(), proof).then_some(power)
-        };
-        answer.chunks(answer.len() / jobs).zip(&self.inputs).map(prove).collect()
+        }
+            })
     }
 }

@@ -9,6 +9,7 @@ pub mod journal;
 pub mod kinds;
 mod message;
 pub mod partial;
+mod proof;
 pub mod reading;
 pub mod refusal;
 mod review;
@@ -31,6 +32,7 @@ pub use self::kinds::{
 };
 pub use self::message::Message;
 pub use self::partial::Partial;
+pub use self::proof::Proof;
 use self::reading::Reading;
 pub use self::refusal::Refusal;
 use self::revocations::Evidence;

@@ -4,9 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{ErrorReason, Result};
 use crate::key::{Hash, KeyRecord, Padding};
+use crate::request::Proof;
 use crate::request::job::{Content, Job, MAX_CARRIED, Wrapping};
 use crate::storage::hex::Hex;
 
+pub const KEYS: &str = "/v1/keys";
 pub const PARTIAL: &str = "/v1/partial";
 
 /// A client never sends the number that a signing key raises, only what it is made from.
@@ -17,6 +19,9 @@ pub struct Question {
     pub sharing: String,
     #[serde(default)]
     pub proof: bool,
+    /// Whether any proof is to be the short one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub short_proof: bool,
     pub operation: Operation,
 }
 
@@ -62,7 +67,7 @@ pub struct Refusal {
 pub const PROOF_CONTEXT: &[u8] = b"biprime service, version 1";
 
 impl Question {
-    pub fn new(record: &KeyRecord, job: &Job, proof: bool) -> Self {
+    pub fn new(record: &KeyRecord, job: &Job, proof: Option<Proof>) -> Self {
         let operation = match job.clone() {
             Job::Sign { padding, hash, salt, content, .. } => {
                 let (message, digest, file) = match content {
@@ -83,7 +88,13 @@ impl Question {
             Job::Decrypt { ciphertext, .. } => Operation::Decrypt { ciphertext },
             Job::Paillier { ciphertext, .. } => Operation::Paillier { ciphertext },
         };
-        Self { key: record.public_key().fingerprint(), sharing: record.sharing(), proof, operation }
+        Self {
+            key: record.public_key().fingerprint(),
+            sharing: record.sharing(),
+            proof: proof.is_some(),
+            short_proof: proof == Some(Proof::Short),
+            operation,
+        }
     }
 }
 

@@ -16,6 +16,7 @@ use super::round::{Contribution, Round};
 use crate::error::{Error, ErrorKind, ErrorReason, Result};
 use crate::key::{KeyRecord, Usage};
 use crate::party::Identity;
+use crate::request::Proof;
 use crate::request::job::Job;
 use crate::storage::Keyring;
 
@@ -64,7 +65,7 @@ impl Client {
         if self.record().usage() == Usage::Paillier || trusted.len() < self.record().quorum() {
             return exchange.with_proofs(&[], true);
         }
-        let mut round = exchange.ask(&trusted, false);
+        let mut round = exchange.ask(&trusted, |_| None);
         let quorum = self.record().quorum();
         let (root, given) = exchange.without_proofs(&mut round);
         match root {
@@ -141,19 +142,45 @@ impl Exchange<'_> {
 
     /// Also finds the liars among `suspects`. Former liars are forgiven only if `is_last_resort`.
     fn with_proofs(&self, suspects: &[Contribution], is_last_resort: bool) -> Result<Nat> {
+        let Connections { offers, https, .. } = self.connections;
+        // A suspect is judged by the others' partials, so those must be beyond doubt.
+        let offered =
+            if suspects.is_empty() { offers.learn(https, self.config) } else { Vec::new() };
+        if offered.contains(&true) {
+            let proof = |server: usize| if offered[server] { Proof::Short } else { Proof::Long };
+            match self.proven_by(proof, suspects, is_last_resort) {
+                // They do not combine, or a server has gone back to a version that does not know them.
+                Err(error)
+                    if [ErrorReason::Damaged, ErrorReason::InvalidInput]
+                        .contains(&error.reason()) =>
+                {
+                    offers.forget()
+                }
+                done => return done,
+            }
+        }
+        self.proven_by(|_| Proof::Long, suspects, is_last_resort)
+    }
+
+    fn proven_by(
+        &self,
+        kind: impl Fn(usize) -> Proof,
+        suspects: &[Contribution],
+        is_last_resort: bool,
+    ) -> Result<Nat> {
         let record = self.config.record();
         let health = &self.connections.health;
         // The global pool has no threads in a forked child.
         let pool = rayon::ThreadPoolBuilder::new()
             .build()
             .map_err(|cause| ErrorReason::System.of(cause))?;
-        let mut round = self.ask(&(0..self.servers()).collect::<Vec<_>>(), true);
+        let mut round =
+            self.ask(&(0..self.servers()).collect::<Vec<_>>(), |server| Some(kind(server)));
         let mut proven = Vec::<Contribution>::new();
         while let Some(given) = round.next() {
             let Contribution { server, partial, proof } = &given;
-            if !pool
-                .install(|| record.key().check_proof(self.x, partial, api::PROOF_CONTEXT, proof))
-            {
+            let kind = kind(*server);
+            if !pool.install(|| kind.holds(record, self.x, partial, api::PROOF_CONTEXT, proof)) {
                 round.fail(health.lied(*server));
             } else if proven.iter().any(|other| other.partial.party == partial.party) {
                 round.fail(health.blame(
@@ -191,13 +218,16 @@ impl Exchange<'_> {
         are_distinct.then(|| self.config.record().key().combine(self.x, &partials))?
     }
 
-    fn ask(&self, servers: &[usize], with_proof: bool) -> Round<'_> {
-        Round::begin(
-            self.connections,
-            self.config,
-            &Question::new(self.config.record(), self.job, with_proof),
-            servers.to_vec(),
-        )
+    fn ask(&self, servers: &[usize], proof: impl Fn(usize) -> Option<Proof>) -> Round<'_> {
+        let mut bodies: Vec<Arc<[u8]>> = Vec::new();
+        for server in 0..self.servers() {
+            let question = || Question::new(self.config.record(), self.job, proof(server));
+            bodies.push(match (0..server).find(|&earlier| proof(earlier) == proof(server)) {
+                Some(earlier) => bodies[earlier].clone(),
+                None => serde_json::to_vec(&question()).expect("the fields are plain data").into(),
+            });
+        }
+        Round::begin(self.connections, self.config, bodies, servers.to_vec())
     }
 
     fn servers(&self) -> usize {

@@ -6,6 +6,7 @@ use biprime_net::https;
 
 use super::ClientConfig;
 use super::health::Health;
+use super::offers::Offers;
 use crate::error::{ErrorReason, Result};
 use crate::party::{Card, Identity};
 
@@ -14,6 +15,7 @@ pub struct Connections {
     pub process: u32,
     pub https: https::Client,
     pub health: Arc<Health>,
+    pub offers: Offers,
     /// Proofs are dear, so requests that fail together let one of them find the liar.
     pub liar_search: Mutex<()>,
 }
@@ -30,6 +32,7 @@ impl Connections {
             process: std::process::id(),
             https,
             health: Health::new(cards).into(),
+            offers: Offers::new(cards.len()),
             liar_search: Mutex::default(),
         }))
     }

@@ -45,6 +45,7 @@ mod health;
 mod holdings;
 mod lanes;
 mod metrics;
+mod offers;
 mod policy;
 mod round;
 mod server;

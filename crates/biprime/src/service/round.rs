@@ -9,7 +9,7 @@ use biprime_session::Party;
 use biprime_threshold::Partial;
 
 use super::ClientConfig;
-use super::api::{self, Answer, Question, Refusal};
+use super::api::{self, Answer, Refusal};
 use super::connections::Connections;
 use super::health::Health;
 use crate::error::{Error, ErrorReason, Result};
@@ -37,7 +37,8 @@ pub struct Contribution {
 pub struct Round<'a> {
     connections: &'a Connections,
     config: &'a ClientConfig,
-    body: Arc<[u8]>,
+    /// The question for each server.
+    bodies: Vec<Arc<[u8]>>,
     channel: (mpsc::Sender<Result<Contribution>>, mpsc::Receiver<Result<Contribution>>),
     /// Servers that have not been asked yet.
     reserve: Vec<usize>,
@@ -51,12 +52,11 @@ impl<'a> Round<'a> {
     pub fn begin(
         connections: &'a Connections,
         config: &'a ClientConfig,
-        question: &Question,
+        bodies: Vec<Arc<[u8]>>,
         mut servers: Vec<usize>,
     ) -> Self {
         static QUESTIONS: AtomicUsize = AtomicUsize::new(0);
         let quorum = config.record().quorum();
-        let body = serde_json::to_vec(question).expect("the fields are plain data").into();
         let spare = servers.len() as isize - quorum as isize;
         let is_busy = connections.health.rank(&mut servers) >= BUSY
             && !QUESTIONS.fetch_add(1, Ordering::Relaxed).is_multiple_of(PROBE);
@@ -65,7 +65,7 @@ impl<'a> Round<'a> {
         let mut round = Self {
             connections,
             config,
-            body,
+            bodies,
             channel: mpsc::channel(),
             reserve,
             unanswered: 0,
@@ -119,7 +119,7 @@ impl<'a> Round<'a> {
             self.connections.https.post(
                 server,
                 api::PARTIAL,
-                self.body.clone(),
+                self.bodies[server].clone(),
                 self.config.timeout,
                 move |reply| {
                     let answer = read(&health, server, &record, reply);

@@ -25,6 +25,7 @@ use crate::key::{Share, Usage};
 use crate::party::address::check_address;
 use crate::party::{Group, Identity};
 use crate::random::secret_rng;
+use crate::request::Proof;
 use crate::request::job::Job;
 use crate::storage::hex::{Hex, sha256_hex};
 
@@ -170,18 +171,18 @@ impl Application for Responder {
                 ];
                 Reply { status: 200, body: self.metrics.render(&gauges).into() }
             }
-            ("GET", "/v1/keys", Some(caller)) => {
+            ("GET", api::KEYS, Some(caller)) => {
                 let is_open = |held: &&Arc<Held>| {
                     holdings.rules(caller).any(|rule| rule.covers(&held.fingerprint))
                 };
                 json(
-                    json!({ "keys": holdings.shares.iter().filter(is_open).map(|held| describe(held)).collect::<Vec<_>>() }),
+                    json!({ "short_proof": true, "keys": holdings.shares.iter().filter(is_open).map(|held| describe(held)).collect::<Vec<_>>() }),
                 )
             }
             ("POST", api::PARTIAL, Some(caller)) => {
                 self.partial(&holdings, caller, &call.body).await.unwrap_or_else(|refusal| refusal)
             }
-            (_, "/v1/health" | "/v1/keys" | api::PARTIAL, Some(_)) => {
+            (_, "/v1/health" | api::KEYS | api::PARTIAL, Some(_)) => {
                 Reply::error(405, "this path takes another method")
             }
             _ => Reply::error(404, "there is no such path in version 1 of the API"),
@@ -243,8 +244,10 @@ impl Responder {
             self.log.as_ref().map(|log| log.record(event(rule, held, &job, is_bare, refusal)));
         let answer = match verdict {
             Ok(x) => {
-                self.raise(caller, held, x, question.proof || record.usage() == Usage::Paillier)
-                    .await
+                let kind = if question.short_proof { Proof::Short } else { Proof::Long };
+                let is_wanted =
+                    question.proof || question.short_proof || record.usage() == Usage::Paillier;
+                self.raise(caller, held, x, is_wanted.then_some(kind)).await
             }
             Err((status, error)) => Err(Reply::error(status, error)),
         };
@@ -262,14 +265,16 @@ impl Responder {
         caller: &VerifyingKey,
         held: &Arc<Held>,
         x: Nat,
-        with_proof: bool,
+        proof: Option<Proof>,
     ) -> std::result::Result<Answer, Reply> {
         let failed = || Reply::error(500, "the partial could not be computed");
         let partial = self.lanes.raise(held.clone(), x.clone()).await.ok_or_else(failed)?;
         let value = Hex(partial.value.to_be_bytes(8 * partial.value.width()));
-        let proof = match with_proof {
-            true => Some(self.prove(caller, held.clone(), x, partial).await.ok_or_else(failed)?),
-            false => None,
+        let proof = match proof {
+            Some(kind) => {
+                Some(self.prove(caller, kind, held.clone(), x, partial).await.ok_or_else(failed)?)
+            }
+            None => None,
         };
         Ok(Answer { party: held.share.party(), value, proof })
     }
@@ -277,6 +282,7 @@ impl Responder {
     async fn prove(
         &self,
         caller: &VerifyingKey,
+        kind: Proof,
         held: Arc<Held>,
         x: Nat,
         partial: Partial,
@@ -290,12 +296,7 @@ impl Responder {
         let mut rng = secret_rng().ok()?;
         let prove = move || {
             let _turn = turn;
-            let share = &held.share;
-            Hex(share
-                .record()
-                .key()
-                .prove(share.secret(), &x, &partial, api::PROOF_CONTEXT, &mut rng)
-                .into())
+            Hex(kind.make(&held.share, &x, &partial, api::PROOF_CONTEXT, &mut rng).into())
         };
         tokio::task::spawn_blocking(prove).await.ok()
     }

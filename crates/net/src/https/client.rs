@@ -85,13 +85,35 @@ impl Client {
         patience: Duration,
         done: impl FnOnce(Result<Reply, Fault>) + Send + 'static,
     ) {
+        self.call(server, path, Some(Bytes::from_owner(body)), patience, done);
+    }
+
+    /// The same, for a GET.
+    pub fn get(
+        &self,
+        server: usize,
+        path: &'static str,
+        patience: Duration,
+        done: impl FnOnce(Result<Reply, Fault>) + Send + 'static,
+    ) {
+        self.call(server, path, None, patience, done);
+    }
+
+    fn call(
+        &self,
+        server: usize,
+        path: &'static str,
+        body: Option<Bytes>,
+        patience: Duration,
+        done: impl FnOnce(Result<Reply, Fault>) + Send + 'static,
+    ) {
         let route = self.servers[server].clone();
         let permit = route.backlog.clone().try_acquire_owned().ok();
         let Some((runtime, permit)) = self.runtime.as_ref().zip(permit) else {
             return done(Err(Fault::Absent(format!("it has not answered {BACKLOG} requests"))));
         };
         runtime.spawn(async move {
-            let reply = timeout(patience, route.post(path, Bytes::from_owner(body))).await;
+            let reply = timeout(patience, route.call(path, body)).await;
             drop(permit);
             let late = |_| Err(Fault::Absent(format!("it has not answered in {patience:?}")));
             done(reply.unwrap_or_else(late));
@@ -107,13 +129,17 @@ impl Drop for Client {
 }
 
 impl Route {
-    async fn post(&self, path: &str, body: Bytes) -> Result<Reply, Fault> {
+    async fn call(&self, path: &str, body: Option<Bytes>) -> Result<Reply, Fault> {
         let mut is_retry = false;
         loop {
             let mut sender = self.sender().await?;
-            let request = Request::post(format!("https://{}{path}", self.address))
-                .header(CONTENT_TYPE, "application/json");
-            let request = request.body(Full::new(body.clone())).map_err(absent)?;
+            let url = format!("https://{}{path}", self.address);
+            let request = match body {
+                Some(_) => Request::post(url).header(CONTENT_TYPE, "application/json"),
+                None => Request::get(url),
+            };
+            let request =
+                request.body(Full::new(body.clone().unwrap_or_default())).map_err(absent)?;
             match sender.send_request(request).await {
                 Ok(response) => {
                     let status = response.status().as_u16();

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use self::crls::CrlStep;
-use super::{Outcome, Partial, Refusal, Request};
+use super::{Outcome, Partial, Proof, Refusal, Request};
 use crate::clock::{date, now};
 use crate::error::{ErrorReason, Result};
 use crate::key::Share;
@@ -35,6 +35,7 @@ pub struct Journal {
     bytes_read: u64,
     lines_read: usize,
     may_catch_up: bool,
+    proof: Proof,
 }
 
 /// One line of a [`Journal`].
@@ -106,6 +107,11 @@ impl Journal {
         Self { may_catch_up, ..self }
     }
 
+    /// The proof that [`Self::approve`] gives.
+    pub fn proving(self, proof: Proof) -> Self {
+        Self { proof, ..self }
+    }
+
     /// Reads the contents of a journal's file. What is then added is kept in memory only.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let mut journal = Self::default();
@@ -132,7 +138,7 @@ impl Journal {
     pub fn approve(&mut self, request: &Request, share: &Share) -> Result<Partial> {
         let file = self.lock()?;
         let crl = self.crl_step(request)?;
-        let partial = request.approve(share)?;
+        let partial = request.approve_with(share, self.proof)?;
         let decision = Decision { crl, ..Decision::new(request, share, true, &partial.to_bytes()) };
         self.add(file, decision).map(|()| partial)
     }

@@ -4,6 +4,7 @@ mod review;
 
 use std::path::{Path, PathBuf};
 
+use biprime::Proof;
 use biprime::ca::Issuance;
 use biprime::files::Output;
 use biprime::inbox::Inbox;
@@ -52,6 +53,10 @@ pub struct Arguments {
     /// Accept that CRLs which others approved have dropped entries that this holder's journal has
     #[arg(long)]
     catch_up: bool,
+
+    /// Give the long proof, which shows who is at fault when partials do not combine
+    #[arg(long)]
+    long_proof: bool,
 
     /// Allow SHA-1, although what is shown could then stand for another message
     #[arg(long)]
@@ -142,7 +147,8 @@ impl<'a> Holder<'a> {
             warn("no journal can be kept beside this share; choose a file with --journal");
             Journal::default()
         });
-        let journal = journal.catching_up(arguments.catch_up);
+        let proof = if arguments.long_proof { Proof::Long } else { Proof::Short };
+        let journal = journal.catching_up(arguments.catch_up).proving(proof);
         Ok(Self { arguments, reviewer, share, journal, reports: Vec::new() })
     }
 
