@@ -12,12 +12,17 @@ fn each_benchmark_reports_its_figures() {
         ("keygen --parties 2 --security passive --paper", &["/mean_key/seconds", "/paper/seconds"]),
         ("serve --count 50", &["/lone_milliseconds", "/signatures_a_second", "/ratio"]),
         ("inbox --count 2", &["/seconds", "/ratio"]),
+        ("decrypt --holders 3 --batch 2", &["/results/1/combiner_milliseconds"]),
         ("authority --count 2", &["/seconds", "/ratio", "/crl_seconds"]),
         ("sign", &["/ratio", "/with_proof_milliseconds"]),
         ("test", &["/party_milliseconds", "/rounds", "/multiplications"]),
     ] {
-        let bits = if benchmark.starts_with("keygen") { 512 } else { 1024 };
-        let report = scratch.json(&format!("biprime bench {benchmark} --bits {bits} --runs 2"));
+        let bits = match benchmark.split(' ').next() {
+            Some("keygen") => "--bits 512",
+            Some("authority") => "",
+            _ => "--bits 1024",
+        };
+        let report = scratch.json(&format!("biprime bench {benchmark} {bits} --runs 2"));
         for figure in figures {
             assert!(
                 report.pointer(figure).and_then(|value| value.as_f64()) > Some(0.0),

@@ -80,6 +80,7 @@ fn holders_see_every_name_and_extension_without_ambiguity() {
             "dirName:\"O=Inner\"",
             "RID:2.25.329800735698586629295641978511506172918",
             "IP:2001:db8::1",
+            "ü is U+00FC",
             "ECDSA P-384",
             "client, 1.2.3.4",
             "URI:http://a.example.org/r.crl, URI:http://b.example.org/r.crl",

@@ -130,6 +130,7 @@ fn a_holder_takes_only_what_a_profiles_file_allows() {
     assert!(scratch.ok(&both("--days 7")).contains("2.23.140.1.2.1"));
     for (options, cause) in [
         ("--days 31", "30 days"),
+        ("--not-before $(date -d +9days +%F)", "future"),
         ("--eku code", "purposes"),
         ("--policy 1.2.3", "policies"),
         ("--hash sha384", "sha256"),

@@ -48,9 +48,10 @@ fn an_authority_of_easy_rsa_is_taken_over() {
     scratch.ok(&format!("biprime ca init --subject 'CN=Easy-RSA CA' --csr {QUORUM} --out own.csr"));
     scratch.run("biprime ca adopt --cert root.pem").expect(0, &["none of that history"]);
     scratch.run(ASK).expect(0, &["none of that history"]);
-    for (folder, files) in
-        [("ca", "--index pki/index.txt --issued pki/issued"), ("other", "--crl pki/crl.pem")]
-    {
+    for (folder, files) in [
+        ("ca", "--index pki/index.txt --issued pki/issued --issued pki/revoked"),
+        ("other", "--crl pki/crl.pem"),
+    ] {
         scratch.ok(&format!(
             "biprime ca import --dir {folder} --key keys/key.json --cert root.pem {files}
              biprime ca crl --dir {folder} {QUORUM} --out {folder}.crl"
@@ -62,6 +63,9 @@ fn an_authority_of_easy_rsa_is_taken_over() {
             .expect(2, &["revoked"]);
     }
     assert_eq!(scratch.json("biprime ca status")["issued"], 2);
+    scratch
+        .ok("biprime ca show --serial $(openssl x509 -in bad.crt -noout -serial) --out again.crt");
+    scratch.refused("biprime ca index --dir other --out pki/index.txt", &["not overwritten"]);
     scratch.ok(&format!("biprime ca renew --days 99 {QUORUM} --out root.pem"));
     request(&scratch, "ed25519", "-subj /CN=leaf");
     scratch.ok(&issue("--csr leaf.csr --profile client --out cert.pem; openssl verify -x509_strict -CAfile root.pem cert.pem"));
@@ -90,7 +94,7 @@ fn every_kind_of_revocation_of_openssl_is_carried_on_with_the_crl_number() {
         ("--crl old.der", 0x1001),
         ("--index index.txt --crl old.crl", 0x1001),
     ] {
-        scratch.ok(&format!("rm -rf ca new.crl; {import} {files}; {import} {files}; biprime ca crl {QUORUM} --out new.crl"));
+        scratch.ok(&format!("rm -rf ca new.crl keys/*.journal; {import} {files}; {import} {files}; biprime ca crl {QUORUM} --out new.crl"));
         assert_eq!(entries(&scratch, "new.crl"), entries(&scratch, "old.crl"), "{files}");
         assert_eq!(scratch.json("biprime ca status")["crl_number"], number);
     }
@@ -173,7 +177,9 @@ fn lost_and_damaged_entries_are_noticed_and_recovered_from() {
         scratch.ok(&format!("rm -r ca; cp -r whole ca; {harm}"));
         scratch.refused_as(reason, ASK, &["ca repair"]);
         scratch.run("biprime ca repair").expect(0, &["is lost"]);
-        scratch.ok(&format!("{RECOVER}; rm -f new.pem; biprime ca crl {QUORUM} --out new.pem"));
+        scratch.ok(&format!(
+            "{RECOVER}; rm -f new.pem keys/*.journal; biprime ca crl {QUORUM} --out new.pem"
+        ));
         assert_eq!(entries(&scratch, "new.pem"), entries(&scratch, "crl.pem"));
     }
 
@@ -320,5 +326,40 @@ fn the_stored_folder_of_version_2_opens_whole() {
         Forbidden,
         &format!("{anew}; {ASK} --dir new >/dev/null; {APPROVE}"),
         &["had 2"],
+    );
+}
+
+#[test]
+fn shares_at_hand_remember_their_crls_and_a_request_replaces_none() {
+    let scratch = with_leaf("");
+    scratch.ok(&format!(
+        "cp -r ca backup; biprime ca revoke --cert cert.pem; biprime ca crl {QUORUM} --out crl.pem
+         rm -r ca; cp -r backup ca"
+    ));
+    for cause in ["number 1", "drops the revocation"] {
+        scratch.refused_as(
+            Forbidden,
+            &format!("biprime ca crl {QUORUM} --out other.pem"),
+            &[cause],
+        );
+    }
+    scratch.refused("biprime ca crl --key keys/key.json --request crl.pem", &["holds a CRL"]);
+}
+
+#[test]
+fn an_entry_of_another_copy_is_noticed_and_a_lost_ledger_keeps_its_addresses() {
+    let scratch = with_leaf("");
+    let issue = issue("--csr leaf.csr --profile client --out other.pem");
+    scratch.ok(&format!(
+        "biprime ca configure --crl-url http://example.org/r.crl; cp -r ca fork; {issue} --dir fork
+         biprime ca revoke --cert cert.pem; {issue}; biprime ca crl {QUORUM} --out crl.pem; cp fork/ledger/* ca/ledger"
+    ).replace("--dir ca --share", "--share"));
+    scratch.refused_as(Damaged, "biprime ca status", &["another copy"]);
+    scratch.refused_as(Damaged, "rm -r ca/ledger; biprime ca status", &["ca repair"]);
+    scratch.ok("biprime ca repair");
+    let status = scratch.json(RECOVER);
+    assert_eq!(
+        (&status["revoked"], &status["crl_urls"][0]),
+        (&1.into(), &"http://example.org/r.crl".into())
     );
 }

@@ -166,7 +166,10 @@ impl Reach<'_> {
     pub fn submit(&self, request: Request, mut authority: Option<Authority>) -> Result<Answer> {
         authority.iter_mut().flat_map(Authority::take_notices).for_each(warn);
         if let Some((authority, out)) = authority.as_ref().zip(self.out()) {
-            authority.expect_replaceable(&request, out)?;
+            match self {
+                Self::ByFiles(..) => authority.expect_no_authority_at(out)?,
+                _ => authority.expect_replaceable(&request, out)?,
+            }
         }
         let answer = Answer::default()
             .fields(json!({ "fingerprint": self.record().public_key().fingerprint() }));
@@ -199,7 +202,7 @@ fn perform(quorum: &Quorum, shares: &[Share], request: &Request) -> Result<Outco
     let mut journals = Vec::new();
     if !shares.is_empty() && request.kinds().contains(&RequestKind::Crl) {
         for share in shares {
-            let Some(journal) = Journal::kept_beside(share)? else { continue };
+            let Some(journal) = Journal::beside(share)? else { continue };
             journal
                 .check(request)
                 .map_err(|error| error.about(format!("the journal of party {}", share.party())))?;

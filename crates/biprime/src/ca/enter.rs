@@ -4,9 +4,9 @@ use std::path::Path;
 
 use der::Decode;
 
-use super::Authority;
 use super::crl::MAX_FILE;
 use super::ledger::{Entry, History};
+use super::{Authority, index};
 use crate::error::{ErrorReason, Result};
 use crate::request::revocations::{by_serial, out_of_step};
 use crate::request::{Outcome, Request};
@@ -42,7 +42,7 @@ impl Authority {
         self.expect_replaceable_by(request.signed_bytes().next().unwrap_or_default(), path)
     }
 
-    /// Refuses a `path` at which an authority's certificate or a CRL lies.
+    /// Refuses a `path` with an authority's certificate, a CRL, or an index that says more than the ledger.
     pub fn expect_no_authority_at(&self, path: &Path) -> Result<()> {
         self.expect_replaceable_by(&[], path)
     }
@@ -68,6 +68,20 @@ impl Authority {
                     })
                 }
                 Ok(_) => Ok(()),
+            };
+        }
+        if let Some(rows) = index::read(&old).ok().filter(|rows| !rows.is_empty()) {
+            let history = self.ledger.history()?;
+            let is_known = |row: &index::Row| {
+                history
+                    .find(&row.serial)
+                    .is_some_and(|known| known.revocation.is_some() || row.revocation.is_none())
+            };
+            return match signed.is_empty() && rows.iter().all(is_known) {
+                true => Ok(()),
+                false => {
+                    refusal("an index that may be all that tells of a certificate or a revocation")
+                }
             };
         }
         let all = chain::read_all(&old).unwrap_or_default();

@@ -19,6 +19,9 @@ use crate::x509::subject_key::SubjectKey;
 
 const MAX_INDEX: u64 = 512 << 20;
 
+/// So many folders deep, certificates are looked for.
+const MAX_DEPTH: usize = 3;
+
 /// The files of an authority that is taken over.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -169,18 +172,18 @@ impl Records {
         if !path.is_dir() {
             return read(path).map(|certificate| self.certificates.push(certificate));
         }
-        let entries = std::fs::read_dir(path).map_err(|cause| files::unusable(path, cause))?;
-        let mut paths = Vec::from_iter(
-            entries.flatten().map(|entry| entry.path()).filter(|path| path.is_file()),
-        );
-        paths.sort();
+        let before = self.certificates.len();
         let mut faults = Vec::new();
-        for path in paths {
+        for path in files_below(path, MAX_DEPTH)? {
             match read(&path) {
                 Ok(certificate) if certificate.der == own.der => {}
                 Ok(certificate) => self.certificates.push(certificate),
+                Err(fault) if fault.reason() == ErrorReason::WrongKindOfFile => {}
                 Err(fault) => faults.push(fault),
             }
+        }
+        if self.certificates.len() == before {
+            self.notices.push(format!("{} holds no certificate of this authority", path.display()));
         }
         if let Some(first) = faults.first() {
             self.notices
@@ -188,4 +191,18 @@ impl Records {
         }
         Ok(())
     }
+}
+
+fn files_below(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
+    let entries = std::fs::read_dir(folder).map_err(|cause| files::unusable(folder, cause))?;
+    let mut found = Vec::new();
+    for path in entries.flatten().map(|entry| entry.path()) {
+        if path.is_file() {
+            found.push(path);
+        } else if path.is_dir() && depth > 0 {
+            found.extend(files_below(&path, depth - 1)?);
+        }
+    }
+    found.sort();
+    Ok(found)
 }

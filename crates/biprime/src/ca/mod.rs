@@ -198,8 +198,8 @@ fn expect_started(issuer: &Certificate) -> Result<()> {
         return Ok(());
     }
     Err(ErrorReason::Expired.error(format!(
-        "this authority's certificate starts at {}, and the clock says {}; set the clock",
+        "this authority's certificate starts at {}, and the clock says {}",
         date(issuer.start()),
         date(now())
-    )))
+    )).hinting("set the clock; or if it was renewed under a wrong one, `ca adopt` the certificate before it"))
 }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::settings::Settings;
 use super::{Encoding, names};
-use crate::clock::DAY;
+use crate::clock::{DAY, now};
 use crate::error::{ErrorReason, Result};
 use crate::key::Hash;
 use crate::named::named;
@@ -162,6 +162,8 @@ impl Issuance {
         };
         if body.end().saturating_sub(body.start()) >= u64::from(self.days) * DAY {
             return unmet(&format!("it is valid for more than {} days", self.days));
+        } else if body.start() > now() + DAY {
+            return unmet("it starts in the future");
         } else if body.algorithm != Algorithm::rsa_with(self.hash) {
             return unmet(&format!("it is not signed with {}", self.hash));
         }

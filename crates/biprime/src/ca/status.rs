@@ -4,6 +4,7 @@ use super::Authority;
 use super::crl::Listing;
 use crate::clock::{DAY, date, now};
 use crate::error::Result;
+use crate::x509::structures::seconds;
 
 /// How long before their ends the warnings start.
 const CERTIFICATE_NOTICE_DAYS: u64 = 90;
@@ -58,6 +59,12 @@ impl Authority {
             warnings.push(fault.to_string());
             None
         });
+        if let Some(made) =
+            previous.as_ref().map(|crl| seconds(crl.this_update)).filter(|&made| made > now())
+        {
+            warnings
+                .push(format!("the CRL is dated in the future, at {}; make a new one", date(made)));
+        }
         let listing = Listing::new(&history, previous.as_ref());
         let unlisted = history
             .revocations()

@@ -171,7 +171,7 @@ pub fn by_serial(list: &CrlBody) -> HashMap<&Serial, &CrlEntry> {
 /// For a CRL that a ledger with less than the whole history would make.
 pub fn out_of_step(fault: String) -> Error {
     ErrorReason::Forbidden.error(fault).hinting(
-        "The authority's folder may be an old copy; `ca import` with the latest CRL brings it up to date",
+        "The authority's folder may be an old copy; `ca import` with the latest CRL brings it up to date, and `ca revoke` what that lacks",
     )
 }
 

@@ -16,7 +16,7 @@ use crate::request::Request;
 use crate::storage::files;
 use crate::x509::extensions::{self, AuthorityKey, BasicConstraints, Extension, NameConstraints};
 use crate::x509::general_name::GeneralName;
-use crate::x509::name::COMMON_NAME;
+use crate::x509::name::{COMMON_NAME, EMAIL};
 use crate::x509::raw::unencodable;
 use crate::x509::serial::Serial;
 use crate::x509::signature::Algorithm;
@@ -181,6 +181,17 @@ impl Draft<'_> {
                 extensions[0] = of_authority(stated.into_iter().chain(most).min())?.remove(0);
             }
         }
+        if let Some(rules) = extensions::find::<NameConstraints>(&extensions)? {
+            for base in rules.permitted().chain(rules.excluded()) {
+                if let GeneralName::Directory(name) = base
+                    && name.parts.len() > 1
+                {
+                    self.notices.push(format!(
+                        "a constraint covers subjects that are shown as starting with {name}"
+                    ));
+                }
+            }
+        }
         let open =
             extensions::find::<NameConstraints>(&extensions)?.as_ref().map(describe::open_types);
         if let Some(open) = open.filter(|open| !open.is_empty()) {
@@ -218,6 +229,12 @@ impl Draft<'_> {
             if !names.contains(&name) {
                 names.push(name);
             }
+        }
+        let has_mailbox =
+            names.iter().any(|name| matches!(name, GeneralName::Email(_) | GeneralName::Other(..)))
+                || applicant.subject.values(EMAIL).next().is_some();
+        if self.issuance.profile == Profile::Email && !has_mailbox {
+            self.notices.push("it names no mailbox, so mail programs will not take it".into());
         }
         Ok(names)
     }

@@ -20,6 +20,7 @@ use crate::clock::now;
 use crate::error::{Error, ErrorReason, Result};
 use crate::storage::document::{Document, checksum, expect_small};
 use crate::storage::files::{self, Access, Staged};
+use crate::storage::hex::Hex;
 
 /// So many entries are in memory at once.
 const BATCH: usize = 256;
@@ -42,7 +43,17 @@ pub struct Ledger {
 struct Summary {
     /// A copy of the last entry, from which that is restored.
     last: Option<EntryFields>,
+    /// A running hash of all entries, which shows one that came from another copy of the folder.
+    digest: String,
     standing: Standing,
+}
+
+impl Summary {
+    fn apply(&mut self, fields: EntryFields) {
+        self.digest = checksum(&(&self.digest, &fields));
+        self.standing.apply(&fields.entry);
+        self.last = Some(fields);
+    }
 }
 
 impl Document for Summary {
@@ -72,6 +83,9 @@ impl Ledger {
 
     /// Marks as lost every entry that is missing or damaged. A damaged file is kept under another name.
     pub fn repair(folder: &Path, notices: &mut Vec<String>) -> Result<Self> {
+        if summary_path(folder).exists() {
+            files::make_folder(&folder.join("ledger"), "a ledger")?;
+        }
         let mut ledger = Self::lock(folder, notices)?;
         for number in 1..=ledger.highest_number()? {
             let path = ledger.path(number);
@@ -94,13 +108,35 @@ impl Ledger {
                     entry: Entry::Lost,
                     approved_by: Vec::new(),
                 })?;
-                notices.push(format!(
-                    "{} is lost: import the latest CRL, and revoke again what was revoked after it",
-                    path.display()
-                ));
+                notices.push(format!("{} is lost", path.display()));
             }
         }
-        ledger.summarise().map(|()| ledger)
+        let old = std::mem::take(&mut ledger.summary);
+        ledger.summarise()?;
+        if ledger.summary.digest != old.digest {
+            notices.push("what the ledger has lost may be a revocation: import the latest CRL, and revoke again what was revoked after it".into());
+        }
+        ledger.restore(old.standing).map(|()| ledger)
+    }
+
+    /// Enters again what the old summary knew, where its entries are lost.
+    fn restore(&mut self, old: Standing) -> Result<()> {
+        let Some(public_key) = old.key else { return Ok(()) };
+        if self.standing().key.is_none() {
+            self.add(Entry::Founded { public_key, crl_url: None, issuer_url: None })?;
+        }
+        let digests = |own: &[Hex], parents: &[Hex]| checksum(&(own.last(), parents));
+        if let Some(own) = old.own.last()
+            && digests(&old.own, &old.parents)
+                != digests(&self.standing().own, &self.standing().parents)
+        {
+            self.add(Entry::Parents(old.parents))?;
+            self.add(Entry::OwnCertificate(own.clone()))?;
+        }
+        if old.settings != self.standing().settings {
+            self.add(Entry::Settings(old.settings))?;
+        }
+        Ok(())
     }
 
     pub fn standing(&self) -> &Standing {
@@ -126,8 +162,7 @@ impl Ledger {
         let fields =
             EntryFields { number: self.length() + 1, entry, approved_by: approved_by.into() };
         self.write(&fields)?;
-        self.summary.standing.apply(&fields.entry);
-        self.summary.last = Some(fields);
+        self.summary.apply(fields);
         self.save_summary();
         Ok(())
     }
@@ -152,7 +187,11 @@ impl Ledger {
     }
 
     fn lock(folder: &Path, notices: &mut Vec<String>) -> Result<Self> {
-        if !folder.join("ledger").is_dir() {
+        if !folder.join("ledger").is_dir() && summary_path(folder).exists() {
+            return Err(ErrorReason::Damaged
+                .error(format!("{} has lost its ledger", folder.display()))
+                .hinting("restore it, or see `ca repair`"));
+        } else if !folder.join("ledger").is_dir() {
             return Err(ErrorReason::NoAuthority
                 .error(format!("{} holds no certificate authority", folder.display()))
                 .hinting("see `ca init`, or name another folder[dir]"));
@@ -193,10 +232,7 @@ impl Ledger {
 
     fn summarise(&mut self) -> Result<()> {
         let mut summary = Summary::default();
-        self.replay(self.highest_number()?, |fields| {
-            summary.standing.apply(&fields.entry);
-            summary.last = Some(fields);
-        })?;
+        self.replay(self.highest_number()?, |fields| summary.apply(fields))?;
         self.summary = summary;
         self.save_summary();
         Ok(())
@@ -214,10 +250,19 @@ impl Ledger {
     }
 
     fn replay(&self, length: usize, mut take: impl FnMut(EntryFields)) -> Result<()> {
+        let mut digest = String::new();
         for first in (1..=length).step_by(BATCH) {
             let numbers = (first..=length.min(first + BATCH - 1)).into_par_iter();
-            let batch: Vec<_> = numbers.map(|number| self.read(number)).collect();
-            batch.into_iter().try_for_each(|read| read.map(&mut take)).map_err(with_remedy)?;
+            for read in numbers.map(|number| self.read(number)).collect::<Vec<_>>() {
+                let fields = read.map_err(with_remedy)?;
+                digest = checksum(&(&digest, &fields));
+                if fields.number == self.length() && digest != self.summary.digest {
+                    return Err(ErrorReason::Damaged
+                        .error(format!("{}: an entry is not the one that was written there, but from another copy of the folder", self.folder.display()))
+                        .hinting("put the right one back, or see `ca repair`"));
+                }
+                take(fields);
+            }
         }
         Ok(())
     }

@@ -53,6 +53,17 @@ pub fn expect_sound(
         names
     }));
     names.extend(body.find::<Locations>()?.into_iter().flat_map(|all| all.0).map(|one| one.name));
+    if let Some(rules) = body.find::<NameConstraints>()? {
+        let zone = |base: &GeneralName| match base {
+            GeneralName::Dns(text) | GeneralName::Email(text) | GeneralName::Uri(text)
+                if !text.is_empty() =>
+            {
+                Some(GeneralName::Dns(text.rsplit('@').next()?.trim_start_matches('.').into()))
+            }
+            _ => None,
+        };
+        names.extend(rules.permitted().chain(rules.excluded()).filter_map(zone));
+    }
     let unusual: Vec<&GeneralName> =
         names.iter().filter(|name| general_name::is_unusual(name)).take(5).collect();
     if !unusual.is_empty() {

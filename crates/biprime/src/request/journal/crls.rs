@@ -1,19 +1,37 @@
 //! What a journal remembers of CRLs, by which it refuses one that would lose a revocation.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
+use crate::request::Request;
 use crate::request::revocations::{NextCrl, by_serial};
 use crate::storage::document::checksum;
 use crate::x509::serial::Serial;
 
+/// Which CRLs of one key must follow each other.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// All of one issuer's name. A holder who approves takes no requester's word for more.
+    Issuer,
+    /// Those that also come from one folder. Whoever has shares at hand can run trials beside it.
+    Folder,
+}
+
+impl Scope {
+    pub fn series(self, next: &NextCrl, request: &Request) -> String {
+        let folder =
+            (self == Self::Folder).then(|| request.authority_folder().unwrap_or(Path::new("")));
+        checksum(&(next.list.issuer.comparable(), folder))
+    }
+}
+
 /// One approved CRL, as its difference from the one that the holder approved before.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CrlStep {
-    /// A hash of the issuer's name. One key may serve several authorities.
-    issuer: String,
+    pub series: String,
     number: u64,
     digest: String,
     added: Vec<Serial>,
@@ -21,17 +39,17 @@ pub struct CrlStep {
 }
 
 impl CrlStep {
-    /// The step to `next`, from the `earlier` steps of the same key. None, if it is the last one again.
+    /// The step to `next`, from the `earlier` steps of its `series`. None, if it is the last one again.
     /// To `catch_up` is to forget entries that a later CRL, signed by a quorum, has dropped.
     pub fn to<'a>(
         next: &NextCrl,
+        series: String,
         earlier: impl Iterator<Item = &'a Self>,
         catch_up: bool,
     ) -> Result<Option<Self>> {
-        let issuer = checksum(&next.list.issuer.comparable());
         let mut last = None;
         let mut known = BTreeSet::new();
-        for step in earlier.filter(|step| step.issuer == issuer) {
+        for step in earlier {
             known.extend(&step.added);
             step.dropped.iter().for_each(|serial| _ = known.remove(serial));
             last = Some(step);
@@ -51,7 +69,7 @@ impl CrlStep {
         }
         let listed = BTreeSet::from_iter(next.list.entries().iter().map(|entry| &entry.serial));
         Ok(Some(Self {
-            issuer,
+            series,
             number: next.list.number()?,
             digest: next.digest.clone(),
             added: listed.difference(&known).map(|&serial| serial.clone()).collect(),

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use self::crls::CrlStep;
+use self::crls::{CrlStep, Scope};
 use super::{Outcome, Partial, Proof, Refusal, Request};
 use crate::clock::{date, now};
 use crate::error::{ErrorReason, Result};
@@ -58,8 +58,8 @@ pub struct Decision {
     pub shown: Vec<(String, String)>,
     /// The SHA-256 of the answer's file.
     pub answer: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    crl: Option<CrlStep>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    crl: Vec<CrlStep>,
 }
 
 impl Document for Decision {
@@ -84,11 +84,6 @@ impl Journal {
             }
             opened => opened,
         }
-    }
-
-    /// As [`Self::beside`], but makes none.
-    pub fn kept_beside(share: &Share) -> Result<Option<Self>> {
-        path_beside(share).filter(|journal| journal.is_file()).map(Self::open).transpose()
     }
 
     /// Copies the journal of `old`, if it has one, to where that of the share at `new` will be, so
@@ -131,13 +126,13 @@ impl Journal {
     /// Refuses a CRL whose number is not above that of the last one that this holder approved, or
     /// which drops one of its entries before the certificate has expired.
     pub fn check(&self, request: &Request) -> Result<()> {
-        self.crl_step(request).map(drop)
+        self.crl_steps(request, Scope::Issuer).map(drop)
     }
 
     /// As [`Request::approve`], after [`Self::check`], and writes that down.
     pub fn approve(&mut self, request: &Request, share: &Share) -> Result<Partial> {
         let file = self.lock()?;
-        let crl = self.crl_step(request)?;
+        let crl = self.crl_steps(request, Scope::Issuer)?;
         let partial = request.approve_with(share, self.proof)?;
         let decision = Decision { crl, ..Decision::new(request, share, true, &partial.to_bytes()) };
         self.add(file, decision).map(|()| partial)
@@ -146,7 +141,7 @@ impl Journal {
     /// Writes down that `share` was used at hand, after [`Self::check`].
     pub fn note(&mut self, request: &Request, share: &Share, outcome: &Outcome) -> Result<()> {
         let file = self.lock()?;
-        let crl = self.crl_step(request)?;
+        let crl = self.crl_steps(request, Scope::Folder)?;
         self.add(file, Decision { crl, ..Decision::new(request, share, true, &outcome.bytes) })
     }
 
@@ -164,10 +159,20 @@ impl Journal {
         self.add(file, Decision::new(request, share, false, &refusal.to_bytes())).map(|()| refusal)
     }
 
-    fn crl_step(&self, request: &Request) -> Result<Option<CrlStep>> {
-        let Some(next) = request.next_crl()? else { return Ok(None) };
+    /// A step in each series that the CRL belongs to, of which that of `scope` is begun if need be.
+    fn crl_steps(&self, request: &Request, scope: Scope) -> Result<Vec<CrlStep>> {
+        let Some(next) = request.next_crl()? else { return Ok(Vec::new()) };
         let of_key = self.decisions.iter().filter(|one| one.key == request.fields.key);
-        CrlStep::to(&next, of_key.filter_map(|one| one.crl.as_ref()), self.may_catch_up)
+        let mut steps = Vec::new();
+        for other in [Scope::Issuer, Scope::Folder] {
+            let series = other.series(&next, request);
+            let earlier =
+                of_key.clone().flat_map(|one| &one.crl).filter(|step| step.series == series);
+            if other == scope || earlier.clone().next().is_some() {
+                steps.extend(CrlStep::to(&next, series.clone(), earlier, self.may_catch_up)?);
+            }
+        }
+        Ok(steps)
     }
 
     /// Locks the file, and reads what has been added to it.
@@ -239,7 +244,7 @@ impl Decision {
                 .map(|(label, text)| (label.into(), format!("{text:.1000}")))
                 .collect(),
             answer: sha256_hex(answer),
-            crl: None,
+            crl: Vec::new(),
         }
     }
 }

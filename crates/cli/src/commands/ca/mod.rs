@@ -126,7 +126,7 @@ struct Revoke {
     /// Why
     #[arg(long, default_value_t, value_parser = one_of::<Reason>(Reason::NAMES))]
     reason: Reason,
-    /// Since when, in UTC, like 2030-01-31 or 2030-01-31T12:00:00Z [default: now]
+    /// Since when, in UTC, like 2030-01-31 or 2030-01-31T12:00:00Z [default: five minutes ago]
     #[arg(long, value_name = "TIME")]
     date: Option<String>,
     /// Take a serial that the ledger does not know
