@@ -61,7 +61,7 @@ fn the_honest_parties_name_a_cheater_exit_with_4_and_keep_nothing() {
         |_| {},
         async |session, _| {
             Engine::start(&session.step("seeds"), Scheme::Verified { threshold: 1 }).await?;
-            let step = ["search", "batch 0", "sieve", "multiply", "3 factors", "0"]
+            let step = ["search", "batch 0", "sieve", "whole", "multiply"]
                 .iter()
                 .fold(session.clone(), |s, name| s.step(name));
             step.others().for_each(|party| {

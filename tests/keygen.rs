@@ -70,6 +70,11 @@ fn every_method_gives_a_key_that_openssl_accepts_whole() {
 #[test]
 fn the_portable_path_makes_keys_and_signs_alike() {
     let scratch = Scratch::new();
+    scratch.refused("BIPRIME_KERNEL=abacus biprime bench modexp", &["abacus", "portable"]);
+    assert_eq!(
+        scratch.json("BIPRIME_KERNEL=plain biprime bench modexp --bits 512 --runs 1")["kernel"],
+        "plain"
+    );
     scratch.ok(&format!("BIPRIME_PORTABLE=1 biprime keygen --local {SMALL} --out keys"));
     let sign =
         "biprime sign --share keys/party-1.share --share keys/party-2.share --in message --out";

@@ -102,7 +102,8 @@ fn an_error_of_small_order_changes_no_result_and_the_long_proof_names_its_maker(
     let combine = |partials: &str| {
         format!("biprime combine job.request {partials} --key keys/key.json --out sig")
     };
-    scratch.ok(&format!("{}; cmp sig honest.sig", combine("job.?.partial")));
+    assert_eq!(scratch.json(&combine("job.?.partial"))["approved"], serde_json::json!([2, 3]));
+    scratch.ok("cmp sig honest.sig");
     let report =
         scratch.run(&combine("job.[12].partial --json")).expect(4, &["--long-proof"]).json();
     assert_eq!(

@@ -164,7 +164,7 @@ fn a_wrong_partial_is_named_and_good_ones_still_sign() {
     };
     // The power, the challenge, a response, and nothing at all.
     let spoilt =
-        [flip(100), flip(520), flip(40_000), reseal(&good, |fields| fields["answer"] = "".into())];
+        [flip(100), flip(520), flip(900), reseal(&good, |fields| fields["answer"] = "".into())];
     let spoilt_too = reseal(&relabelled, |fields| fields["answer"] = "00".into());
     let cases = [
         (spoilt_too, "has not signed it"),

@@ -12,7 +12,7 @@ CRATES = Path(__file__).parents[2] / "crates"
 # Of the crate `biprime`, bottom first. A module may import only from the rows before its own.
 LAYERS = [
     {"error", "interrupt"},
-    {"clock", "named", "printable", "random"},
+    {"clock", "kernel", "named", "printable", "random"},
     {"storage"},
     {"party"},
     {"key"},

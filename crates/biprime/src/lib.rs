@@ -34,6 +34,7 @@ mod error;
 mod interrupt;
 
 mod clock;
+mod kernel;
 mod named;
 mod printable;
 mod random;
@@ -72,6 +73,7 @@ pub use client::Client;
 pub use error::{Error, ErrorKind, ErrorReason, Hint, Result, Setting};
 pub use inspect::{Inspected, Trusted, inspect};
 pub use interrupt::Interrupt;
+pub use kernel::kernel;
 pub use key::{
     Algorithm, Hash, Hasher, KeyFormat, KeyRecord, Method, Oaep, Padding, PgpCertificate,
     PreviousSharing, Protocol, PublicKey, Security, Share, SignatureScheme, Test, Usage,

@@ -160,6 +160,7 @@ fn paths_in(matches: &ArgMatches) -> Vec<PathBuf> {
 }
 
 fn run(cli: Cli, console: &Console) -> Result<Answer> {
+    biprime::kernel()?;
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let threads = cli.threads.map_or(cores, |cap| cores.min(cap as usize));
     rayon::ThreadPoolBuilder::new().num_threads(threads).build_global().map_err(|cause| {

@@ -7,6 +7,13 @@ use biprime_session::{Result, Session};
 
 use crate::candidate::long_exponent;
 
+/// A `sum` of pieces of p and q; or, if it `is_long`, N + 1 less that.
+pub(crate) struct Exponent<'a> {
+    pub modulus: &'a Nat,
+    pub sum: Nat,
+    pub is_long: bool,
+}
+
 /// The indices of the `moduli`, of `bits` bits, that pass. `factors` holds every p, then every q.
 pub async fn filter(
     session: &Session,
@@ -15,44 +22,66 @@ pub async fn filter(
     moduli: &[Nat],
     factors: &SharedIntegers,
 ) -> Result<Vec<usize>> {
-    let count = moduli.len();
     // Pieces take turns at the long exponent, for as many candidates as fill the vector lanes.
     let long_piece = |index: usize| index / Kernel::LANES % factors.0.count();
-    let bound = Nat::power_of_two(bits);
-
-    let powers = factors.0.map(count, |piece, own| {
-        let sum = |index: usize| &own.get(index) + &own.get(count + index);
-        let (long, short): (Vec<usize>, _) = (0..count).partition(|&i| long_piece(i) == piece);
-        let mut powers =
-            powers_of_two(moduli, &long, |i| long_exponent(&moduli[i], &sum(i)), bits + 1);
-        powers.extend(powers_of_two(moduli, &short, sum, bits / 2 + 1));
-        powers.sort_by_key(|&(index, _)| index);
-        Vector::from_nats(bound.width(), powers.iter().map(|(_, power)| power))
-    });
-    let powers = engine.publish_unverified(session, &powers, &bound).await?;
-
+    let powers = piece_powers(session, engine, bits, moduli, factors, long_piece).await?;
     let passes = |&index: &usize| {
         let mut short: Vec<Nat> = powers.iter().map(|piece| piece.get(index)).collect();
         let long = short.swap_remove(long_piece(index));
         long == product(&moduli[index], short)
     };
-    Ok((0..count).filter(passes).collect())
+    Ok((0..moduli.len()).filter(passes).collect())
 }
 
-/// 2^exponent modulo each of the moduli at `indices`, beside its index.
-fn powers_of_two(
-    moduli: &[Nat],
-    indices: &[usize],
-    exponent: impl Fn(usize) -> Nat,
+/// For each piece, its power for each modulus, as its holders publish it.
+pub(crate) async fn piece_powers(
+    session: &Session,
+    engine: &Engine,
     bits: usize,
-) -> Vec<(usize, Nat)> {
-    let exponents: Vec<Nat> = indices.iter().map(|&index| exponent(index)).collect();
-    let power = |(&index, exponent): (&usize, _)| PowerOfTwo { exponent, modulus: &moduli[index] };
-    let powers: Vec<_> = indices.iter().zip(&exponents).map(power).collect();
-    indices.iter().copied().zip(Kernel::chosen().powers_of_two(&powers, bits)).collect()
+    moduli: &[Nat],
+    factors: &SharedIntegers,
+    long_piece: impl Fn(usize) -> usize + Sync,
+) -> Result<Vec<Vector>> {
+    let count = moduli.len();
+    let bound = Nat::power_of_two(bits);
+    let mut exponents = Vec::new();
+    for (piece, own) in factors.0.held() {
+        exponents.extend(moduli.iter().enumerate().map(|(index, modulus)| Exponent {
+            modulus,
+            sum: &own.get(index) + &own.get(count + index),
+            is_long: long_piece(index) == piece,
+        }));
+    }
+    // All pieces at once, so that few candidates still fill the lanes.
+    let powers = powers_of_two(exponents, bits);
+    let mut of_pieces = powers.chunks(count.max(1));
+    let powers = factors
+        .0
+        .map(count, |_, _| Vector::from_nats(bound.width(), of_pieces.next().unwrap_or_default()));
+    engine.publish_unverified(session, &powers, &bound).await
 }
 
-fn product(modulus: &Nat, mut factors: Vec<Nat>) -> Nat {
+/// 2 to each of the `exponents`, for moduli of `bits` bits.
+pub(crate) fn powers_of_two(exponents: Vec<Exponent>, bits: usize) -> Vec<Nat> {
+    let raise = |is_long: bool, bits: usize| {
+        let chosen = || exponents.iter().filter(|one| one.is_long == is_long);
+        let value = |one: &Exponent| {
+            if is_long { long_exponent(one.modulus, &one.sum) } else { one.sum.clone() }
+        };
+        let values: Vec<Nat> = chosen().map(value).collect();
+        let powers = chosen()
+            .zip(&values)
+            .map(|(one, exponent)| PowerOfTwo { exponent, modulus: one.modulus });
+        Kernel::chosen().powers_of_two(&Vec::from_iter(powers), bits).into_iter()
+    };
+    let [mut long, mut short] = [raise(true, bits + 1), raise(false, bits / 2 + 1)];
+    exponents
+        .iter()
+        .filter_map(|one| if one.is_long { long.next() } else { short.next() })
+        .collect()
+}
+
+pub(crate) fn product(modulus: &Nat, mut factors: Vec<Nat>) -> Nat {
     let first = factors.swap_remove(0);
     if factors.is_empty() {
         return first;

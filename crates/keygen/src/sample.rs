@@ -3,7 +3,7 @@
 use std::f64::consts::LN_2;
 
 use biprime_math::{Nat, Smooth, Vector};
-use biprime_mpc::{Engine, Form, Layout, SharedFactors, SharedIntegers, mult_to_add};
+use biprime_mpc::{Engine, Form, Layout, Pieces, SharedFactors, SharedIntegers, mult_to_add};
 use biprime_session::{Result, Session};
 
 /// The public numbers for sampling factors of one length.
@@ -41,7 +41,7 @@ impl Sampler {
         expected_pairs(self.bits, self.smooth.primes())
     }
 
-    /// `count` secret factors.
+    /// `count` secret factors, for semi-honest parties.
     pub async fn sample(
         &self,
         session: &Session,
@@ -57,31 +57,48 @@ impl Sampler {
         };
         let residues = mult_to_add(&session.step("multiply"), engine, &units, Form::Tree).await?;
         let residues = engine.compact(&session.step("compact"), residues).await?;
+        Ok(self.lift_residues(session, engine, residues.pieces()))
+    }
 
+    /// Secret factors with these `residues` modulo M.
+    pub(crate) fn lift_residues(
+        &self,
+        session: &Session,
+        engine: &Engine,
+        residues: &Pieces,
+    ) -> SharedIntegers {
+        let count = residues.len();
         let steps = engine
             .sample(&session.step("steps"), count, |_, rng| rng.vector_below(&self.steps, count));
-        Ok(SharedIntegers(residues.pieces().map(count, |piece, residues| {
+        SharedIntegers(residues.map(count, |piece, residues| {
             self.lift(piece, residues, steps.get(piece).expect("both are fresh secrets"))
-        })))
+        }))
+    }
+
+    /// Adds up to three times M to each of `residues`, so that it is `wanted` modulo 4.
+    pub(crate) fn with_residue_modulo_4(&self, residues: &Vector, wanted: u64) -> Vector {
+        self.add_multiples(residues, wanted, &Vector::zeros(1, residues.len()))
+    }
+
+    fn lift(&self, piece: usize, residues: &Vector, steps: &Vector) -> Vector {
+        let mut lifted = self.add_multiples(residues, if piece == 0 { 3 } else { 0 }, steps);
+        if piece == 0 {
+            lifted.add_scaled(&Vector::repeat(&self.offset, lifted.len()), &Nat::from(1));
+        }
+        lifted
     }
 
     /// Adds multiples of M: up to three to set the residue modulo 4, and four for each step.
-    fn lift(&self, piece: usize, residues: &Vector, steps: &Vector) -> Vector {
+    fn add_multiples(&self, residues: &Vector, wanted: u64, steps: &Vector) -> Vector {
         let modulus = self.smooth.ring().modulus();
-        let wanted: u64 = if piece == 0 { 3 } else { 0 };
         let mut multiples = steps.clone();
         for (multiple, residue) in multiples.rows_mut().zip(residues.rows()) {
             // An odd number is its own inverse modulo 4.
             let adjustment = wanted.wrapping_sub(residue[0]).wrapping_mul(modulus.words()[0]) & 3;
             multiple[0] = 4 * multiple[0] + adjustment;
         }
-
-        let width = self.bits.div_ceil(64);
-        let mut lifted = residues.resized(width);
+        let mut lifted = residues.resized(self.bits.div_ceil(64));
         lifted.add_scaled(&multiples, modulus);
-        if piece == 0 {
-            lifted.add_scaled(&Vector::repeat(&self.offset, lifted.len()), &Nat::from(1));
-        }
         lifted
     }
 }

@@ -1,12 +1,15 @@
 //! The search for a modulus worth testing: sample, open, trial-divide and filter, in batches.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use biprime_math::{Kernel, Nat, Ring};
-use biprime_mpc::{Engine, Shared, SharedIntegers};
+use biprime_mpc::{Engine, Screened, SharedIntegers};
 use biprime_session::{Result, Session};
 
 use crate::filter::filter;
+use crate::pooled_sieve::PooledSieve;
+use crate::quick_filter::quick_filter;
 use crate::{Candidate, Effort, Progress, Sampler};
 
 /// An honest search takes this many times the mean once in 2^40.
@@ -17,12 +20,17 @@ pub(crate) const CAP_IN_MEANS: u64 = 28;
 pub(crate) const BATCHES_IN_MEAN: usize = 4;
 const FILTER_BATCHES_IN_MEAN: usize = 40;
 
+/// From this latency on, the further rounds against cheaters cost more than larger batches waste.
+const FAR: Duration = Duration::from_millis(5);
+
 /// A search in progress.
 pub struct Search<'a> {
     session: Session,
     engine: &'a Engine,
     bits: usize,
     sampler: Sampler,
+    /// Against cheaters.
+    sieve: Option<PooledSieve>,
     /// Holds every modulus without wrapping around.
     ring: Ring,
     effort: Effort,
@@ -35,8 +43,7 @@ struct Batch {
     /// How many candidates came before.
     start: u64,
     /// Every p, then every q.
-    factors: Shared,
-    products: Shared,
+    factors: SharedIntegers,
     /// Survivors of trial division that have yet to be filtered, by their index.
     unfiltered: VecDeque<(usize, Nat)>,
     filtered: VecDeque<(usize, Nat)>,
@@ -50,14 +57,16 @@ impl<'a> Search<'a> {
         let ring = engine.ring_above(&(&largest_factor * &largest_factor));
         let sampler = Sampler::new(bits / 2, engine.layout());
         let effort = Effort { expected: sampler.expected_pairs(), ..Effort::default() };
-        Self { session, engine, bits, sampler, ring, effort, batch: None }
+        let sieve =
+            engine.layout().is_replicated().then(|| PooledSieve::new(&sampler, engine, bits));
+        Self { session, engine, bits, sampler, sieve, ring, effort, batch: None }
     }
 
     pub fn effort(&self) -> Effort {
         self.effort
     }
 
-    /// The next modulus that passes the filter, with every multiplication behind it verified. No
+    /// The next modulus that passes the filter, and is the product of its factors. No
     /// factor of it is part of any other candidate.
     pub async fn next(&mut self, progress: &(dyn Fn(Progress) + Sync)) -> Result<Candidate> {
         let expected = self.effort.expected;
@@ -84,9 +93,12 @@ impl<'a> Search<'a> {
             }
             if let Some((index, modulus)) = batch.filtered.pop_front() {
                 self.effort.position = batch.start + index as u64 + 1;
-                let factors = self.verify(&batch, index).await?;
+                let candidate = Candidate { modulus, factors: batch.factors_of(&[index]) };
+                if self.sieve.is_some() {
+                    self.verify(&batch.session.step(format!("verify {index}")), &candidate).await?;
+                }
                 self.batch = Some(batch);
-                return Ok(Candidate { modulus, factors });
+                return Ok(candidate);
             }
         }
     }
@@ -96,12 +108,8 @@ impl<'a> Search<'a> {
         let count = self.batch_size();
         let start = self.effort.candidates;
         let session = self.session.step(format!("batch {start}"));
-        let factors = self.sampler.sample(&session.step("sieve"), engine, 2 * count).await?;
-        let factors = factors.modulo(&self.ring);
-        let (p, q) = factors.halves();
-        let products = engine.multiply(&session.step("modulus"), &p, &q).await?;
-        let screened =
-            engine.screen(&session.step("screen"), &products, trial_bound(self.bits)).await?;
+        let (factors, screened) = self.sample_and_screen(&session, count).await?;
+        // Even those that the sieve could not complete count against the cap.
         self.effort.candidates += count as u64;
 
         let moduli = screened.values.iter().map(|modulus| modulus.trimmed_vartime());
@@ -112,42 +120,92 @@ impl<'a> Search<'a> {
             self.bits,
             unfiltered.iter().map(|(_, modulus)| modulus),
         )?;
-        Ok(Batch { session, start, factors, products, unfiltered, filtered: VecDeque::new() })
+        Ok(Batch { session, start, factors, unfiltered, filtered: VecDeque::new() })
+    }
+
+    async fn sample_and_screen(
+        &self,
+        session: &Session,
+        count: usize,
+    ) -> Result<(SharedIntegers, Screened)> {
+        let Self { engine, sampler, .. } = self;
+        let multiply = async |factors: &SharedIntegers, ring: &Ring| {
+            let (p, q) = factors.modulo(ring).halves();
+            engine.multiply(&session.step("modulus"), &p, &q).await
+        };
+        let (sampling, screening) = (session.step("sieve"), session.step("screen"));
+        let bound = trial_bound(self.bits);
+        let Some(sieve) = &self.sieve else {
+            let factors = sampler.sample(&sampling, engine, 2 * count).await?;
+            let products = multiply(&factors, &self.ring).await?;
+            return Ok((factors, engine.screen(&screening, &products, bound).await?));
+        };
+        let sieved = sieve.sample(&sampling, engine, sampler, count).await?;
+        let products = multiply(&sieved.factors, sieve.rest()).await?;
+        let [in_rest] = engine.open_candidates(&screening, [&products]).await?;
+        let moduli = sieve.moduli(&sieved.residues, in_rest);
+        Ok((sieved.factors, engine.screen_opened(&screening, &moduli, bound).await?))
     }
 
     /// Filters some of the batch's survivors.
     async fn filter(&mut self, batch: &mut Batch) -> Result<()> {
-        let size = self.filter_batch_size().min(batch.unfiltered.len());
+        let size = self.filter_batch_size(batch.unfiltered.len());
         let (indices, moduli): (Vec<usize>, Vec<Nat>) = batch.unfiltered.drain(..size).unzip();
-        let of_q = indices.iter().map(|index| batch.products.len() + index);
-        let of_p_and_q: Vec<usize> = indices.iter().copied().chain(of_q).collect();
-        let factors = batch.factors.select(&of_p_and_q).lift();
-
+        let factors = batch.factors_of(&indices);
         let session = batch.session.step(format!("filter {}", indices[0]));
-        let passed = filter(&session, self.engine, self.bits, &moduli, &factors).await?;
+        let Self { engine, bits, .. } = *self;
+        let passed = match self.sieve {
+            Some(_) => {
+                quick_filter(&session, engine, bits, &moduli, &factors, self.effort.tested as usize)
+                    .await?
+            }
+            None => filter(&session, engine, bits, &moduli, &factors).await?,
+        };
         batch.filtered.extend(passed.into_iter().map(|at| (indices[at], moduli[at].clone())));
         self.effort.tested += size as u64;
         Ok(())
     }
 
-    /// The factors of one candidate. Its sieve is verified too: a cheater who steered that would
-    /// know nearly all of p, and N would still be a biprime.
-    async fn verify(&self, batch: &Batch, index: usize) -> Result<SharedIntegers> {
-        let [factors, product] =
-            [&batch.factors, &batch.products].map(|all| all.column(index, batch.products.len()));
-        let session = batch.session.step(format!("verify {index}"));
-        let verified = self.engine.verify(&session, &Shared::concat(&[&factors, &product])).await?;
-        Ok(verified.into_secrets().slice(0..2).lift())
+    /// N = pq, by a fresh and verified product. N was made from every residue that was opened for it,
+    /// so this also shows that none of those had an error.
+    async fn verify(&self, session: &Session, candidate: &Candidate) -> Result<()> {
+        let (p, q) = candidate.factors.modulo(&self.ring).halves();
+        let product = self.engine.multiply(&session.step("product"), &p, &q).await?;
+        if self.engine.open(&session.step("open"), &product).await?.get(0) == candidate.modulus {
+            return Ok(());
+        }
+        Err(self.engine.blame(session, "a modulus is not the product of its factors"))
+    }
+
+    fn is_far(&self) -> bool {
+        self.sieve.is_some() && self.session.latency() >= FAR
     }
 
     fn batch_size(&self) -> usize {
-        let limit = self.engine.batch_limit(2 * self.engine.layout().fresh_pieces(), self.bits / 2);
-        limit.min(self.sampler.expected_pairs() as usize / BATCHES_IN_MEAN)
+        /// About how many numbers a party keeps for each piece of a candidate, against cheaters.
+        const KEPT: usize = 20;
+        let numbers =
+            if self.sieve.is_some() { KEPT } else { 2 * self.engine.layout().fresh_pieces() };
+        let batches = if self.is_far() { BATCHES_IN_MEAN / 2 } else { BATCHES_IN_MEAN };
+        let limit = self.engine.batch_limit(numbers, self.bits / 2);
+        limit.min(self.sampler.expected_pairs() as usize / batches)
     }
 
-    fn filter_batch_size(&self) -> usize {
-        (self.sampler.expected_pairs() as usize / FILTER_BATCHES_IN_MEAN)
-            .next_multiple_of(2 * Kernel::LANES)
+    /// So many of the survivors that are `left`, in whole turns of all who exponentiate.
+    fn filter_batch_size(&self, left: usize) -> usize {
+        let takers =
+            if self.sieve.is_some() { self.engine.layout().holding_parties().count() } else { 2 };
+        let usual = self.sampler.expected_pairs() as usize / FILTER_BATCHES_IN_MEAN;
+        let usual = usual.next_multiple_of(takers * Kernel::LANES);
+        if self.is_far() || 2 * left < 3 * usual { left } else { usual }
+    }
+}
+
+impl Batch {
+    /// Every p, then every q.
+    fn factors_of(&self, indices: &[usize]) -> SharedIntegers {
+        let of_q = indices.iter().map(|index| self.factors.0.len() / 2 + index);
+        self.factors.select(&Vec::from_iter(indices.iter().copied().chain(of_q)))
     }
 }
 
@@ -170,5 +228,30 @@ pub(crate) fn trial_bound(bits: usize) -> u64 {
         ..=1024 => 1 << 15,
         1025..=2048 => 1 << 19,
         _ => 1 << 20,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use biprime_mpc::Scheme;
+    use biprime_session::Simulator;
+
+    use super::*;
+
+    /// No cheater is known who gets a wrong modulus past the filter, so this puts one there.
+    #[test]
+    fn a_modulus_that_is_not_the_product_of_its_factors_is_refused() {
+        let run = Simulator::seeded(3, 1).run(|session| async move {
+            let engine =
+                Engine::start(&session.step("seeds"), Scheme::Verified { threshold: 1 }).await?;
+            let mut search = Search::new(session.step("search"), &engine, 512);
+            let Candidate { modulus, factors } = search.next(&drop).await?;
+            search
+                .verify(&session.step("again"), &Candidate { modulus: &modulus + 4, factors })
+                .await
+        });
+        assert!(run.results.iter().all(|result| {
+            result.as_ref().is_err_and(|error| error.message.contains("not the product"))
+        }));
     }
 }

@@ -50,12 +50,25 @@ impl Kernel {
         Self::available().pop().filter(|&fastest| fastest != Self::PORTABLE)
     }
 
-    /// The fastest kernel, or the portable one if `BIPRIME_PORTABLE` is set to anything but 0.
+    /// The fastest kernel, unless `BIPRIME_KERNEL` names a slower one that this processor runs, or
+    /// `BIPRIME_PORTABLE` is set to anything but 0.
     pub fn chosen() -> Self {
         static CHOSEN: OnceLock<Kernel> = OnceLock::new();
         *CHOSEN.get_or_init(|| match std::env::var_os("BIPRIME_PORTABLE") {
             Some(value) if !value.is_empty() && value != "0" => Self::PORTABLE,
-            _ => Self::vector().unwrap_or(Self::PORTABLE),
+            _ => Self::named().ok().flatten().or(Self::vector()).unwrap_or(Self::PORTABLE),
+        })
+    }
+
+    /// The kernel that `BIPRIME_KERNEL` names, if it is set; or else what is wrong with that name.
+    pub fn named() -> Result<Option<Self>, String> {
+        let Some(name) = std::env::var_os("BIPRIME_KERNEL").filter(|name| !name.is_empty()) else {
+            return Ok(None);
+        };
+        let found = Self::available().into_iter().find(|kernel| name == *kernel.to_string());
+        found.map(Some).ok_or_else(|| {
+            let names = Vec::from_iter(Self::available().iter().map(Self::to_string));
+            format!("BIPRIME_KERNEL is {name:?}, but this processor runs only {}", names.join(", "))
         })
     }
 

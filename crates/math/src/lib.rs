@@ -37,7 +37,7 @@ pub use power::{Power, PowerOfTwo};
 pub use residues::{Residues, SmallPrime};
 pub use ring::Ring;
 pub use rng::{Rng, Seed};
-pub use smooth::Smooth;
+pub use smooth::{Replacement, Smooth};
 pub use transpose::transpose_square;
 pub use trial::TRIAL_DIVISION_LIMIT;
 pub use vector::Vector;

@@ -10,7 +10,7 @@ pub struct SmallPrime {
 }
 
 impl SmallPrime {
-    fn new(value: u64) -> Self {
+    pub(crate) fn new(value: u64) -> Self {
         assert!(value < 1 << 15, "the prime is too large");
         Self { value: value as u16, reciprocal: u64::MAX / value }
     }

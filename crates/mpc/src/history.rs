@@ -43,18 +43,4 @@ impl History {
         histories.into_iter().flat_map(Self::claims).for_each(|claim| union.push(claim.clone()));
         union
     }
-
-    /// Only the multiplications of one column; see [`crate::Shared::column`].
-    pub fn column(&self, index: usize, columns: usize) -> Self {
-        let narrow = |claim: &Arc<Claim>| {
-            let position = [index, columns].map(|number| (number as u64).to_le_bytes());
-            Arc::new(Claim {
-                id: blake3::keyed_hash(claim.id.as_bytes(), position.as_flattened()),
-                ring: claim.ring.clone(),
-                triple: claim.triple.each_ref().map(|holding| holding.column(index, columns)),
-                receipts: claim.receipts.clone(),
-            })
-        };
-        Self(self.0.iter().map(narrow).collect())
-    }
 }

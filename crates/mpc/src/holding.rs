@@ -33,12 +33,4 @@ impl Holding {
         assert!(held.values().all(|vector| vector.len() == len), "a piece has the wrong length");
         Self { len, support, mine, held: Arc::new(held) }
     }
-
-    /// The secrets at `index`, `index + columns`, `index + 2 * columns` and so on.
-    pub fn column(&self, index: usize, columns: usize) -> Self {
-        assert!(index < columns && self.len.is_multiple_of(columns), "this is no such table");
-        let indices: Vec<usize> = (index..self.len).step_by(columns).collect();
-        let select = |piece| self.held[&piece].select(&indices);
-        Self::new(indices.len(), self.support, self.mine, select)
-    }
 }

@@ -109,7 +109,7 @@ impl Layout {
     }
 
     /// The parties that hold anything.
-    pub(crate) fn holding_parties(&self) -> impl Iterator<Item = Party> + use<> {
+    pub fn holding_parties(&self) -> impl Iterator<Item = Party> + use<> {
         Party::first(self.own.len())
     }
 

@@ -74,14 +74,6 @@ impl Pieces {
         self.map(indices.len(), |_, vector| vector.select(indices))
     }
 
-    /// See [`crate::Shared::column`].
-    pub(crate) fn column(&self, index: usize, columns: usize) -> Self {
-        Self {
-            holding: self.holding.column(index, columns),
-            history: self.history.column(index, columns),
-        }
-    }
-
     pub(crate) fn holding(&self) -> &Holding {
         &self.holding
     }

@@ -7,7 +7,9 @@ use std::ops::Range;
 
 use biprime_math::{Kernel, Nat, Vector};
 use biprime_session::{Numbers, Party, Result, Session};
+use futures_util::future::try_join_all;
 
+use crate::history::History;
 use crate::open::sum;
 use crate::{Engine, Shared};
 
@@ -24,7 +26,10 @@ impl Engine {
     /// `bound`. Each party divides only its own part of the batch.
     pub async fn screen(&self, session: &Session, x: &Shared, bound: u64) -> Result<Screened> {
         match self.layout().is_replicated() {
-            true => self.screen_with_evidence(session, x, bound).await,
+            true => {
+                let [opened] = self.open_candidates(session, [x]).await?;
+                self.screen_opened(session, &opened, bound).await
+            }
             false => self.screen_on_trust(session, x, bound).await,
         }
     }
@@ -32,7 +37,7 @@ impl Engine {
     /// For semi-honest parties. Each is shown N = ΣN_k only for its part of the batch, and
     /// broadcasts those N that have no small factor.
     async fn screen_on_trust(&self, session: &Session, x: &Shared, bound: u64) -> Result<Screened> {
-        let part = |party| part(session, x, party);
+        let part = |party| part(session, x.len(), party);
         let shape = |len| Numbers { len, below: x.ring().modulus() };
         let len = part(session.me()).len();
         let slice = |piece: &Vector, party| piece.slice(part(party));
@@ -65,22 +70,36 @@ impl Engine {
         Ok(Screened { indices: passed(&verdicts), values })
     }
 
-    /// For malicious parties. Everyone is shown every N. For each N of its part, a party broadcasts
-    /// a factor ℓ, or 0 if it found none, and all check that ℓ divides N. So nobody can veto a
-    /// modulus. An echo broadcast then confirms that all heard the same.
-    async fn screen_with_evidence(
+    /// Opens batches of products without verifying them, for candidates that are discarded unless they
+    /// are verified later. No party sees any value while a malicious one can still add an error to one.
+    pub async fn open_candidates<const COUNT: usize>(
         &self,
         session: &Session,
-        x: &Shared,
+        batches: [&Shared; COUNT],
+    ) -> Result<[Vector; COUNT]> {
+        let history = History::union(batches.map(|batch| batch.pieces().history()));
+        self.settle(&session.step("settle"), &history).await?;
+        let open = |(at, batch)| async move {
+            self.reveal_unverified(&session.step(format!("open {at}")), batch).await
+        };
+        let mut opened = try_join_all(Vec::from_iter(batches.into_iter().enumerate().map(open)))
+            .await?
+            .into_iter();
+        Ok(batches.map(|_| opened.next().expect("there is one for each")))
+    }
+
+    /// For malicious parties, who have all been shown every N. For each N of its part, a party
+    /// broadcasts a factor ℓ, or 0 if it found none, and all check that ℓ divides N. So nobody can veto
+    /// a modulus. An echo broadcast then confirms that all heard the same.
+    pub async fn screen_opened(
+        &self,
+        session: &Session,
+        opened: &Vector,
         bound: u64,
     ) -> Result<Screened> {
-        // No party may see a value while a malicious one can still add an error to it.
-        self.settle(&session.step("settle"), x.pieces().history()).await?;
-        let opened = self.reveal_unverified(&session.step("open"), x).await?;
-
         let step = session.step("factors");
         let bound_number = Nat::from(bound);
-        let own_part = opened.slice(part(session, x, session.me()));
+        let own_part = opened.slice(part(session, opened.len(), session.me()));
         let found = Kernel::chosen().small_factors_vartime(&own_part, bound);
         let own: Vec<Nat> = found.into_iter().map(|factor| factor.unwrap_or(0).into()).collect();
         let own = Vector::from_nats(1, &own);
@@ -88,7 +107,7 @@ impl Engine {
 
         let mut indices = Vec::new();
         for party in session.parties() {
-            let part = part(session, x, party);
+            let part = part(session, opened.len(), party);
             let shape = Numbers { len: part.len(), below: &bound_number };
             let factors = match party == session.me() {
                 true => own.clone(),
@@ -107,9 +126,9 @@ impl Engine {
     }
 }
 
-/// The values that `party` divides.
-fn part(session: &Session, x: &Shared, party: Party) -> Range<usize> {
-    x.len() * party.index() / session.size()..x.len() * party.number() / session.size()
+/// Which of `len` values `party` divides.
+fn part(session: &Session, len: usize, party: Party) -> Range<usize> {
+    len * party.index() / session.size()..len * party.number() / session.size()
 }
 
 fn passed(verdicts: &[bool]) -> Vec<usize> {

@@ -90,13 +90,6 @@ impl Shared {
         self.map(self.len() * times, |piece| Vector::concat(&vec![piece; times]))
     }
 
-    /// Reads the batch as a table, row by row, whose `columns` are independent candidates. Returns
-    /// the column at `index`, with only the multiplications that made it, so that it can be
-    /// verified alone. Every batch of multiplications behind this one must be such a table too.
-    pub fn column(&self, index: usize, columns: usize) -> Self {
-        Self::new(&self.ring, self.pieces.column(index, columns))
-    }
-
     /// The first and the second half of the batch.
     pub fn halves(&self) -> (Self, Self) {
         (self.slice(0..self.len() / 2), self.slice(self.len() / 2..self.len()))

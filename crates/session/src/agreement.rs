@@ -9,10 +9,39 @@
 use std::mem::take;
 
 use biprime_math::Seed;
-use futures_util::future::try_join;
 use zeroize::Zeroizing;
 
 use crate::{Message, Party, Result, Session};
+
+/// One message from each party, which is fixed but still hidden.
+pub struct Committed<M> {
+    session: Session,
+    mine: M,
+    salt: Seed,
+    commitments: Vec<[u8; 32]>,
+}
+
+impl<M: Message> Committed<M> {
+    /// Every party's message, each of the `shape` for that party.
+    pub async fn open<'a>(self, shape: impl Fn(Party) -> M::Shape<'a>) -> Result<Vec<M>> {
+        let Self { session, mine, salt, commitments } = self;
+        let open = session.step("open");
+        open.broadcast(&mine);
+        let salts = session.step("salt").exchange(salt, ()).await?;
+        let mut messages = Vec::with_capacity(session.size());
+        for party in session.others() {
+            let message: M = open.receive_broadcast(party, shape(party)).await?;
+            if session.commitment(party, &salts[party.index()], &message)
+                != commitments[party.index()]
+            {
+                return Err(session.blame([party], "it opened something else than it committed to"));
+            }
+            messages.push(message);
+        }
+        messages.insert(session.me().index(), mine);
+        Ok(messages)
+    }
+}
 
 impl Session {
     /// Sends `message` to all others. [`Self::confirm_broadcasts`] checks that all got the same.
@@ -56,25 +85,22 @@ impl Session {
         mine: M,
         shape: M::Shape<'_>,
     ) -> Result<Vec<M>> {
-        // With the party's number in it, a commitment cannot be copied.
-        let commitment = |party: Party, salt: &Seed, message: &M| -> [u8; 32] {
-            let mut hasher = self.step(party.number()).hasher();
-            hasher.update(salt.as_bytes()).update(&message.encode()).finalize().into()
-        };
-        let commit = self.step("commit");
-        let salt_step = self.step("salt");
-        let open = self.step("open");
-        let salt = salt_step.rng().seed();
-        let commitments = commit.exchange(commitment(self.me(), &salt, &mine), ()).await?;
-        let (salts, messages) =
-            try_join(salt_step.exchange(salt, ()), open.exchange(mine, shape)).await?;
-        for party in self.others() {
-            let at = party.index();
-            if commitment(party, &salts[at], &messages[at]) != commitments[at] {
-                return Err(self.blame([party], "it opened something else than it committed to"));
-            }
-        }
-        Ok(messages)
+        self.commit(mine).await?.open(|_| shape).await
+    }
+
+    /// The first round of that. A party may have given others different commitments, unless
+    /// [`Self::confirm_broadcasts`] comes before the opening.
+    pub async fn commit<M: Message>(&self, mine: M) -> Result<Committed<M>> {
+        let salt = self.step("salt").rng().seed();
+        let commitments =
+            self.step("commit").exchange(self.commitment(self.me(), &salt, &mine), ()).await?;
+        Ok(Committed { session: self.clone(), mine, salt, commitments })
+    }
+
+    /// With the party's number in it, a commitment cannot be copied.
+    fn commitment(&self, party: Party, salt: &Seed, message: &impl Message) -> [u8; 32] {
+        let mut hasher = self.step(party.number()).hasher();
+        hasher.update(salt.as_bytes()).update(&message.encode()).finalize().into()
     }
 
     /// Coin tossing, in two rounds: a public seed that is uniform if any party is honest. It is

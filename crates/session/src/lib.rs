@@ -19,6 +19,7 @@ pub mod star;
 mod threads;
 mod transport;
 
+pub use agreement::Committed;
 pub use cheat::Product;
 pub use error::{Advice, Error, ErrorKind, Result};
 pub use inbox::Inbox;

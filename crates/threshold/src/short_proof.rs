@@ -15,12 +15,12 @@ const CHALLENGE_BITS: usize = 128;
 type Challenge = [u8; CHALLENGE_BITS / 8];
 
 /// One integer s_j gives both G = g^(s_j) and H = h^(s_j). All four numbers are squares.
-struct Statement {
+pub(crate) struct Statement {
     ring: Ring,
     /// A hash of the context, the key's numbers, and every input and partial.
     digest: [u8; 32],
     /// w_i, of which the first is 1.
-    weights: Vec<Nat>,
+    pub weights: Vec<Nat>,
     /// g = v² and h = (∏ x_i^(w_i))⁴.
     bases: [Nat; 2],
 }
@@ -106,7 +106,12 @@ impl SharedKey {
     }
 
     /// The weights follow from all the partials, so that errors in several cannot cancel.
-    fn batch(&self, inputs: &[Nat], partials: &[Partial], context: &[u8]) -> Option<Statement> {
+    pub(crate) fn batch(
+        &self,
+        inputs: &[Nat],
+        partials: &[Partial],
+        context: &[u8],
+    ) -> Option<Statement> {
         let ring = self.ring();
         let modulus = ring.modulus();
         let party = partials.first()?.party;

@@ -182,3 +182,58 @@ fn a_short_proofs_nonce_is_wide_hedged_and_meets_no_chosen_base() {
     assert_eq!(nonces.len(), 17);
     assert_eq!(nonces.last().unwrap().bits() as usize, key.share_bits() + 256);
 }
+
+#[test]
+fn errors_cannot_be_fitted_to_the_weights_and_a_nonce_follows_from_all_that_is_proven() {
+    let (key, share) = key_and_share(Kind::Rsa);
+    let ring = key.ring();
+    let (inputs, powers) = batch(&key, &share);
+    let is_provable = |powers: &[Partial]| {
+        let proof = key.prove_short(&share, &inputs, powers, b"", &mut rng(1));
+        key.check_short_proof(&inputs, powers, b"", &proof)
+    };
+    let weight = &key.batch(&inputs, &powers, b"").unwrap().weights[1];
+    let mut wrong = powers.clone();
+    wrong[0].value = ring.product(&wrong[0].value, &ring.pow_vartime(&5.into(), weight));
+    wrong[1].value = ring.product(&wrong[1].value, &Nat::from(5).invert(ring.modulus()).unwrap());
+    assert!(!is_provable(&wrong));
+
+    let mut unreduced = powers.clone();
+    unreduced[1].value = &unreduced[1].value + ring.modulus();
+    let mut mixed = powers.clone();
+    mixed[1].party = Party::at(1);
+    assert!([unreduced, mixed].iter().all(|powers| key.batch(&inputs, powers, b"").is_none()));
+
+    let other = KeyShare { value: &share.value >> 1, ..share.clone() };
+    let nonce = |(share, input, power): (&KeyShare, usize, usize)| {
+        let proof = key.prove_short(
+            share,
+            &inputs[input..=input],
+            &powers[power..=power],
+            b"",
+            &mut rng(1),
+        );
+        let [challenge, response] = [&proof[..16], &proof[16..]].map(BigUint::from_bytes_be);
+        response - challenge * big(&share.value)
+    };
+    assert_eq!(
+        BTreeSet::from([(&share, 0, 0), (&share, 1, 0), (&share, 0, 1), (&other, 0, 0)].map(nonce))
+            .len(),
+        4
+    );
+}
+
+#[test]
+fn a_short_proof_covers_the_plaintexts_of_paillier() {
+    let (mut key, share) = key_and_share(Kind::Paillier { theta: 1.into() });
+    let ring = key.ring();
+    let shift = key.public.paillier_power(&1.into());
+    key.check_base = ring.product(&key.check_base, &shift);
+    key.check_values[0] = ring.pow_vartime(&key.check_base, &share.value);
+    let (inputs, mut powers) = batch(&key, &share);
+    powers[2].value = ring.product(&powers[2].value, &shift);
+    for seed in 0..20 {
+        let proof = key.prove_short(&share, &inputs, &powers, b"", &mut rng(seed));
+        assert!(!key.check_short_proof(&inputs, &powers, b"", &proof));
+    }
+}

@@ -44,7 +44,7 @@ named! {
         Email = "email",
         /// An authority for time stamps.
         Timestamp = "timestamp",
-        /// Only the [purposes](Issuance::purposes) that are given.
+        /// Only the purposes that are given.
         Other = "other",
     }
 }

@@ -120,7 +120,11 @@ impl<'a> Combiner<'a> {
         // The first quorum, and then each that has the next partial in the place of one of its own.
         let mut left_out =
             (0..=quorum).rev().take(if self.proven.len() > quorum { quorum + 1 } else { 1 });
-        let Some(roots) = left_out.find_map(|left_out| self.roots_without(left_out)) else {
+        let found = left_out.find_map(|left_out| {
+            let chosen = Vec::from_iter((0..=quorum).filter(|&at| at != left_out));
+            Some((self.roots(&chosen)?, chosen))
+        });
+        let Some((roots, chosen)) = found else {
             return Err(match self.proven[quorum - 1].proof {
                 Proof::Long => ErrorReason::Damaged.error("the key record is false: proven partials do not combine"),
                 Proof::Short => ErrorReason::FalseRecord
@@ -128,18 +132,22 @@ impl<'a> Combiner<'a> {
                     .hinting("have each holder approve again[long_proof]"),
             });
         };
-        let partials = self.proven.into_iter().map(|one| one.partial);
+        // A further partial is kept on record only if it too gives the result.
+        let fits = |at: &usize| {
+            chosen.contains(at) || self.roots(&[&chosen[1..], &[*at]].concat()).is_some()
+        };
+        let partials =
+            (0..self.proven.len()).filter(fits).map(|at| self.proven[at].partial.clone());
         let approvals =
             (!self.request.is_decryption()).then(|| Approvals::new(self.request, partials));
         let parties = approvals.as_ref().map(Approvals::parties).unwrap_or_default();
         Ok(Outcome { parties, approvals, ..self.request.finish(self.record, &roots)? })
     }
 
-    fn roots_without(&self, left_out: usize) -> Option<Vec<Nat>> {
-        let others = self.proven.iter().enumerate().filter(|(at, _)| *at != left_out);
-        let quorum = Vec::from_iter(others.map(|(_, one)| one).take(self.record.quorum()));
+    fn roots(&self, quorum: &[usize]) -> Option<Vec<Nat>> {
         let root = |(job, x): (usize, &Nat)| {
-            let powers = Vec::from_iter(quorum.iter().map(|one| one.powers[job].clone()));
+            let powers =
+                Vec::from_iter(quorum.iter().map(|&at| self.proven[at].powers[job].clone()));
             self.record.key().combine(x, &powers)
         };
         self.inputs.iter().enumerate().map(root).collect()

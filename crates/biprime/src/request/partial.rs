@@ -78,7 +78,7 @@ impl Partial {
         self.fields.party
     }
 
-    /// The [id](Request::id) of the request that it answers.
+    /// The [id](super::Request::id) of the request that it answers.
     pub fn request_id(&self) -> &str {
         &self.fields.request
     }

@@ -17,7 +17,8 @@ named! {
         /// does not combine.
         #[default]
         Short = "short",
-        /// Some 40 kB for each signature, and 25 times as slow. No wrong partial passes it.
+        /// Some 40 kB for each signature, and 25 times as slow. Only someone who saw the key
+        /// whole can pass it with a wrong partial.
         Long = "long",
     }
 }

@@ -194,6 +194,10 @@ impl Exchange<'_> {
             if proven.len() < record.quorum() {
                 continue;
             }
+            let root = self.combine(&proven).ok_or_else(|| {
+                ErrorReason::Damaged
+                    .error("the key record is false: proven partials do not combine")
+            })?;
             proven.iter().filter(|_| is_last_resort).for_each(|given| health.forgive(given.server));
             for suspect in suspects {
                 let others =
@@ -202,10 +206,14 @@ impl Exchange<'_> {
                     health.lied(suspect.server);
                 }
             }
-            return self.combine(&proven).ok_or_else(|| {
-                ErrorReason::Damaged
-                    .error("the key record is false: proven partials do not combine")
-            });
+            return Ok(root);
+        }
+        let is_about_short_proof = |fault: &&Error| {
+            fault.reason() == ErrorReason::InvalidInput
+                && fault.suspects().iter().any(|server| kind(server - 1) == Proof::Short)
+        };
+        if let Some(fault) = round.faults.iter().find(is_about_short_proof) {
+            return Err(fault.clone());
         }
         Err(self.failure(round.faults))
     }

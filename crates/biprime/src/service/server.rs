@@ -88,7 +88,7 @@ struct Responder {
     buckets: Mutex<HashMap<([u8; 32], String), Bucket>>,
     log: Option<AuditLog>,
     lanes: Lanes,
-    /// A proof takes as long as 256 partials, so they are made one at a time.
+    /// A long proof takes as long as 80 partials, so those are made one at a time.
     prover: Arc<Semaphore>,
     /// A client waits for the prover with one request, so that none can crowd out another.
     turns: Mutex<HashMap<[u8; 32], Arc<Semaphore>>>,
@@ -292,7 +292,10 @@ impl Responder {
             .or_insert_with(|| Semaphore::new(1).into())
             .clone();
         let _own = own.acquire().await.ok()?;
-        let turn = self.prover.clone().acquire_owned().await.ok()?;
+        let turn = match kind {
+            Proof::Short => None,
+            Proof::Long => Some(self.prover.clone().acquire_owned().await.ok()?),
+        };
         let mut rng = secret_rng().ok()?;
         let prove = move || {
             let _turn = turn;

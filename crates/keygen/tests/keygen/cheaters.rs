@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
-use biprime_math::{Rng, Seed, Smooth, Vector};
+use biprime_math::{Smooth, Vector};
 use biprime_session::{Envelope, ErrorKind, Party, Product, Run, Verdict};
 
 use super::*;
@@ -58,34 +58,50 @@ fn flip(envelope: &mut Envelope) {
     envelope.frame.payload.first_mut().into_iter().for_each(|byte| *byte ^= 1);
 }
 
-/// One factor of the sieve's last product has a single dealer, who makes it zero. It then adds
-/// units of its choice to the last product, and so knows every p modulo M.
+/// No product goes into p, so an error in the sieve cannot steer it. It spoils the modulus.
 #[test]
-fn steering_p_modulo_m_is_caught() {
-    let steer = |product: Product| {
-        if product.step.ends_with("sieve/multiply/10 factors/4") {
-            *product.sum = product.ring.zeros(product.sum.len());
-        } else if product.step.ends_with("sieve/multiply/2 factors/0") {
-            let mut rng = Rng::new(Seed::for_tests(0).derive(product.step.as_bytes()));
-            let units =
-                Smooth::up_to(product.ring.modulus()).random_units(&mut rng, product.sum.len());
-            product.ring.add(product.sum, &units);
-        }
-    };
-    let all = multiplications(5, 2, Test::BonehFranklin);
-    let &(cheater, _) =
-        all.iter().find(|(_, step)| step.ends_with("sieve/multiply/10 factors/4")).unwrap();
-    let run = run_active(Simulator::seeded(5, 1).corrupt(cheater, steer), 2, Test::BonehFranklin);
-    caught(run, &[cheater], &["search/batch", "verify", "a product is wrong"]);
+fn an_error_in_a_kept_residue_spoils_its_candidate() {
+    for pool in ["whole", "smallest"] {
+        let spoil = move |product: Product| {
+            if product.step.ends_with(&format!("sieve/{pool}/multiply")) {
+                product
+                    .ring
+                    .add(product.sum, &product.ring.repeat(&Nat::from(1), product.sum.len()));
+            }
+        };
+        let run =
+            run_active(Simulator::seeded(3, 1).corrupt(Party::at(2), spoil), 1, Test::MillerRabin);
+        caught(run, &[Party::at(2)], &["a modulus has the wrong form"]);
+    }
+}
 
-    // Among three, that dealer has no part in the last product, but can still fix two of three units.
-    let fix = |product: Product| {
-        if product.step.ends_with("sieve/multiply/3 factors/0") {
-            *product.sum = product.ring.repeat(&Nat::from(1), product.sum.len());
+/// The liar commits to its wrong powers, so only a spot check or their size shows them. A search that
+/// ends soon may have no spot check.
+#[test]
+fn a_raiser_that_vetoes_is_named() {
+    let beyond = Nat::power_of_two(512).checked_sub(&1.into()).unwrap();
+    for (parties, power, check) in
+        [(3, 2.into(), "a wrong power"), (5, 2.into(), "a wrong power"), (3, beyond, "beyond")]
+    {
+        for cheater in Party::first(parties) {
+            let run = |seed| {
+                let power: Nat = power.clone();
+                let veto = move |product: Product| {
+                    if product.step.ends_with("/powers") {
+                        *product.sum = product.ring.repeat(&power, product.sum.len());
+                    }
+                };
+                run_active(
+                    Simulator::seeded(parties, seed).corrupt(cheater, veto),
+                    parties / 2,
+                    Test::MillerRabin,
+                )
+            };
+            let stopped = (1..6).map(run).find(|run| run.results.iter().all(Result::is_err));
+            let errors = caught(stopped.expect("it went unnoticed"), &[cheater], &[check]);
+            assert!(errors.iter().all(|error| error.suspects == [cheater]));
         }
-    };
-    let run = run_active(Simulator::seeded(3, 1).corrupt(Party::at(2), fix), 1, Test::MillerRabin);
-    caught(run, &[Party::at(2)], &["search/batch", "verify", "a product is wrong"]);
+    }
 }
 
 /// Each party's multiplications in an honest run, with the numbers left out of their names.
@@ -112,15 +128,15 @@ fn an_error_in_any_multiplication_is_caught() {
         .into_iter()
         .filter(|(_, step)| step.contains("gcd"));
     all.extend(gcd_test.map(|multiplication| (Test::BonehFranklin, multiplication)));
-    // Both rings of the winner are verified: that of the sieve, and that of N = pq.
     for step in
-        ["verify/ring 0/sacrifice", "verify/ring 1/sacrifice", "exponent/multiply", "either"]
+        ["verify/product", "verify/open/verify/ring 0/sacrifice", "exponent/multiply", "either"]
     {
         assert!(all.iter().any(|(_, (_, seen))| seen.ends_with(step)
             && seen.starts_with("search") == step.starts_with("verify")));
     }
+    all.retain(|(_, (_, step))| !step.ends_with("/powers"));
     for (test, (cheater, step)) in all {
-        let check = if step.ends_with("/modulus") {
+        let check = if step.ends_with("/modulus") || step.contains("/sieve/") {
             "a modulus has the wrong form"
         } else {
             "a product is wrong"
@@ -138,7 +154,7 @@ fn an_error_in_any_multiplication_is_caught() {
 #[test]
 fn two_cheaters_of_five_are_caught_together() {
     let cheaters = [Party::at(1), Party::at(4)];
-    for step in ["sieve/multiply/2 factors/0", "divisible/a", "exponent/multiply"] {
+    for step in ["/product", "divisible/a", "exponent/multiply"] {
         let cheat = move |product: Product| {
             if product.step.ends_with(step) {
                 add_error(product);
@@ -152,29 +168,40 @@ fn two_cheaters_of_five_are_caught_together() {
 
 #[test]
 fn errors_in_losing_candidates_are_harmless() {
-    let honest = run_active(Simulator::seeded(3, 2), 1, Test::MillerRabin).outputs().unwrap();
-    assert!(honest[0].effort.position > 100, "the first batch must lose");
-    for (step, error) in
-        [("search/batch 0/sieve/multiply/2 factors/0", 1), ("search/batch 0/modulus", 4)]
-    {
-        let cheat = move |product: Product| {
-            if product.step == step {
-                let errors = product.ring.repeat(&Nat::from(error), product.sum.len());
-                product.ring.add(product.sum, &errors);
-            }
-        };
-        let outcomes =
-            run_active(Simulator::seeded(3, 2).corrupt(Party::at(1), cheat), 1, Test::MillerRabin)
-                .outputs();
-        assert_eq!(outcomes.unwrap()[0].key, honest[0].key);
-    }
+    let run = |seed| {
+        (seed, run_active(Simulator::seeded(3, seed), 1, Test::MillerRabin).outputs().unwrap())
+    };
+    let loses_first_batch = |(_, honest): &(u64, Vec<Outcome>)| honest[0].effort.position > 100;
+    let (seed, honest) = (1..).map(run).find(loses_first_batch).unwrap();
+    let cheat = |product: Product| {
+        if product.step == "search/batch 0/modulus" {
+            spoil_unseen(product);
+        }
+    };
+    let run =
+        run_active(Simulator::seeded(3, seed).corrupt(Party::at(1), cheat), 1, Test::MillerRabin);
+    assert_eq!(run.outputs().unwrap()[0].key, honest[0].key);
+}
+
+/// Adds 4M to each N, which keeps its form.
+fn spoil_unseen(product: Product) {
+    let pieces = Nat::from(3 * 16);
+    let least = &Nat::power_of_two(511).sqrt_vartime() + 1;
+    let room = Nat::power_of_two(256).checked_sub(&least).unwrap().div_rem(&pieces).0;
+    let period = Smooth::up_to(&room).ring().modulus() * 4;
+    product.ring.add(product.sum, &product.ring.repeat(&period, product.sum.len()));
 }
 
 /// Whoever learns the coins, or a modulus, while it can still change a product could fit its error
 /// to them. So until the held message has come, no honest party may release anything.
 #[test]
 fn a_message_that_is_held_back_holds_back_the_others_coins() {
-    for (held, released) in [("verify/ring 0/sacrifice", "/toss"), ("/modulus", "screen/open")] {
+    for (held, released) in [
+        ("verify/ring 0/sacrifice", "/toss"),
+        ("/modulus", "screen/open"),
+        ("whole/multiply", "sieve/open"),
+        ("smallest/multiply", "sieve/open"),
+    ] {
         for cheater in Party::first(3) {
             let mut is_holding = false;
             let mut has_leaked = false;
@@ -197,6 +224,28 @@ fn a_message_that_is_held_back_holds_back_the_others_coins() {
             }
         }
     }
+}
+
+/// Held back from one party, it would let the cheater see the other's powers, or the spot checks, and
+/// then choose its commitment for that party.
+#[test]
+fn a_commitment_that_is_held_back_holds_back_every_power() {
+    let simulator = Simulator::seeded(3, 1).intercept(|envelope| {
+        assert!(
+            !envelope.step.contains("powers/open") && !envelope.step.contains("/spots"),
+            "{}",
+            envelope.step
+        );
+        let is_held = envelope.step.ends_with("powers/commit")
+            && (envelope.from, envelope.to) == (Party::at(0), Party::at(1));
+        if is_held { Verdict::Hold } else { Verdict::Deliver }
+    });
+    let run = run_active(simulator, 1, Test::MillerRabin);
+    assert!(
+        run.results
+            .iter()
+            .all(|result| result.as_ref().is_err_and(|e| e.kind == ErrorKind::Absent))
+    );
 }
 
 /// The cheater multiplies φ by its piece of Z plus e X. Were the excess opened, it would show X φ.
@@ -255,6 +304,16 @@ fn different_values_for_different_parties_are_caught() {
         let errors = caught(run_active(simulator, 2, Test::MillerRabin), &[cheater], &[check]);
         assert!(errors.iter().all(|error| error.suspects.len() <= most_suspects));
     }
+    let simulator = lying(3, cheater, &["powers/commit"], |envelope| {
+        if envelope.to == Party::at(1) {
+            flip(envelope);
+        }
+    });
+    caught(
+        run_active(simulator, 1, Test::MillerRabin),
+        &[cheater],
+        &["filter", "not the same for everyone"],
+    );
     // One party is told that no modulus has a small factor.
     let simulator = lying(3, cheater, &["screen/factors"], |envelope| {
         if envelope.to == Party::at(1) {
@@ -281,8 +340,13 @@ fn a_bad_dealing_is_caught() {
 fn vetoing_every_good_modulus_is_caught() {
     let cheater = Party::at(1);
     // In the filter.
-    let run = run_active(lying(3, cheater, &["filter"], flip), 1, Test::MillerRabin);
+    let run = run_active(lying(3, cheater, &["filter", "/check"], flip), 1, Test::MillerRabin);
     caught(run, &[cheater], &["filter", "two holders of a piece disagree"]);
+    let run = run_active(lying(3, cheater, &["powers/open"], flip), 1, Test::MillerRabin);
+    caught(run, &[cheater], &["something else than it committed to"]);
+
+    let run = run_active(lying(3, cheater, &["/spots"], flip), 1, Test::MillerRabin);
+    caught(run, &[cheater], &["spots", "two holders of a piece disagree"]);
 
     // In trial division.
     for factor in [1, 2, 1009] {
@@ -301,7 +365,7 @@ fn vetoing_every_good_modulus_is_caught() {
         if product.step.ends_with("/modulus") {
             *batches.lock().unwrap() += 1;
             assert!(*batches.lock().unwrap() < 200, "the search has no cap");
-            product.ring.add(product.sum, &product.ring.repeat(&Nat::from(4), product.sum.len()));
+            spoil_unseen(product);
         }
     };
     let run = run_active(Simulator::seeded(3, 1).corrupt(cheater, spoil), 1, Test::MillerRabin);

@@ -39,6 +39,16 @@ pub struct CrlStep {
 }
 
 impl CrlStep {
+    /// Whether one of `steps` has a number as high as that of `next`, and none lists more.
+    pub fn is_overtaken<'a>(
+        next: &NextCrl,
+        mut steps: impl Iterator<Item = &'a Self> + Clone,
+    ) -> bool {
+        let listed = by_serial(&next.list);
+        steps.clone().any(|step| next.list.number().is_ok_and(|number| number <= step.number))
+            && steps.all(|step| step.added.iter().all(|serial| listed.contains_key(serial)))
+    }
+
     /// The step to `next`, from the `earlier` steps of its `series`. None, if it is the last one again.
     /// To `catch_up` is to forget entries that a later CRL, signed by a quorum, has dropped.
     pub fn to<'a>(

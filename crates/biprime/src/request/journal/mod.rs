@@ -168,7 +168,10 @@ impl Journal {
             let series = other.series(&next, request);
             let earlier =
                 of_key.clone().flat_map(|one| &one.crl).filter(|step| step.series == series);
-            if other == scope || earlier.clone().next().is_some() {
+            // A holder may approve a request from before the last use at hand, if it drops nothing.
+            let is_overtaken = (scope, other) == (Scope::Issuer, Scope::Folder)
+                && CrlStep::is_overtaken(&next, earlier.clone());
+            if other == scope || earlier.clone().next().is_some() && !is_overtaken {
                 steps.extend(CrlStep::to(&next, series.clone(), earlier, self.may_catch_up)?);
             }
         }
