@@ -150,7 +150,6 @@ def signing() -> str:
     sign, serve = run("bench sign").report, run("bench serve --count 5000").report
     rows = [
         ["a partial, ms", figure(sign["milliseconds"]), of_peer(peer(peers.circl_partial_ms))],
-        ["the same with its proof", figure(sign["with_proof_milliseconds"]), ""],
         ["a lone signature online, ms", figure(serve["lone_milliseconds"]), ""],
         ["signatures a second, of 5,000", figure(serve["signatures_a_second"]), ""],
         ["as a share of `openssl speed` on one core", f"{serve['ratio']:.2f}", ""],

@@ -183,7 +183,7 @@ impl<'a> Search<'a> {
 
     fn batch_size(&self) -> usize {
         /// About how many numbers a party keeps for each piece of a candidate, against cheaters.
-        const KEPT: usize = 20;
+        const KEPT: usize = 40;
         let numbers =
             if self.sieve.is_some() { KEPT } else { 2 * self.engine.layout().fresh_pieces() };
         let batches = if self.is_far() { BATCHES_IN_MEAN / 2 } else { BATCHES_IN_MEAN };
