@@ -331,3 +331,21 @@ fn nothing_is_signed_under_a_clock_outside_the_issuers_life() {
     }
     scratch.ok(&format!("faketime -f +31d biprime ca renew --days 30 {QUORUM} --out root.pem"));
 }
+
+#[test]
+fn a_damaged_certificate_is_not_cross_signed() {
+    let scratch = root("");
+    scratch.ok("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout x.key \
+                -subj /CN=Other -addext nameConstraints='permitted;DNS:example.org' -outform der -out other.der");
+    let command = issue("--cert other.der --out cross.pem");
+    scratch.ok(&command);
+    let whole = scratch.read("other.der");
+    for (mark, cause) in
+        [(&b"\x03\x42\x00\x04"[..], "no point"), (b"example.", "signature is wrong")]
+    {
+        let mut damaged = whole.clone();
+        damaged[whole.windows(mark.len()).position(|bytes| bytes == mark).unwrap() + 5] ^= 1;
+        scratch.write("other.der", damaged);
+        scratch.refused_as(Damaged, &command, &[cause]);
+    }
+}

@@ -200,11 +200,7 @@ fn is_pss(padded: &[u8], bits: usize, hash: &Function, mask: &Function, message:
 /// ECDSA takes a digest as a number, cut to the length of the curve's order. So a digest of any hash
 /// equals one of the curve's own hash, cut or with zeros before it.
 fn is_ecdsa(curve: Curve, point: &[u8], hashed: &[u8], signature: &[u8]) -> bool {
-    let (algorithm, own) = match curve {
-        Curve::P256 => (&signature::ECDSA_P256_SHA256_ASN1, &digest::SHA256),
-        Curve::P384 => (&signature::ECDSA_P384_SHA384_ASN1, &digest::SHA384),
-        Curve::P521 => (&signature::ECDSA_P521_SHA512_ASN1, &digest::SHA512),
-    };
+    let (algorithm, own) = of_curve(curve);
     let kept = &hashed[..hashed.len().min(own.output_len)];
     let fitted = [&vec![0; own.output_len - kept.len()], kept].concat();
     Digest::import_less_safe(&fitted, own)
@@ -212,4 +208,18 @@ fn is_ecdsa(curve: Curve, point: &[u8], hashed: &[u8], signature: &[u8]) -> bool
             UnparsedPublicKey::new(algorithm, point).verify_digest(&fitted, signature)
         })
         .is_ok()
+}
+
+pub fn is_on_curve(curve: Curve, point: &[u8]) -> bool {
+    UnparsedPublicKey::new(of_curve(curve).0, point).parse().is_ok()
+}
+
+fn of_curve(
+    curve: Curve,
+) -> (&'static signature::EcdsaVerificationAlgorithm, &'static digest::Algorithm) {
+    match curve {
+        Curve::P256 => (&signature::ECDSA_P256_SHA256_ASN1, &digest::SHA256),
+        Curve::P384 => (&signature::ECDSA_P384_SHA384_ASN1, &digest::SHA384),
+        Curve::P521 => (&signature::ECDSA_P521_SHA512_ASN1, &digest::SHA512),
+    }
 }

@@ -45,6 +45,7 @@ impl Authority {
         let read = |bytes: &[u8]| {
             let certificate = &chain::lowest(chain::read_all(bytes)?)?;
             lint::key::expect_strong(&certificate.key)?;
+            expect_intact(certificate)?;
             if issuance.profile == Profile::Intermediate && !certificate.is_authority() {
                 return Err(ErrorReason::InvalidInput
                     .error("this is no authority's certificate, and is not made one")
@@ -237,6 +238,17 @@ impl Draft<'_> {
             self.notices.push("it names no mailbox, so mail programs will not take it".into());
         }
         Ok(names)
+    }
+}
+
+/// A root's own signature shows whether its file is damaged. That of another issuer cannot be checked.
+fn expect_intact(certificate: &Certificate) -> Result<()> {
+    let signer = certificate.find::<AuthorityKey>()?.and_then(|key| key.identifier);
+    let is_root = certificate.is_self_issued()
+        && signer.is_none_or(|signer| signer.as_bytes() == certificate.key_identifier());
+    match certificate.verify(&certificate.key) {
+        Err(fault) if is_root && fault.reason() == ErrorReason::Damaged => Err(fault),
+        _ => Ok(()),
     }
 }
 

@@ -6,6 +6,7 @@ use num_bigint::BigUint;
 
 use crate::error::{ErrorReason, Result};
 use crate::key::PublicKey;
+use crate::x509::signature::is_on_curve;
 use crate::x509::subject_key::{KeyType, SubjectKey};
 
 const LEAST_BITS: usize = 2048;
@@ -15,7 +16,6 @@ const FERMAT_STEPS: usize = 100;
 /// The moduli of every size in the paper below are powers of 65537 modulo each prime up to this.
 const ROCA_PRIMES_TO: u32 = 701;
 
-/// A point on a curve of ECDSA is checked with its signature.
 pub fn expect_strong(key: &SubjectKey) -> Result<()> {
     let weak = |fault: &str| Err(ErrorReason::InsecureSize.error(format!("its key {fault}")));
     match key.key_type() {
@@ -37,7 +37,10 @@ pub fn expect_strong(key: &SubjectKey) -> Result<()> {
                 _ => weak("is no point of large order, so anyone could sign with it"),
             }
         }
-        Some(KeyType::Ecdsa(_)) => Ok(()),
+        Some(KeyType::Ecdsa(curve)) if is_on_curve(curve, key.bits.raw_bytes()) => Ok(()),
+        Some(KeyType::Ecdsa(_)) => {
+            Err(ErrorReason::Damaged.error("its key is no point on its curve"))
+        }
     }
 }
 
