@@ -4,8 +4,8 @@
 
 use std::arch::x86_64::{
     __m256i, __m512i, _mm256_add_epi64, _mm256_and_si256, _mm256_mul_epu32, _mm256_or_si256,
-    _mm256_sllv_epi64, _mm256_srlv_epi64, _mm512_add_epi64, _mm512_and_si512, _mm512_mul_epu32,
-    _mm512_or_si512, _mm512_sllv_epi64, _mm512_srlv_epi64,
+    _mm256_sllv_epi64, _mm256_srlv_epi64, _mm256_sub_epi64, _mm512_add_epi64, _mm512_and_si512,
+    _mm512_mul_epu32, _mm512_or_si512, _mm512_sllv_epi64, _mm512_srlv_epi64, _mm512_sub_epi64,
 };
 use std::mem::transmute;
 
@@ -21,6 +21,7 @@ pub trait Registers: Copy {
     fn lane(lanes: Self::Lanes, index: usize) -> u64;
 
     fn add(self, left: Self::Lanes, right: Self::Lanes) -> Self::Lanes;
+    fn sub(self, left: Self::Lanes, right: Self::Lanes) -> Self::Lanes;
     fn and(self, left: Self::Lanes, right: Self::Lanes) -> Self::Lanes;
     fn or(self, left: Self::Lanes, right: Self::Lanes) -> Self::Lanes;
     fn shift_left(self, lanes: Self::Lanes, distances: Self::Lanes) -> Self::Lanes;
@@ -104,6 +105,7 @@ registers! {
     Avx2, FourLanes([u64; 4] in __m256i),
     enabled: "avx2", also_detected: [],
     add: _mm256_add_epi64,
+    sub: _mm256_sub_epi64,
     and: _mm256_and_si256,
     or: _mm256_or_si256,
     shift_left: _mm256_sllv_epi64,
@@ -117,6 +119,7 @@ registers! {
     Avx512, EightLanes([u64; 8] in __m512i),
     enabled: "avx512f", also_detected: ["avx512bw", "avx512dq", "avx512vl", "bmi2"],
     add: _mm512_add_epi64,
+    sub: _mm512_sub_epi64,
     and: _mm512_and_si512,
     or: _mm512_or_si512,
     shift_left: _mm512_sllv_epi64,

@@ -122,6 +122,26 @@ impl Ring {
         })
     }
 
+    /// Each number times a factor of its own. Both may have any width.
+    pub fn scale_each(&self, numbers: &Vector, factors: &Vector) -> Vector {
+        assert_eq!(numbers.len(), factors.len(), "the lengths differ");
+        self.build(numbers.len(), numbers.width() + factors.width(), |index, wide| {
+            words::add_product(wide, numbers.row(index), factors.row(index));
+        })
+    }
+
+    /// One number: the sum over `terms` of all their products, element by element. Any widths will do.
+    pub fn inner_product(&self, terms: &[(&Vector, &Vector)]) -> Vector {
+        let width =
+            terms.iter().map(|(left, right)| left.width() + right.width()).fold(0, usize::max);
+        self.build(1, width + 1, |_, wide| {
+            for (left, right) in terms {
+                assert_eq!(left.len(), right.len(), "the lengths differ");
+                left.rows().zip(right.rows()).for_each(|(a, b)| words::add_product(wide, a, b));
+            }
+        })
+    }
+
     /// The polynomials with these `coefficients`, constant term first, at a small `point`.
     pub fn evaluate(&self, coefficients: &[Vector], point: u64) -> Vector {
         let growth = coefficients.len() * (point.max(1).ilog2() as usize + 1) + 1;

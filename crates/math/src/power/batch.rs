@@ -47,7 +47,7 @@ impl Kernel {
         match self.0 {
             Kind::Plain | Kind::Portable => (1, 1),
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx2(_) => (4, 4),
+            Kind::Avx2(_) => (4, 3),
             #[cfg(target_arch = "x86_64")]
             Kind::Avx512(_) => (8, 5),
             #[cfg(target_arch = "x86_64")]

@@ -5,6 +5,8 @@ use super::ladder::{self, Arithmetic, WINDOW};
 use super::{Power, expect_fit};
 use crate::{Kernel, Nat, Ring, Vector, words};
 
+const FEWEST_EXPONENTS: usize = 8;
+
 impl Kernel {
     /// Each of `bases` to one `exponent`, as in [`Self::powers`].
     pub fn powers_of(
@@ -64,6 +66,14 @@ impl Kernel {
     fn table(self, table: &Table, bases: &[Nat]) -> Vector {
         let Table { ring, exponents, exponent_bits, .. } = *table;
         exponents.iter().for_each(|exponent| expect_fit(exponent, exponent_bits, ring.modulus()));
+        // A table of each base's powers costs more than it saves so few exponents.
+        if exponents.len() < FEWEST_EXPONENTS {
+            let modulus = ring.modulus();
+            let row =
+                |base| exponents.iter().map(move |exponent| Power { base, exponent, modulus });
+            let powers = self.powers(&Vec::from_iter(bases.iter().flat_map(row)), exponent_bits);
+            return Vector::from_nats(ring.width(), &powers);
+        }
         // Two bases would leave most lanes empty, and with IFMA one lane outruns the scalar code.
         #[cfg(target_arch = "x86_64")]
         if self.0 == crate::kernel::Kind::Ifma && bases.len() <= 2 {

@@ -46,8 +46,9 @@ fn batches_of_every_length_keep_their_order() {
 
 #[test]
 fn edge_values_agree_with_num_bigint() {
-    // Around the lengths at which a kernel takes another block.
-    for bits in [2, 52, 64, 141, 142, 512, 513, 516, 517, 520, 1036, 1037, 2048, 2076, 2077, 2096] {
+    // Around the lengths at which a kernel takes another block, or its columns are fullest.
+    let short = [2, 52, 64, 141, 142, 512, 513, 516, 517, 520, 1036, 1037, 1736];
+    for bits in short.into_iter().chain([2048, 2076, 2077, 2096, 2796, 3496, 4096, 7136]) {
         let mut cases = Vec::new();
         for m in [two_to(bits) - 1u8, two_to(bits - 1) + 1u8] {
             for base in [BigUint::ZERO, two_to(0), &m - 1u8, &m - 2u8, m.clone(), &m * &m + 5u8] {

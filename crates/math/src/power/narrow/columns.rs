@@ -50,6 +50,8 @@ pub struct Reduction<R: Registers> {
     pub negated_inverse: R::Lanes,
     pub limb_bits: R::Lanes,
     pub limb_mask: R::Lanes,
+    /// Whether a carry pass must make room in the columns first. That allows wider limbs.
+    pub carries_first: bool,
 }
 
 impl<R: Registers> Reduction<R> {
@@ -58,6 +60,14 @@ impl<R: Registers> Reduction<R> {
         registers.run(
             #[inline(always)]
             || {
+                if self.carries_first {
+                    let mut carry = R::Lanes::default();
+                    for column in columns.as_flattened_mut() {
+                        let sum = registers.add(*column, carry);
+                        *column = registers.and(sum, self.limb_mask);
+                        carry = registers.shift_right(sum, self.limb_bits);
+                    }
+                }
                 for index in 0..self.modulus.len() {
                     self.cancel_block(registers, &mut columns[index..]);
                 }

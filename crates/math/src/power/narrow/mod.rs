@@ -1,14 +1,16 @@
 //! Almost-Montgomery arithmetic for one modulus in each lane, with 32-bit multipliers.
 //!
 //! Limbs are so narrow, 28 bits for a modulus of 2048, that a column of a product never overflows
-//! before one last carry pass. R exceeds 16 times every modulus N, so products of numbers below 4N
+//! before its carry pass. R exceeds 16 times every modulus N, so products of numbers below 4N
 //! come out below 2N with no subtraction.
 
 mod columns;
+mod karatsuba;
 
 use std::hint::black_box;
 
 use self::columns::{BLOCK, Block, Reduction};
+use self::karatsuba::Karatsuba;
 use super::ladder::{Arithmetic, Digits, WINDOW};
 use crate::registers::Registers;
 use crate::{Nat, Wiped, words};
@@ -20,6 +22,7 @@ pub struct Narrow<'a, R: Registers> {
     limb_bits: usize,
     reduction: Reduction<R>,
     columns: Wiped<Block<R>>,
+    karatsuba: Option<Karatsuba<R>>,
 }
 
 impl<'a, R: Registers> Narrow<'a, R> {
@@ -27,10 +30,16 @@ impl<'a, R: Registers> Narrow<'a, R> {
         assert!(moduli.len() <= R::LANES, "there are too few lanes");
         let bits = moduli.iter().map(|modulus| modulus.bits()).fold(0, usize::max);
         let blocks_of = |limb_bits: usize| (bits + 4).div_ceil(BLOCK * limb_bits);
-        // A column sums two products for each limb, and a carry that is less than one more.
-        let fits =
-            |&limb_bits: &usize| 2 * BLOCK * blocks_of(limb_bits) < 1 << (64 - 2 * limb_bits);
-        let limb_bits = (22..=29).rev().find(fits).expect("a modulus has under ten million bits");
+        // A column sums one product for each limb, and as many again while it is reduced. Its carry is
+        // less than one more.
+        let fits = |limb_bits: usize, sums: usize| {
+            sums * BLOCK * blocks_of(limb_bits) < 1 << (64 - 2 * limb_bits)
+        };
+        let widest = |sums| {
+            (22..=29).rev().find(|&bits| fits(bits, sums)).expect("it has under ten million bits")
+        };
+        let carries_first = blocks_of(widest(1)) < blocks_of(widest(2));
+        let limb_bits = widest(if carries_first { 1 } else { 2 });
         let blocks = blocks_of(limb_bits);
 
         let negated_inverse = |modulus: &&Nat| words::inverse(modulus.words()[0]).wrapping_neg();
@@ -39,8 +48,17 @@ impl<'a, R: Registers> Narrow<'a, R> {
             negated_inverse: R::pack(|lane| moduli.get(lane).map_or(0, negated_inverse)),
             limb_bits: R::pack(|_| limb_bits as u64),
             limb_mask: R::pack(|_| (1 << limb_bits) - 1),
+            carries_first,
         };
-        Self { registers, moduli, limb_bits, reduction, columns: Wiped::zeros(2 * blocks) }
+        let karatsuba = Karatsuba::for_length(blocks);
+        Self {
+            registers,
+            moduli,
+            limb_bits,
+            reduction,
+            columns: Wiped::zeros(2 * blocks),
+            karatsuba,
+        }
     }
 
     fn blocks(&self) -> usize {
@@ -72,12 +90,18 @@ impl<R: Registers> Arithmetic for Narrow<'_, R> {
     }
 
     fn multiply(&mut self, value: &mut [Block<R>], factor: &[Block<R>]) {
-        columns::multiply(self.registers, &mut self.columns, value, factor);
+        match &mut self.karatsuba {
+            Some(halves) => halves.multiply(self.registers, &mut self.columns, value, factor),
+            None => columns::multiply(self.registers, &mut self.columns, value, factor),
+        }
         self.reduction.reduce(self.registers, &mut self.columns, value);
     }
 
     fn square(&mut self, value: &mut [Block<R>]) {
-        columns::square(self.registers, &mut self.columns, value);
+        match &mut self.karatsuba {
+            Some(halves) => halves.square(self.registers, &mut self.columns, value),
+            None => columns::square(self.registers, &mut self.columns, value),
+        }
         self.reduction.reduce(self.registers, &mut self.columns, value);
     }
 
