@@ -62,7 +62,7 @@ impl Test {
             return boneh_franklin::biprime(session, engine, candidate, iterations).await;
         }
         // An iteration tests four numbers for membership. Verifying takes many copies of each.
-        let copies = if engine.layout().is_replicated() { 32 } else { 1 };
+        let copies = if engine.layout().is_replicated() { 24 } else { 1 };
         let at_once =
             engine.batch_limit(4 * copies * engine.layout().pieces(), candidate.factor_bits());
         for done in (0..iterations).step_by(at_once) {

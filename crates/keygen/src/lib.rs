@@ -14,6 +14,7 @@ mod deal;
 mod diogenes;
 mod exponent;
 mod filter;
+mod filter_on_p;
 mod miller_rabin;
 mod pooled_sieve;
 mod possession;

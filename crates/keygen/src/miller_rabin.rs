@@ -1,6 +1,6 @@
 //! Biprime, Figure 6.1: the Miller-Rabin test on p and on q, with all powers taken modulo N.
 
-use biprime_math::{Kernel, Nat, Power, Ring, Vector};
+use biprime_math::{Kernel, Ring, Vector};
 use biprime_mpc::{Divisors, Engine, Fields, Shared, SharedFactors, mult_to_add};
 use biprime_session::{Result, Session};
 use futures_util::future::try_join;
@@ -57,12 +57,21 @@ pub async fn gamma_as_product(
 
     // Step 1b. The shift drops the 1 of the first piece, which is the only odd one.
     let ring = Ring::new(modulus);
-    let pieces = candidate.factors.0.map(bases.len(), |_, factors| {
-        let exponents: Vec<Nat> = factors.iter().map(|piece| &piece >> 1).collect();
-        let power = |(base, exponent)| Power { base, exponent, modulus };
-        let powers: Vec<_> = bases.iter().zip(exponents.iter().cycle()).map(power).collect();
-        let powers = Kernel::chosen().powers(&powers, candidate.factor_bits() - 1);
-        Vector::from_nats(ring.width(), &powers)
+    let bits = candidate.factor_bits() - 1;
+    let exponents = |factor: usize| {
+        Vec::from_iter(candidate.factors.0.held().map(|(_, piece)| &piece.get(factor) >> 1))
+    };
+    let [of_p, of_q] = [0, 1].map(|factor| {
+        let bases = Vec::from_iter(bases.iter().skip(factor).step_by(2).cloned());
+        Kernel::chosen().power_table(&ring, &bases, &exponents(factor), bits)
+    });
+    let powers = Vector::concat(&[&of_p, &of_q]);
+    let held = candidate.factors.0.held().count();
+    let mut places = 0..held;
+    let pieces = candidate.factors.0.map(bases.len(), |_, _| {
+        let place = places.next().expect("there is one for each piece that is held");
+        let row = |base: usize| base % 2 * of_p.len() + base / 2 * held + place;
+        powers.select(&Vec::from_iter((0..bases.len()).map(row)))
     });
     Ok(SharedFactors { ring, pieces })
 }

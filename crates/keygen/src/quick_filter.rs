@@ -13,7 +13,7 @@ use futures_util::future::try_join;
 use crate::filter::{Exponent, piece_powers, powers_of_two, product};
 
 /// Each candidate is spot-checked with a chance of one in so many.
-const SPOT_CHECK_ODDS: u64 = 32;
+pub const SPOT_CHECK_ODDS: usize = 32;
 
 /// Who raises which pieces for some candidates. The first raiser's exponent also has N + 1.
 struct Team(Vec<(Party, Vec<usize>)>);
@@ -64,7 +64,7 @@ pub async fn quick_filter(
             );
         }
         let passes = powers[0] == product(modulus, powers[1..].to_vec());
-        let is_spot = coins.word_up_to(SPOT_CHECK_ODDS - 1) == 0;
+        let is_spot = coins.word_up_to(SPOT_CHECK_ODDS as u64 - 1) == 0;
         passed.extend(passes.then_some(index));
         checked.extend((passes || is_spot).then_some((index, powers)));
     }
@@ -153,5 +153,58 @@ impl Turns<'_> {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use biprime_mpc::Scheme;
+    use biprime_session::{Product, Simulator};
+
+    use super::*;
+
+    async fn candidate(session: &Session) -> Result<(Engine, [Nat; 1], SharedIntegers)> {
+        let engine =
+            Engine::start(&session.step("seeds"), Scheme::Verified { threshold: 2 }).await?;
+        let draw = |_, rng: &mut biprime_math::Rng| rng.vector_below(&Nat::power_of_two(50), 2);
+        let factors = SharedIntegers(engine.sample(&session.step("factors"), 2, draw));
+        Ok((engine, [Nat::from_words(&[45, 1 << 63])], factors))
+    }
+
+    /// Few of these runs have a spot check.
+    #[test]
+    fn raisers_cannot_make_a_modulus_pass() {
+        let ones = |product: Product| {
+            *product.sum = product.ring.repeat(&Nat::from(1), product.sum.len());
+        };
+        for seed in 0..3 {
+            let world = Simulator::seeded(5, seed);
+            let run = Party::first(3).fold(world, |world, party| world.corrupt(party, ones)).run(
+                async |session| {
+                    let (engine, moduli, factors) = candidate(&session).await?;
+                    quick_filter(&session, &engine, 128, &moduli, &factors, 0).await
+                },
+            );
+            assert!(run.outputs().is_err_and(|error| error.message.contains("a wrong power")));
+        }
+    }
+
+    #[test]
+    fn each_place_in_a_team_is_checked() {
+        for liar in [None, Some(0), Some(1), Some(2)] {
+            let run = Simulator::seeded(5, 1).run(async |session| {
+                let (engine, moduli, factors) = candidate(&session).await?;
+                let teams = teams(engine.layout());
+                let turns =
+                    Turns { teams, first: 0, bits: 128, moduli: &moduli, factors: &factors };
+                let own = turns.raise(session.me()).pop().unwrap_or(Nat::from(0));
+                let shape = Numbers { len: 1, below: &moduli[0] };
+                let all = session.step("all").exchange(Vector::from_nats(2, [&own]), shape).await?;
+                let claim = |place: usize| &all[place].get(0) + u64::from(liar == Some(place));
+                turns.check(&session, &engine, &[(0, Vec::from_iter((0..3).map(claim)))]).await
+            });
+            let named = run.outputs().err().map(|error| error.suspects);
+            assert_eq!(named, liar.map(|place| vec![Party::at(place)]));
+        }
     }
 }

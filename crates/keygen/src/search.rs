@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use biprime_math::{Kernel, Nat, Ring};
+use biprime_math::{Kernel, Nat, Ring, TRIAL_DIVISION_LIMIT};
 use biprime_mpc::{Engine, Screened, SharedIntegers};
 use biprime_session::{Result, Session};
 
 use crate::filter::filter;
+use crate::filter_on_p::filter_on_p;
 use crate::pooled_sieve::PooledSieve;
-use crate::quick_filter::quick_filter;
+use crate::quick_filter::{SPOT_CHECK_ODDS, quick_filter};
 use crate::{Candidate, Effort, Progress, Sampler};
 
 /// An honest search takes this many times the mean once in 2^40.
@@ -22,6 +23,9 @@ const FILTER_BATCHES_IN_MEAN: usize = 40;
 
 /// From this latency on, the further rounds against cheaters cost more than larger batches waste.
 const FAR: Duration = Duration::from_millis(5);
+
+/// Below this latency, rounds cost less than the squarings that a filter on p alone saves.
+const NEAR: Duration = Duration::from_millis(1);
 
 /// A search in progress.
 pub struct Search<'a> {
@@ -134,7 +138,7 @@ impl<'a> Search<'a> {
             engine.multiply(&session.step("modulus"), &p, &q).await
         };
         let (sampling, screening) = (session.step("sieve"), session.step("screen"));
-        let bound = trial_bound(self.bits);
+        let bound = trial_bound(self.bits, self.filter_squarings());
         let Some(sieve) = &self.sieve else {
             let factors = sampler.sample(&sampling, engine, 2 * count).await?;
             let products = multiply(&factors, &self.ring).await?;
@@ -150,10 +154,16 @@ impl<'a> Search<'a> {
     /// Filters some of the batch's survivors.
     async fn filter(&mut self, batch: &mut Batch) -> Result<()> {
         let size = self.filter_batch_size(batch.unfiltered.len());
-        let (indices, moduli): (Vec<usize>, Vec<Nat>) = batch.unfiltered.drain(..size).unzip();
-        let factors = batch.factors_of(&indices);
+        let (mut indices, mut moduli): (Vec<usize>, Vec<Nat>) =
+            batch.unfiltered.drain(..size).unzip();
         let session = batch.session.step(format!("filter {}", indices[0]));
         let Self { engine, bits, .. } = *self;
+        if self.tests_p_first() {
+            let factors = batch.factors_of(&indices);
+            let passed = filter_on_p(&session.step("p"), engine, bits, &moduli, &factors).await?;
+            (indices, moduli) = passed.iter().map(|&at| (indices[at], moduli[at].clone())).unzip();
+        }
+        let factors = batch.factors_of(&indices);
         let passed = match self.sieve {
             Some(_) => {
                 quick_filter(&session, engine, bits, &moduli, &factors, self.effort.tested as usize)
@@ -175,6 +185,23 @@ impl<'a> Search<'a> {
             return Ok(());
         }
         Err(self.engine.blame(session, "a modulus is not the product of its factors"))
+    }
+
+    /// That takes two more rounds and a long product, which must be cheap.
+    fn tests_p_first(&self) -> bool {
+        let layout = self.engine.layout();
+        let is_two_of_three = layout.fresh_pieces() == 2 && layout.pieces() == 3;
+        is_two_of_three && self.session.latency() < NEAR
+    }
+
+    /// About what the filter takes for one candidate, at all parties, in halves of the modulus's length.
+    fn filter_squarings(&self) -> usize {
+        let layout = self.engine.layout();
+        let raising = self.engine.threshold() + 2;
+        match self.sieve {
+            Some(_) => raising + (layout.pieces() + 1) * layout.holders(0).len() / SPOT_CHECK_ODDS,
+            None => raising - usize::from(self.tests_p_first()),
+        }
     }
 
     fn is_far(&self) -> bool {
@@ -222,13 +249,13 @@ pub(crate) fn check_modulus_form<'a>(
     }
 }
 
-/// Where dividing further would cost more than the exponentiations that it saves.
-pub(crate) fn trial_bound(bits: usize) -> u64 {
-    match bits {
-        ..=1024 => 1 << 15,
-        1025..=2048 => 1 << 19,
-        _ => 1 << 20,
-    }
+/// Where dividing further would cost more than the exponentiations that it saves, if those take
+/// `squarings` times half the modulus's length.
+///
+/// A prime ℓ removes one survivor in about ℓ/2 from the filter, whose price grows as the cube of the
+/// length. Dividing by it grows only as the length.
+pub(crate) fn trial_bound(bits: usize, squarings: usize) -> u64 {
+    ((bits * bits * squarings / 32) as u64).min(TRIAL_DIVISION_LIMIT)
 }
 
 #[cfg(test)]

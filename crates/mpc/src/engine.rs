@@ -28,7 +28,7 @@ pub struct Engine {
     /// The pieces that this party holds.
     mine: PieceSet,
     /// All randomness of a piece comes from its seed, so all its holders draw alike.
-    piece_seeds: BTreeMap<usize, Seed>,
+    pub(crate) piece_seeds: BTreeMap<usize, Seed>,
     pair_seeds: PairSeeds,
     links: Links,
     /// Where public coins come from, unless they must be tossed each time.

@@ -11,6 +11,9 @@ use biprime_session::Party;
 
 use crate::holding::Holding;
 
+/// The hash of what each dealer of a product sent, where this party sent or received it.
+pub(crate) type Receipts = BTreeMap<Party, blake3::Hash>;
+
 /// One batch of multiplications, which claims that z = xy.
 pub(crate) struct Claim {
     /// The same at every party, and different for every other claim.
@@ -19,8 +22,7 @@ pub(crate) struct Claim {
     pub ring: Ring,
     /// x, y and z.
     pub triple: [Holding; 3],
-    /// The hash of what each dealer sent, where this party sent or received it.
-    pub receipts: BTreeMap<Party, blake3::Hash>,
+    pub receipts: Receipts,
 }
 
 /// Claims in an order that is the same at every party. The semi-honest back ends make none.
@@ -30,6 +32,10 @@ pub(crate) struct History(Vec<Arc<Claim>>);
 impl History {
     pub fn claims(&self) -> &[Arc<Claim>] {
         &self.0
+    }
+
+    pub fn receipts(&self) -> impl Iterator<Item = &Receipts> {
+        self.0.iter().map(|claim| &claim.receipts)
     }
 
     pub fn push(&mut self, claim: Arc<Claim>) {

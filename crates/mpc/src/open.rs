@@ -5,10 +5,9 @@
 //! `docs/protocols/multiplication.md`, and `docs/protocols/active.md` for pieces with several
 //! holders.
 
-use biprime_math::{Nat, Ring, Vector};
+use biprime_math::{Nat, Vector};
 use biprime_session::{Numbers, Party, Result, Session};
 
-use crate::history::History;
 use crate::{Engine, Pieces, Shared, Verified};
 
 impl Engine {
@@ -27,8 +26,10 @@ impl Engine {
 
     /// For verification itself, and for candidates that are discarded unless they are verified.
     pub(crate) async fn reveal_unverified(&self, session: &Session, x: &Shared) -> Result<Vector> {
-        let pieces = self.publish_unverified(session, x.pieces(), x.ring().modulus()).await?;
-        Ok(sum(x.ring(), x.len(), &pieces))
+        let ring = x.ring();
+        let mut sum = ring.zeros(x.len());
+        self.show(session, x.pieces(), ring.modulus(), |piece| ring.add(&mut sum, piece)).await?;
+        Ok(sum)
     }
 
     /// Shows every piece, of numbers below `bound`, to everyone. Returns them in order.
@@ -47,20 +48,37 @@ impl Engine {
         x: &Pieces,
         bound: &Nat,
     ) -> Result<Vec<Vector>> {
-        let shape = Numbers { len: x.len(), below: bound };
-        if self.layout().is_replicated() {
-            let unverified = x.clone().with_history(History::default());
-            return self.distribute(session, &unverified, shape, |piece, _| piece.clone()).await;
-        }
-        x.held().for_each(|(_, piece)| session.broadcast(piece));
         let mut all = Vec::with_capacity(x.count());
-        for piece in x.support().iter() {
-            all.push(match x.get(piece) {
-                Some(own) => own.clone(),
-                None => session.receive_broadcast(self.layout().sender_of(piece), shape).await?,
-            });
-        }
+        self.show(session, x, bound, |piece| all.push(piece.clone())).await?;
         Ok(all)
+    }
+
+    /// Shows every piece to everyone, and hands each to `take`, in order.
+    async fn show(
+        &self,
+        session: &Session,
+        x: &Pieces,
+        bound: &Nat,
+        mut take: impl FnMut(&Vector),
+    ) -> Result<()> {
+        let layout = self.layout();
+        let shape = Numbers { len: x.len(), below: bound };
+        for (piece, own) in x.held() {
+            match layout.is_replicated() {
+                true => self.send_piece(session, piece, own, self.strangers(session, piece)),
+                false => session.broadcast(own),
+            }
+        }
+        for piece in x.support().iter() {
+            match x.get(piece) {
+                Some(own) => take(own),
+                None if layout.is_replicated() => {
+                    take(&self.receive_piece(session, piece, shape).await?);
+                }
+                None => take(&session.receive_broadcast(layout.sender_of(piece), shape).await?),
+            }
+        }
+        Ok(())
     }
 
     /// Shows each party privately what `part` makes of every piece for it. Returns what this
@@ -78,28 +96,42 @@ impl Engine {
         part: impl Fn(&Vector, Party) -> Vector + Send + Sync,
     ) -> Result<Vec<Vector>> {
         assert!(x.history().claims().is_empty(), "these pieces are not verified");
-        let layout = self.layout();
-        let me = session.me();
         for (piece, own) in x.held() {
-            let step = session.step(format!("piece {piece}"));
-            for party in session.parties().filter(|party| !layout.holders(piece).contains(party)) {
-                match (part(own, party), layout.sender_of(piece) == me) {
-                    (part, true) => step.send(party, &part),
-                    (part, false) => step.send(party, step.digest(&part).as_bytes()),
-                }
+            for party in self.strangers(session, piece) {
+                self.send_piece(session, piece, &part(own, party), [party]);
             }
         }
         let mut all = Vec::with_capacity(x.count());
         for piece in x.support().iter() {
             all.push(match x.get(piece) {
-                Some(own) => part(own, me),
-                None => {
-                    let step = session.step(format!("piece {piece}"));
-                    self.receive_piece(&step, piece, shape).await?
-                }
+                Some(own) => part(own, session.me()),
+                None => self.receive_piece(session, piece, shape).await?,
             });
         }
         Ok(all)
+    }
+
+    /// The parties that do not hold `piece`.
+    fn strangers(&self, session: &Session, piece: usize) -> impl Iterator<Item = Party> {
+        session.parties().filter(move |party| !self.layout().holders(piece).contains(party))
+    }
+
+    /// One holder of `piece` sends the `value`, and the others its hash.
+    fn send_piece(
+        &self,
+        session: &Session,
+        piece: usize,
+        value: &Vector,
+        recipients: impl IntoIterator<Item = Party>,
+    ) {
+        let step = session.step(format!("piece {piece}"));
+        let digest = (self.layout().sender_of(piece) != session.me()).then(|| step.digest(value));
+        for party in recipients {
+            match &digest {
+                Some(digest) => step.send(party, digest.as_bytes()),
+                None => step.send(party, value),
+            }
+        }
     }
 
     /// Receives a value from one holder of `piece`, and checks it against the hash from each other
@@ -110,6 +142,7 @@ impl Engine {
         piece: usize,
         shape: Numbers<'_>,
     ) -> Result<Vector> {
+        let session = session.step(format!("piece {piece}"));
         let sender = self.layout().sender_of(piece);
         let value: Vector = session.receive(sender, shape).await?;
         let mut digest = None;
@@ -121,10 +154,4 @@ impl Engine {
         }
         Ok(value)
     }
-}
-
-pub(crate) fn sum(ring: &Ring, len: usize, pieces: &[Vector]) -> Vector {
-    let mut sum = ring.zeros(len);
-    pieces.iter().for_each(|piece| ring.add(&mut sum, piece));
-    sum
 }

@@ -5,12 +5,11 @@
 
 use std::ops::Range;
 
-use biprime_math::{Kernel, Nat, Vector};
+use biprime_math::{Kernel, Nat, Ring, Vector};
 use biprime_session::{Numbers, Party, Result, Session};
 use futures_util::future::try_join_all;
 
 use crate::history::History;
-use crate::open::sum;
 use crate::{Engine, Shared};
 
 /// The opened values that have no small factor.
@@ -78,7 +77,7 @@ impl Engine {
         batches: [&Shared; COUNT],
     ) -> Result<[Vector; COUNT]> {
         let history = History::union(batches.map(|batch| batch.pieces().history()));
-        self.settle(&session.step("settle"), &history).await?;
+        self.settle(&session.step("settle"), &Vec::from_iter(history.receipts())).await?;
         let open = |(at, batch)| async move {
             self.reveal_unverified(&session.step(format!("open {at}")), batch).await
         };
@@ -133,4 +132,10 @@ fn part(session: &Session, len: usize, party: Party) -> Range<usize> {
 
 fn passed(verdicts: &[bool]) -> Vec<usize> {
     (0..verdicts.len()).filter(|&index| verdicts[index]).collect()
+}
+
+fn sum(ring: &Ring, len: usize, pieces: &[Vector]) -> Vector {
+    let mut sum = ring.zeros(len);
+    pieces.iter().for_each(|piece| ring.add(&mut sum, piece));
+    sum
 }

@@ -72,7 +72,12 @@ impl Shared {
 
     /// Each secret times a public factor of its own.
     pub fn scale_each(&self, factors: &Vector) -> Self {
-        self.map(self.len(), |piece| self.ring.mul(piece, factors))
+        self.map(self.len(), |piece| self.ring.scale_each(piece, factors))
+    }
+
+    /// One secret: the sum of these, each times a public weight of its own.
+    pub(crate) fn weighted_sum(&self, weights: &Vector) -> Self {
+        self.map(1, |piece| self.ring.inner_product(&[(piece, weights)]))
     }
 
     /// The secrets at `indices`, which may repeat.

@@ -8,7 +8,8 @@ use biprime_math::{Nat, Ring, Rng, Seed};
 use biprime_session::{Party, Result, Session};
 use futures_util::future::try_join_all;
 
-use crate::history::History;
+use crate::backend::verified::inner_products;
+use crate::history::{History, Receipts};
 use crate::{Engine, Shared};
 
 /// A wrong product passes with probability at most 2^−`SOUNDNESS_BITS`.
@@ -24,22 +25,26 @@ impl Verified {
     }
 }
 
-/// All claims z = xy in one ring, each repeated as often as soundness takes, and for each a product
-/// h = ay with a uniform secret a.
+/// All claims z = xy in one ring. For each repetition that soundness takes, there are uniform secret
+/// masks a, one for each claim, and one product h = Σa·y.
 struct Sacrifice {
     triple: [Shared; 3],
-    a: Shared,
+    /// Any two numbers below this differ by a unit.
+    challenge_bound: Nat,
+    masks: Vec<Shared>,
     h: Shared,
+    receipts: Receipts,
 }
 
 impl Engine {
-    /// Checks every multiplication z = xy behind the secrets, in five rounds:
+    /// Checks every multiplication z = xy behind the secrets, in five rounds. Sums are over all claims
+    /// in one ring.
     ///
-    /// 1. Multiply h = a·y, for a uniform secret a.
+    /// 1. Multiply h = Σa·y, for uniform secrets a.
     /// 2. Settle, which fixes the errors ε in z and δ in h.
-    /// 3. Toss a public r.
-    /// 4. Open f = r·x + a, which is uniform.
-    /// 5. Open w = r·z + h − f·y = r·ε + δ, which must be zero.
+    /// 3. Toss a public r for each claim.
+    /// 4. Open each f = r·x + a, which is uniform.
+    /// 5. Open w = Σr·z + h − Σf·y = Σr·ε + δ, which must be zero.
     ///
     /// The semi-honest back ends make no claims, so for them this takes no message.
     pub async fn verify(&self, session: &Session, x: &Shared) -> Result<Verified> {
@@ -53,8 +58,8 @@ impl Engine {
             let sacrifices = try_join_all(preparing.collect::<Vec<_>>()).await?;
 
             // Every error must be fixed before anyone can know the coins.
-            let sacrificed = sacrifices.iter().map(|sacrifice| sacrifice.h.pieces().history());
-            let all = History::union(sacrificed.chain([history]));
+            let sacrificed = sacrifices.iter().map(|sacrifice| &sacrifice.receipts);
+            let all = Vec::from_iter(sacrificed.chain(history.receipts()));
             self.settle(&session.step("settle"), &all).await?;
             let mut coins = self.toss(&session.step("toss")).await?;
 
@@ -65,7 +70,7 @@ impl Engine {
         Ok(Verified(x.with_history(History::default())))
     }
 
-    /// Computes h = a·y for each repetition of each claim in `ring`.
+    /// Computes h = Σa·y over the claims in `ring`, for each repetition.
     async fn prepare_sacrifice(
         &self,
         session: &Session,
@@ -73,29 +78,42 @@ impl Engine {
         ring: &Ring,
     ) -> Result<Sacrifice> {
         let claims = || history.claims().iter().filter(|claim| claim.ring == *ring);
-        let repetitions = repetitions(ring);
         let triple = [0, 1, 2].map(|part| {
-            let once: Vec<Shared> = claims()
+            let each: Vec<Shared> = claims()
                 .map(|claim| Shared::new(ring, claim.triple[part].clone().into()))
                 .collect();
-            Shared::concat(&once.iter().collect::<Vec<_>>()).repeat(repetitions)
+            Shared::concat(&Vec::from_iter(&each))
         });
-        let a = self.random(&session.step("mask"), ring, triple[0].len());
-        let h = self.multiply(&session.step("sacrifice"), &a, &triple[1]).await?;
-        Ok(Sacrifice { triple, a, h })
+        let (challenge_bound, repetitions) = challenges(ring);
+        let draw = |at| self.random(&session.step(format!("mask {at}")), ring, triple[0].len());
+        let masks = Vec::from_iter((0..repetitions).map(draw));
+        let step = session.step("sacrifice");
+        let (h, receipts) =
+            inner_products(&step, self.layout(), &self.piece_seeds, &masks, &triple[1]).await?;
+        Ok(Sacrifice { triple, challenge_bound, masks, h, receipts })
     }
 
-    /// For r from `coins`, opens f = r·x + a and then w = r·z + h − f·y, and checks that w = 0.
+    /// For r from `coins`, opens f = r·x + a and then w = Σr·z + h − Σf·y, and checks that w = 0.
     async fn check_sacrifice(
         &self,
         session: &Session,
         sacrifice: Sacrifice,
         coins: Seed,
     ) -> Result<()> {
-        let Sacrifice { triple: [x, y, z], a, h } = sacrifice;
-        let r = x.ring().random(&mut Rng::new(coins), x.len());
-        let f = self.reveal_unverified(&session.step("f"), &(&x.scale_each(&r) + &a)).await?;
-        let w = &(&z.scale_each(&r) + &h) - &y.scale_each(&f);
+        let Sacrifice { triple: [x, y, z], challenge_bound, masks, h, .. } = sacrifice;
+        let mut coins = Rng::new(coins);
+        let mut repetitions = Vec::new();
+        for (at, a) in masks.into_iter().enumerate() {
+            let r = coins.vector_below(&challenge_bound, x.len());
+            let masked = &x.scale_each(&r) + &a;
+            let (y, z) = (&y, &z);
+            repetitions.push(async move {
+                let f = self.reveal_unverified(&session.step(format!("f {at}")), &masked).await?;
+                Ok(&z.weighted_sum(&r) - &y.weighted_sum(&f))
+            });
+        }
+        let sums: Vec<Shared> = try_join_all(repetitions).await?;
+        let w = &Shared::concat(&Vec::from_iter(&sums)) + &h;
         if self.reveal_unverified(&session.step("w"), &w).await?.is_zero() {
             return Ok(());
         }
@@ -107,7 +125,7 @@ impl Engine {
     ///
     /// Each party sends every other, for each dealer, a hash of what that dealer sent to both of
     /// them. It goes on only once it has had matching hashes from all.
-    pub(crate) async fn settle(&self, session: &Session, history: &History) -> Result<()> {
+    pub(crate) async fn settle(&self, session: &Session, products: &[&Receipts]) -> Result<()> {
         let layout = self.layout();
         let dealers: Vec<Party> = layout.holding_parties().collect();
         let in_common_with = |witness: Party| -> Vec<[u8; 32]> {
@@ -115,8 +133,7 @@ impl Engine {
                 let mut hasher = session.hasher();
                 let recipients = layout.holders(layout.own_piece(*dealer));
                 if recipients.contains(&witness) && recipients.contains(&session.me()) {
-                    let receipts =
-                        history.claims().iter().filter_map(|claim| claim.receipts.get(dealer));
+                    let receipts = products.iter().filter_map(|receipts| receipts.get(dealer));
                     receipts.for_each(|receipt| _ = hasher.update(receipt.as_bytes()));
                 }
                 hasher.finalize().into()
@@ -162,15 +179,15 @@ fn rings(history: &History) -> Vec<Ring> {
     rings
 }
 
-/// The least k with ℓ^k ≥ 2^[`SOUNDNESS_BITS`], where ℓ is a lower bound on the modulus's prime
-/// factors. An error ε ≠ 0 survives one check only if r·ε + δ = 0, which has probability at most
-/// 1/ℓ.
-fn repetitions(ring: &Ring) -> usize {
-    let least_factor = ring.least_factor_bound_vartime();
-    let powers = std::iter::successors(Some(Nat::from(1)), |power| {
-        Some((power * &least_factor).trimmed_vartime())
-    });
-    powers.take_while(|power| power.bits() <= SOUNDNESS_BITS).count()
+/// A bound ℓ that no prime factor of the modulus is below, and the least k with
+/// ℓ^k ≥ 2^[`SOUNDNESS_BITS`]. If some ε is not zero, then at most one r below ℓ for its claim makes
+/// Σr·ε + δ zero.
+fn challenges(ring: &Ring) -> (Nat, usize) {
+    let bound = ring.least_factor_bound_vartime().min(Nat::power_of_two(SOUNDNESS_BITS));
+    let powers =
+        std::iter::successors(Some(Nat::from(1)), |power| Some((power * &bound).trimmed_vartime()));
+    let repetitions = powers.take_while(|power| power.bits() <= SOUNDNESS_BITS).count();
+    (bound, repetitions)
 }
 
 #[cfg(test)]
@@ -183,10 +200,10 @@ mod tests {
         for (modulus, expected) in
             [(Nat::from(12), 128), (Nat::from(105), 81), (Nat::from(65537), 8), (large_factors, 7)]
         {
-            assert_eq!(repetitions(&Ring::new(&modulus)), expected);
+            assert_eq!(challenges(&Ring::new(&modulus)).1, expected);
         }
         let fields =
             [100, 1024].map(|bits| biprime_math::prime_rings_above(&Nat::power_of_two(bits)));
-        assert_eq!(fields.map(|[field, _]| repetitions(&field)), [2, 1]);
+        assert_eq!(fields.map(|[field, _]| challenges(&field).1), [2, 1]);
     }
 }

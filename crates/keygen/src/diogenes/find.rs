@@ -8,7 +8,6 @@ use biprime_session::{Result, lock};
 
 use super::plan::Plan;
 use super::sieve::Selection;
-use crate::search::trial_bound;
 
 /// A candidate without a small factor.
 #[derive(Clone)]
@@ -173,4 +172,13 @@ pub fn read_winner(reply: &[u8], survivors: &[Survivor]) -> Option<Option<Surviv
         return Some(None);
     }
     survivors.get(u32::from_le_bytes(reply.try_into().ok()?) as usize).cloned().map(Some)
+}
+
+/// An audit repeats the division, so stored transcripts depend on these bounds.
+fn trial_bound(bits: usize) -> u64 {
+    match bits {
+        ..=1024 => 1 << 15,
+        1025..=2048 => 1 << 19,
+        _ => 1 << 20,
+    }
 }

@@ -163,7 +163,7 @@ impl<'a> Search<'a> {
         let peer = self.link.peer();
         let halves = [0..all.len() / 2, all.len() / 2..all.len()];
         let own_half = moduli.slice(halves[me].clone());
-        let factors = Kernel::chosen().small_factors_vartime(&own_half, trial_bound(bits));
+        let factors = Kernel::chosen().small_factors_vartime(&own_half, trial_bound(bits, 3));
         let own: Vec<bool> = factors.iter().map(Option::is_none).collect();
         step.send(peer, &own);
         let mut verdicts = [own, step.receive(peer, halves[peer.index()].len()).await?];

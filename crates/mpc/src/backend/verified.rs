@@ -11,10 +11,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use biprime_math::{Seed, Vector};
+use biprime_math::{Ring, Seed, Vector};
 use biprime_session::{Numbers, Party, Result, Session};
 
-use crate::history::{Claim, History};
+use crate::history::{Claim, History, Receipts};
 use crate::layout::PieceSet;
 use crate::{Layout, Pieces, Shared};
 
@@ -32,11 +32,58 @@ pub async fn multiply(
     y: &Shared,
 ) -> Result<Shared> {
     let ring = x.ring();
-    let len = x.len();
-    let me = session.me();
     let assigned = assign_cross_terms(layout, x, y);
-    let dealers: Vec<Party> = assigned.keys().copied().collect();
-    let mut rest = assigned.get(&me).map(|terms| sum_cross_terms(session, x, y, terms));
+    let own = assigned.get(&session.me()).map(|pairs| {
+        let sums = sums_of_right_pieces(y, pairs);
+        let terms = terms(x, pairs, &sums);
+        let mut sum = ring.sum_of_products(&terms);
+        session.deviate(ring, &terms, &mut sum);
+        sum
+    });
+    let dealers: Vec<Party> = assigned.into_keys().collect();
+    let (z, receipts) = deal(session, layout, seeds, ring, x.len(), &dealers, own).await?;
+
+    let mut history = History::union([x, y].map(|factor| factor.pieces().history()));
+    let triple = [x, y, &z].map(|shared| shared.pieces().holding().clone());
+    let id = session.hasher().finalize();
+    history.push(Arc::new(Claim { id, ring: ring.clone(), triple, receipts }));
+    Ok(z.with_history(history))
+}
+
+/// For each of the `masks` a, which all have the same pieces, one secret Σ a_i·y_i. It makes no claim:
+/// only verification uses it, and settles it by the receipts.
+pub async fn inner_products(
+    session: &Session,
+    layout: &Layout,
+    seeds: &BTreeMap<usize, Seed>,
+    masks: &[Shared],
+    y: &Shared,
+) -> Result<(Shared, Receipts)> {
+    let ring = y.ring();
+    let assigned = assign_cross_terms(layout, &masks[0], y);
+    let own = assigned.get(&session.me()).map(|pairs| {
+        let sums = sums_of_right_pieces(y, pairs);
+        let each =
+            Vec::from_iter(masks.iter().map(|a| ring.inner_product(&terms(a, pairs, &sums))));
+        let mut all = Vector::concat(&Vec::from_iter(&each));
+        session.deviate(ring, &[], &mut all);
+        all
+    });
+    let dealers: Vec<Party> = assigned.into_keys().collect();
+    deal(session, layout, seeds, ring, masks.len(), &dealers, own).await
+}
+
+/// Shares the sum of the `dealers`' t_d, of which `rest` starts as this party's.
+async fn deal(
+    session: &Session,
+    layout: &Layout,
+    seeds: &BTreeMap<usize, Seed>,
+    ring: &Ring,
+    len: usize,
+    dealers: &[Party],
+    mut rest: Option<Vector>,
+) -> Result<(Shared, Receipts)> {
+    let me = session.me();
 
     // The masks, which all holders of a piece draw alike.
     let mut held = BTreeMap::new();
@@ -60,7 +107,7 @@ pub async fn multiply(
 
     // The rests, which their dealers send.
     let mut receipts = BTreeMap::new();
-    for &dealer in &dealers {
+    for &dealer in dealers {
         let Some(sum) = held.get_mut(&layout.own_piece(dealer)) else { continue };
         let theirs = match rest.take_if(|_| dealer == me) {
             Some(own) => own,
@@ -73,13 +120,7 @@ pub async fn multiply(
     let support =
         dealers.iter().fold(PieceSet::first(0), |all, &dealer| all.union(layout.held_by(dealer)));
     let take = |piece| held.remove(&piece).expect("this party holds it");
-    let z = Shared::new(ring, Pieces::new(len, support, layout.held_by(me), take));
-
-    let mut history = History::union([x, y].map(|factor| factor.pieces().history()));
-    let triple = [x, y, &z].map(|shared| shared.pieces().holding().clone());
-    let id = session.hasher().finalize();
-    history.push(Arc::new(Claim { id, ring: ring.clone(), triple, receipts }));
-    Ok(z.with_history(history))
+    Ok((Shared::new(ring, Pieces::new(len, support, layout.held_by(me), take)), receipts))
 }
 
 /// For each piece of x, the pieces of y that one party multiplies it with.
@@ -101,22 +142,27 @@ fn assign_cross_terms(layout: &Layout, x: &Shared, y: &Shared) -> BTreeMap<Party
     pairs
 }
 
-/// t_d = Σ_a x_a·(Σ_b y_b), over the pairs of pieces a, b that were assigned to this party.
-fn sum_cross_terms(session: &Session, x: &Shared, y: &Shared, pairs: &CrossTerms) -> Vector {
-    fn piece(shared: &Shared, piece: usize) -> &Vector {
-        shared.pieces().get(piece).expect("pairs go to their holders")
-    }
-    let ring = x.ring();
+/// For each piece x_a of this party's `pairs`, the sum Σ_b y_b that it is multiplied with.
+fn sums_of_right_pieces(y: &Shared, pairs: &CrossTerms) -> Vec<Vector> {
     let add_up = |rights: &Vec<usize>| {
-        let mut sum = piece(y, rights[0]).clone();
-        rights[1..].iter().for_each(|&right| ring.add(&mut sum, piece(y, right)));
+        let mut sum = held(y, rights[0]).clone();
+        rights[1..].iter().for_each(|&right| y.ring().add(&mut sum, held(y, right)));
         sum
     };
-    let sums: Vec<Vector> = pairs.values().map(add_up).collect();
-    let terms: Vec<_> = pairs.keys().map(|&left| piece(x, left)).zip(&sums).collect();
-    let mut sum = ring.sum_of_products(&terms);
-    session.deviate(ring, &terms, &mut sum);
-    sum
+    pairs.values().map(add_up).collect()
+}
+
+/// The terms of t_d = Σ_a x_a·(Σ_b y_b).
+fn terms<'a>(
+    x: &'a Shared,
+    pairs: &CrossTerms,
+    sums: &'a [Vector],
+) -> Vec<(&'a Vector, &'a Vector)> {
+    pairs.keys().map(|&left| held(x, left)).zip(sums).collect()
+}
+
+fn held(shared: &Shared, piece: usize) -> &Vector {
+    shared.pieces().get(piece).expect("pairs go to their holders")
 }
 
 /// Agrees on each held piece's seed with its other holders, and checks that all have the same.

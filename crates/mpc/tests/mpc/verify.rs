@@ -58,3 +58,15 @@ fn an_error_in_any_batch_behind_an_opened_value_is_caught() {
         }
     }
 }
+
+/// With one challenge for all claims, these would cancel.
+#[test]
+fn errors_that_add_up_to_zero_are_caught() {
+    let cheat = |product: Product| {
+        if product.step == "second" {
+            product.ring.add(product.sum, &Vector::from_words(1, &[1, 65536, 0]));
+        }
+    };
+    let run = open_one_result(Simulator::seeded(3, 1).corrupt(Party::at(0), cheat));
+    assert!(run.outputs().is_err_and(|error| error.message.contains("a product is wrong")));
+}
