@@ -1,7 +1,7 @@
 //! Servers that die, hang or lie.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
 use biprime::{ErrorKind, Hash};
 use biprime_net::https::{self, Application, Call, Reply};
@@ -176,4 +176,46 @@ fn a_liar_costs_a_client_at_its_rate_nothing() {
     let servers = Servers::new(&[("keys", "--bits 2048")], policy, "--policy policy.toml");
     let _liar = lie(&servers, r#"{"party":3,"value":"1234"}"#);
     servers.scratch().sign_and_verify("--service keys.toml", "keys/public.pem");
+}
+
+/// Refuses every question, and notes whether it asked for the short proof.
+struct Refuser {
+    offers_short_proof: bool,
+    asked_for_it: Mutex<Vec<bool>>,
+}
+
+impl Application for Refuser {
+    fn admits(&self, _: &VerifyingKey) -> bool {
+        true
+    }
+
+    async fn answer(&self, call: Call) -> Reply {
+        if call.method == "GET" {
+            let keys = serde_json::json!({ "short_proof": self.offers_short_proof });
+            return Reply { status: 200, body: keys.to_string().into() };
+        }
+        let question: serde_json::Value = serde_json::from_slice(&call.body).unwrap();
+        self.asked_for_it.lock().unwrap().push(question.get("short_proof").is_some());
+        Reply { status: 400, body: r#"{"error":"unknown field"}"#.into() }
+    }
+
+    fn note(&self, _: Option<&VerifyingKey>, _: Option<u16>) {}
+}
+
+/// A server of version 0.1 refuses a question that so much as names the short proof.
+#[test]
+fn the_short_proof_is_asked_for_only_where_it_is_offered_and_then_given_up() {
+    for (offers_short_proof, expected) in [(false, &[false][..]), (true, &[true, false])] {
+        let servers =
+            Servers::new(&[("tally", "--bits 512 --usage paillier")], "", "--allow app.card");
+        servers.kill(0);
+        servers.kill(2);
+        let key = last_party(&servers.meeting, "", "").key;
+        let carol = Arc::new(Refuser { offers_short_proof, asked_for_it: Mutex::default() });
+        let _carol = https::Server::start(&key, &servers.meeting.addresses[2], None, carol.clone());
+        servers.scratch().ok("biprime paillier encrypt --key tally/key.json 42 --out number");
+        let decrypt = "biprime paillier decrypt --service tally.toml --in number --out -";
+        servers.scratch().run(decrypt).expect(3, &["unknown field"]);
+        assert_eq!(*carol.asked_for_it.lock().unwrap(), expected);
+    }
 }

@@ -321,7 +321,12 @@ class Request:
     def contents(self) -> bytes: ...
     def compare(self, path: _Path) -> None: ...
     def approve(
-        self, share: Share, *, allow_sha1: bool = False, journal: _Path | None = None
+        self,
+        share: Share,
+        *,
+        allow_sha1: bool = False,
+        journal: _Path | None = None,
+        long_proof: bool = False,
     ) -> Partial: ...
     def combine(self, record: KeyRecord, partials: Sequence[Partial | _Path]) -> bytes: ...
 
@@ -340,6 +345,7 @@ class Inbox:
         *,
         allow_sha1: bool = False,
         journal: _Path | None = None,
+        long_proof: bool = False,
     ) -> None: ...
     def decline(
         self, request: Request, share: Share, note: str = ..., *, journal: _Path | None = None

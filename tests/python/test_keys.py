@@ -87,6 +87,9 @@ def test_by_files_with_the_command_as_one_holder():
     with pytest.raises(biprime.InputError, match="SHA-1"):
         weak.approve(share)
     assert weak.approve(share, allow_sha1=True).party == 2
+    request.approve(share, long_proof=True).save("long.partial")
+    assert Path("long.partial").stat().st_size > 10 * Path("1.partial").stat().st_size
+    verify(record, request.combine(record, ["1.partial", "long.partial"]))
 
 
 def test_a_decryption_by_files_finds_its_reply_key():

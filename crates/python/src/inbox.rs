@@ -11,7 +11,7 @@ use pyo3::types::{PyBytes, PyDict};
 
 use crate::keys::{KeyRecord, Share};
 use crate::options::Keywords;
-use crate::request::{Request, expect_safe_hash, journal_of};
+use crate::request::{Request, expect_safe_hash, journal_of, proof};
 use crate::work::{OrRaise, Work, briefly, refused, warn};
 
 /// A place where requests wait for their holders: a folder, or the file of a served inbox.
@@ -106,7 +106,7 @@ impl Inbox {
     }
 
     /// Approves `request` as the holder of `share`, and writes that in the holder's journal.
-    #[pyo3(signature = (request, share, *, allow_sha1 = false, journal = None))]
+    #[pyo3(signature = (request, share, *, allow_sha1 = false, journal = None, long_proof = false))]
     fn approve(
         &self,
         py: Python,
@@ -114,12 +114,13 @@ impl Inbox {
         share: &Share,
         allow_sha1: bool,
         journal: Option<PathBuf>,
+        long_proof: bool,
     ) -> PyResult<()> {
         expect_safe_hash(&request.0, allow_sha1)?;
         let inbox = self.0.clone();
         let request = request.0.clone();
         let share = share.0.clone();
-        let mut journal = journal_of(py, &share, journal)?;
+        let mut journal = journal_of(py, &share, journal)?.proving(proof(long_proof));
         briefly(py, move || inbox.post_partial(&journal.approve(&request, &share)?))
     }
 

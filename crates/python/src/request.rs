@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use biprime::{Hash, Journal, Keyring, PgpCertificate};
+use biprime::{Hash, Journal, Keyring, PgpCertificate, Proof};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
@@ -190,18 +190,19 @@ impl Request {
     }
 
     /// This holder's answer, which is also written in the holder's journal.
-    #[pyo3(signature = (share, *, allow_sha1 = false, journal = None))]
+    #[pyo3(signature = (share, *, allow_sha1 = false, journal = None, long_proof = false))]
     fn approve(
         &self,
         py: Python,
         share: &Share,
         allow_sha1: bool,
         journal: Option<PathBuf>,
+        long_proof: bool,
     ) -> PyResult<Partial> {
         expect_safe_hash(&self.0, allow_sha1)?;
         let request = self.0.clone();
         let share = share.0.clone();
-        let mut journal = journal_of(py, &share, journal)?;
+        let mut journal = journal_of(py, &share, journal)?.proving(proof(long_proof));
         briefly(py, move || journal.approve(&request, &share)).map(Partial)
     }
 
@@ -257,6 +258,10 @@ pub fn expect_safe_hash(request: &biprime::Request, allow_sha1: bool) -> PyResul
         ));
     }
     Ok(())
+}
+
+pub fn proof(is_long: bool) -> Proof {
+    if is_long { Proof::Long } else { Proof::Short }
 }
 
 /// The journal at `path`, or else the one beside the share's file, if it can be kept there.
