@@ -26,9 +26,9 @@ class Run:
     megabytes: float
 
 
-def run(command: str) -> Run:
+def run(command: str, program: Path = PROGRAM) -> Run:
     start = time.perf_counter()
-    arguments: list[str | Path] = [PROGRAM, *command.split(), "--json"]
+    arguments: list[str | Path] = [program, *command.split(), "--json"]
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         assert process.stdout
         report = json.load(process.stdout)

@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any
 
 import peers
-from measure import PROJECT, Run, figure, plus_minus, run, runs, spread, table
+from keys import draw_chart, keys_table
+from measure import PROJECT, Run, figure, run, runs, spread, table
 
 PAGE = PROJECT / "docs/performance.md"
 SECTIONS: dict[str, Callable[[], str]] = {}
@@ -39,13 +40,13 @@ def of_peer(sample: list[float] | None) -> str:
     return f"{spread(sample)} ({len(sample)} runs)" if sample else ""
 
 
-@section
+@functools.cache
 def machine() -> str:
     report, info = run("bench modexp --runs 1").report, Path("/proc/cpuinfo")
     name = re.search(r"model name\s*: (.*)", info.read_text() if info.exists() else "")
     return (
-        f"Drawn on {os.cpu_count()} cores of {name[1] if name else platform.machine()}, with the "
-        f"`{report['kernel']}` kernel,\nbeside {report['openssl']['version']}."
+        f"On {os.cpu_count()} cores of {name[1] if name else platform.machine()}, with the "
+        f"`{report['kernel']}` kernel and {' '.join(report['openssl']['version'].split()[:2])}:"
     )
 
 
@@ -61,74 +62,24 @@ def exponentiation() -> str:
     return table(head, map(row, (2048, 3072, 4096)))
 
 
-@functools.cache
-def keygen(count: int, options: str) -> Any:
-    return run(f"bench keygen --runs {runs(count)} {options}").report
-
-
-def key_row(name: str, count: int, options: str) -> list[object]:
-    report = keygen(count, options)
-    ours, theirs = (
-        plus_minus(one["seconds"], one["standard_error"]) for one in (report, report["openssl"])
-    )
-    mean = report["mean_key"]
-    sizes = [figure(size / 1e6) for size in (mean["bytes_sent"], report["peak_memory_bytes"])]
-    ratio = figure(mean["seconds"] / report["openssl"]["seconds"])
-    rounds = round(mean["rounds"])
-    return [name, report["runs"], ours, figure(mean["seconds"]), theirs, ratio, rounds, *sizes]
-
-
-KEY_HEAD = "key,runs,seconds,mean key,OpenSSL,ratio,rounds,MB sent,MB of memory".split(",")
-BY_BITS = {
-    1024: (20, f"{PASSIVE} --bits 1024"),
-    2048: (100, PASSIVE),
-    3072: (14, f"{PASSIVE} --bits 3072"),
-    4096: (5, f"{PASSIVE} --bits 4096"),
-}
-BY_PARTIES = {3: BY_BITS[2048]} | {n: (12, f"{PASSIVE} --parties {n}") for n in (5, 7, 9)}
-BY_LATENCY = {0: BY_BITS[2048]} | {ms: (8, f"{PASSIVE} --latency {ms}") for ms in (10, 25, 50)}
-
-
 @section
 def keys() -> str:
-    rows = [
-        key_row("passive, 2 of 3", *BY_BITS[2048]),
-        key_row("active, 2 of 3", 40, ""),
-        key_row("passive, three processes over TLS", 12, f"{PASSIVE} --loopback"),
-        key_row("passive, 25 ms of latency", *BY_LATENCY[25]),
-        key_row("passive, 3072 bits", *BY_BITS[3072]),
-        key_row("passive, 4096 bits", *BY_BITS[4096]),
-        key_row("passive, 3 of 5", *BY_PARTIES[5]),
-        key_row("active, 3 of 5", 5, "--parties 5"),
-        key_row("passive, 2 of 2", 8, f"{PASSIVE} --parties 2"),
-        key_row("active, 2 of 2", 5, "--parties 2"),
-    ]
-    report = keygen(*BY_BITS[2048])
-    ours = figure(1e3 * report["seconds"] / report["candidates"])
-    theirs = of_peer(peer(peers.tno_candidate_ms))
-    head = ["passive, 3 parties", "biprime", "TNO's `distributed_keygen` 4.3"]
-    return f"{table(KEY_HEAD, rows)}\n\n{table(head, [['ms a candidate', ours, theirs]])}"
+    return keys_table()
 
 
 @section
 def charts() -> str:
-    import matplotlib.pyplot as plot
-
-    plot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "biprime"})
-    picture, panels = plot.subplots(1, 3, figsize=(11, 3.2), layout="constrained")
-    series = {"bits": BY_BITS, "parties": BY_PARTIES, "latency, ms": BY_LATENCY}
-    for panel, (label, points) in zip(panels, series.items(), strict=True):
-        ours = [keygen(*point) for point in points.values()]
-        for name, reports in [("biprime", ours), ("OpenSSL", [one["openssl"] for one in ours])]:
-            means, errors = ([one[key] for one in reports] for key in ("seconds", "standard_error"))
-            panel.errorbar(list(points), means, errors, marker="o", capsize=3, label=name)
-        ticks = [f"{x}\n{one['runs']} runs" for x, one in zip(points, ours, strict=True)]
-        panel.set_xticks(list(points), ticks)
-        panel.set(xlabel=label, yscale="log" if label == "bits" else "linear")
-    panels[0].set(ylabel="seconds for a passive key")
-    panels[0].legend()
-    picture.savefig(PAGE.with_name("performance.svg"), metadata={"Date": None, "Creator": None})
+    draw_chart(PAGE.with_name("performance.svg"))
     return "![The time for a key against bits, parties and latency](performance.svg)"
+
+
+@section
+def candidates() -> str:
+    report = run(f"bench keygen --runs {runs(30)} {PASSIVE}").report
+    ours = figure(1e3 * report["seconds"] / report["candidates"])
+    theirs = of_peer(peer(peers.tno_candidate_ms))
+    head = ["passive, 3 parties", "biprime", "TNO's `distributed_keygen` 4.3"]
+    return table(head, [["ms a candidate", ours, theirs]])
 
 
 @section
@@ -173,36 +124,27 @@ def operations() -> str:
     return table("operation,in memory,over TLS,SPU 0.9.5,MPyC 0.11,paper".split(","), rows)
 
 
-def modulus(parties: int, security: str) -> tuple[Run, Run | None, float]:
+def modulus(parties: int) -> tuple[Run, Run, float]:
     """The run, its audit, and the megabytes of its transcript."""
     with tempfile.TemporaryDirectory() as out:
-        options = f"--bits 2048 --parties {parties} --security {security}"
-        made, transcript = run(f"modulus --local {options} --out {out}"), Path(out, "transcript")
-        if security == "passive":
-            return made, None, 0
+        made = run(f"modulus --local --bits 2048 --parties {parties} --out {out}")
+        transcript = Path(out, "transcript")
         return made, run(f"audit {transcript}"), transcript.stat().st_size / 1e6
 
 
 @section
 def moduli() -> str:
-    def row(security: str, parties: int, count: int, paper: float) -> list[object]:
-        made, audits, sizes = zip(*(modulus(parties, security) for _ in range(count)), strict=True)
-        cells = [f"{security}, {parties}", count, spread(one.seconds for one in made), paper]
+    def row(parties: int, paper: float) -> list[object]:
+        made, audits, sizes = zip(*(modulus(parties) for _ in range(runs(1))), strict=True)
+        cells = [parties, runs(1), spread(one.seconds for one in made), paper]
         cells.append(spread(one.processor_seconds / parties for one in made))
         cells.append(figure(statistics.mean(one.report["bytes_sent"] for one in made) / 1e6))
         cells.append(figure(max(one.megabytes for one in made)))
-        if security == "passive":
-            return [*cells, "", "", ""]
         cells.append(figure(statistics.mean(sizes)))
         cells.append(spread(one.processor_seconds / parties for one in audits))
         return [*cells, figure(max(one.megabytes for one in audits))]
 
-    paper = {"passive": [20.5, 52.4, 53.3], "active": [594.3, 785.9, 788.5]}
-    rows = [
-        row(security, parties, runs(3 if security == "passive" else 2), theirs)
-        for security, times in paper.items()
-        for parties, theirs in zip((2, 5, 10), times, strict=True)
-    ]
+    rows = [row(2, 594.3), row(5, 785.9), row(10, 788.5)]
     head = "parties,runs,seconds,paper,processor seconds a party,MB sent,MB of memory"
     return table(f"{head},MB of transcript,audit: processor seconds a party,MB".split(","), rows)
 
@@ -243,7 +185,7 @@ def growth() -> str:
 def main(names: list[str]) -> None:
     # A child's peak memory counts as at least this script's, which drawing a chart would raise.
     for name in sorted(names or SECTIONS, key=lambda name: name == "charts"):
-        drawn = SECTIONS[name]()
+        drawn = SECTIONS[name]() if name == "charts" else f"{machine()}\n\n{SECTIONS[name]()}"
         start, rest = PAGE.read_text().split(f"<!-- {name} -->\n")
         PAGE.write_text(f"{start}<!-- {name} -->\n{drawn}\n{rest[rest.index('<!-- end -->') :]}")
         print(re.sub(r"(?m)^", f"{name}: ", drawn), flush=True)
