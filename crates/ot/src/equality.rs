@@ -4,6 +4,7 @@
 //! Generation for Semi-Honest and Malicious Adversaries", whose test of divisibility compares p_1
 //! with −p_2 modulo a small prime. See "One out of N, and equality" in `docs/protocols/ot.md`.
 
+use biprime_math::{Nat, Ring, Vector};
 use biprime_session::{Payload, Result, Session};
 
 use crate::{Block, Link, choose, offer};
@@ -43,7 +44,9 @@ pub async fn any_equal(
         pairs.fold(false, |any, (&own, &theirs)| any | (own == Block::from_le_bytes(theirs)))
     };
     let row_pairs = own.chunks(sizes.len()).zip(theirs.as_chunks().0.chunks(sizes.len()));
-    let found: Vec<bool> = row_pairs.map(has_match).collect();
+    let mut found = Vector::from_words(1, &Vec::from_iter(row_pairs.map(has_match).map(u64::from)));
+    verdicts.deviate(&Ring::new(&Nat::from(2)), &[], &mut found);
+    let found: Vec<bool> = found.rows().map(|row| row[0] == 1).collect();
     verdicts.send(peer, &found);
     Ok(found)
 }

@@ -5,6 +5,7 @@
 //! chose. To transfer something else, the sender follows with a *correction*.
 
 mod base;
+mod cipher;
 mod equality;
 mod extension;
 pub mod garbling;

@@ -12,7 +12,7 @@ use biprime_math::{Rng, Seed};
 use polyval::Polyval;
 
 use super::tile::{COLUMNS, digest};
-use crate::hash::Bytes;
+use crate::cipher::Bytes;
 use crate::{Block, only_if};
 
 /// h(c), and then the BLAKE3 hash of h(v_0) to h(v_127).

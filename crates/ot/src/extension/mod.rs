@@ -21,7 +21,7 @@ use zeroize::Zeroizing;
 
 use self::check::{Challenge, Response};
 use self::tile::{COLUMNS, Column, RUN, TILE, TILE_BYTES, Tile, digest, pack};
-use crate::hash::{Bytes, Cipher};
+use crate::cipher::{Bytes, Cipher};
 use crate::{Block, nonce};
 
 /// Tiles that one thread takes at least, so that its workspace pays.
@@ -214,7 +214,8 @@ impl Batch {
         keep: impl Fn(usize, [&[Block]; SIDES], &mut [T]),
     ) {
         for (run, kept) in kept.chunks_mut(RUN).enumerate() {
-            let pads = tile.pads(run, self.counter(index).wrapping_add(run as Block), offsets);
+            let pads =
+                tile.pads(run, self.counter(index).wrapping_add((run * RUN) as Block), offsets);
             keep(index * TILE + run * RUN, pads.map(|pads| &pads[..kept.len()]), kept);
         }
     }

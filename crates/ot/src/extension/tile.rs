@@ -16,7 +16,8 @@ use polyval::Polyval;
 use polyval::universal_hash::UniversalHash;
 
 use crate::Block;
-use crate::hash::{Bytes, Cipher, xor};
+use crate::cipher::{Bytes, Cipher, xor};
+use crate::hash::hash;
 
 /// The bits of Δ.
 pub const COLUMNS: usize = 128;
@@ -26,7 +27,7 @@ pub const LEAVES: usize = 1 << DIGIT_BITS;
 pub const TILE: usize = 8192;
 /// What the receiver sends for a tile: one column for each digit of Δ.
 pub const TILE_BYTES: usize = COLUMNS / DIGIT_BITS * TILE / 8;
-/// OTs that are hashed under one key.
+/// OTs that are transposed and hashed at once.
 pub const RUN: usize = 512;
 
 const BLOCKS: usize = TILE / 128;
@@ -45,10 +46,7 @@ pub struct Tile {
     streams: [PaddedColumn; LEAVES],
     columns: [PaddedColumn; COLUMNS],
     rows: [Bytes; RUN],
-    hashes: [Bytes; RUN],
-    scratch: [Bytes; RUN],
-    tweaks: [Bytes; RUN],
-    pads: [Block; 2 * RUN],
+    pads: [[Block; RUN]; 2],
 }
 
 impl Tile {
@@ -56,18 +54,13 @@ impl Tile {
         streams: [[[0; 16]; BLOCKS + 4]; LEAVES],
         columns: [[[0; 16]; BLOCKS + 4]; COLUMNS],
         rows: [[0; 16]; RUN],
-        hashes: [[0; 16]; RUN],
-        scratch: [[0; 16]; RUN],
-        tweaks: [[0; 16]; RUN],
-        pads: [0; 2 * RUN],
+        pads: [[0; RUN]; 2],
     };
 
     /// Not inlined, lest every frame of a recursive caller hold room for a tile.
     #[inline(never)]
     pub fn new() -> Box<Self> {
-        let mut tile = Box::new(Self::ZERO);
-        tile.tweaks = from_fn(|index| (index as Block).to_le_bytes());
-        tile
+        Box::new(Self::ZERO)
     }
 
     /// The receiver's columns v_b. For each digit it writes u ⊕ c to `message`, unless that is
@@ -125,12 +118,17 @@ impl Tile {
         counter: Block,
         mut finish: impl FnMut(usize, &[Bytes], &mut [PaddedColumn]),
     ) {
-        let counters: Column = from_fn(|block| counter.wrapping_add(block as Block).to_le_bytes());
         Kernel::chosen().vectorised(
             #[inline(always)]
             || {
                 let trees = keys.chunks(LEAVES).zip(self.columns.chunks_mut(DIGIT_BITS));
                 for (digit, (keys, columns)) in trees.enumerate() {
+                    // Under the same counters, one guess at a key would test all trees.
+                    let first = counter.wrapping_add((digit * BLOCKS) as Block);
+                    let mut counters: Column = [[0; 16]; BLOCKS];
+                    for (block, counter) in counters.iter_mut().enumerate() {
+                        *counter = first.wrapping_add(block as Block).to_le_bytes();
+                    }
                     keys.iter().zip(&mut self.streams).for_each(|(key, stream)| {
                         key.encrypt_into(&counters, &mut stream[..BLOCKS])
                     });
@@ -162,35 +160,28 @@ impl Tile {
         from_fn(|column| digest(hash, &self.columns[column][..BLOCKS]))
     }
 
-    /// For each of `offsets`, H(i, row i ⊕ offset) under `key`, for the rows of one run.
+    /// For each of `offsets`, H(`first_tweak` + i, row i ⊕ offset), for the rows of one run.
     pub fn pads<const SIDES: usize>(
         &mut self,
         run: usize,
-        key: Block,
+        first_tweak: Block,
         offsets: [&Block; SIDES],
     ) -> [&[Block]; SIDES] {
         Kernel::chosen().transpose(&self.columns, run, &mut self.rows);
-        self.hash_rows(key, &offsets);
-        from_fn(|side| &self.pads[side * RUN..][..RUN])
+        self.hash_rows(first_tweak, &offsets);
+        from_fn(|side| &self.pads[side][..])
     }
 
     /// Not generic, so that it is compiled with this crate's options and not with its caller's.
-    fn hash_rows(&mut self, key: Block, offsets: &[&Block]) {
-        let cipher = Cipher::new(key);
-        let hashes = &mut self.hashes;
-        let scratch = &mut self.scratch;
-        Kernel::chosen().vectorised(
-            #[inline(always)]
-            || {
-                for (pads, offset) in self.pads.chunks_exact_mut(RUN).zip(offsets) {
-                    hashes.fill(offset.to_le_bytes());
-                    xor(hashes.as_flattened_mut(), self.rows.as_flattened());
-                    cipher.hash(hashes, &self.tweaks, scratch);
-                    let outputs = pads.iter_mut().zip(&*hashes);
-                    outputs.for_each(|(pad, &hash)| *pad = Block::from_le_bytes(hash));
-                }
-            },
-        );
+    fn hash_rows(&mut self, first_tweak: Block, offsets: &[&Block]) {
+        for (pads, &offset) in self.pads.iter_mut().zip(offsets) {
+            let rows = pads.iter_mut().zip(&self.rows);
+            rows.for_each(|(pad, &row)| *pad = Block::from_le_bytes(row) ^ offset);
+        }
+        match offsets.len() {
+            1 => hash(first_tweak, std::array::from_mut(&mut self.pads[0])),
+            _ => hash(first_tweak, &mut self.pads),
+        }
     }
 }
 
@@ -199,9 +190,7 @@ impl Drop for Tile {
         wipe(self.streams.as_flattened_mut());
         wipe(self.columns.as_flattened_mut());
         wipe(&mut self.rows);
-        wipe(&mut self.hashes);
-        wipe(&mut self.scratch);
-        wipe(&mut self.pads);
+        wipe(self.pads.as_flattened_mut());
     }
 }
 

@@ -8,7 +8,7 @@ use biprime_math::{Seed, Wiped, mask};
 use biprime_session::{Party, Result, Session};
 
 use super::tile::{COLUMNS, DIGIT_BITS, LEAVES};
-use crate::hash::{Cipher, xor};
+use crate::cipher::{Cipher, xor};
 use crate::{Block, base, first_block};
 
 type Node = [u8; 32];

@@ -10,7 +10,7 @@ use biprime_math::{Nat, Wiped};
 
 use super::{Gates, Wire, Wires};
 use crate::Block;
-use crate::hash::Cipher;
+use crate::cipher::Cipher;
 
 /// Lowest bit first. In the tower, the low half of an element is its constant term:
 /// GF(4) has w² = w + 1, GF(16) has z² = z + w, and GF(256) has y² = y + wz.
@@ -96,10 +96,10 @@ fn s_box(gates: &mut Gates, byte: Byte) -> Byte {
     let c = karatsuba_operands([c0, c1]);
     let d = karatsuba_operands([d0, d1]);
     let sum = karatsuba_operands([c0 ^ d0, c1 ^ d1]);
-    let [n0, n1] = add([c1, c0], karatsuba_product(gates.and_each::<3, 6, 12>(sum, d)));
+    let [n0, n1] = add([c1, c0], karatsuba_product(gates.and_each::<3, 6>(sum, d)));
     // In GF(4) the inverse is the square.
     let square = karatsuba_operands([n0 ^ n1, n1]);
-    let products = gates.and_each::<6, 12, 24>(join(sum, c), join(square, square));
+    let products = gates.and_each::<6, 12>(join(sum, c), join(square, square));
     let low = karatsuba_product(from_fn(|at| products[at]));
     let high = karatsuba_product(from_fn(|at| products[3 + at]));
     let inverse: Nibble = join(low, high);
@@ -119,7 +119,7 @@ fn multiply(gates: &mut Gates, a: Nibble, b: Nibble) -> Nibble {
         ];
         from_fn(|at| halves[at / 3][at % 3])
     };
-    let products = gates.and_each::<9, 18, 36>(terms(a), terms(b));
+    let products = gates.and_each::<9, 18>(terms(a), terms(b));
     let [low, [h0, h1], middle] =
         from_fn(|part| karatsuba_product(from_fn(|at| products[3 * part + at])));
     join(add(low, [h1, h0 ^ h1]), add(middle, low))

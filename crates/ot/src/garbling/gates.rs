@@ -10,11 +10,8 @@ use biprime_math::{Nat, Wiped};
 use biprime_session::Payload;
 use zeroize::Zeroizing;
 
-use crate::hash::Cipher;
+use crate::hash::hash;
 use crate::{Block, only_if};
-
-/// Gates that are hashed under one key.
-const GATES_PER_KEY: u64 = 32;
 
 const TABLE_BYTES: usize = 32;
 
@@ -47,7 +44,6 @@ pub struct Gates {
     delta: Zeroizing<Block>,
     is_garbler: bool,
     nonce: Block,
-    cipher: Cipher,
     count: u64,
     /// Written by the garbler, and read by the evaluator.
     pub(super) tables: Payload,
@@ -65,7 +61,6 @@ impl Gates {
             delta: Zeroizing::new(0),
             is_garbler: false,
             nonce,
-            cipher: Cipher::new(nonce),
             count: 0,
             tables: Payload::default(),
             used: 0,
@@ -96,11 +91,10 @@ impl Gates {
     /// The only gate that costs anything: 32 bytes.
     #[inline]
     pub fn and(&mut self, a: Wire, b: Wire) -> Wire {
-        self.and_each::<1, 2, 4>([a], [b])[0]
+        self.and_each::<1, 2>([a], [b])[0]
     }
 
-    /// `N` independent AND gates, whose hashes overlap in the processor. `N2` must be 2`N`, and
-    /// `N4` must be 4`N`.
+    /// `N` independent AND gates, whose hashes overlap in the processor. `N2` must be 2`N`.
     ///
     /// Let p_a and p_b be the colours of the labels A_0 and B_0, s_a and s_b those of the
     /// evaluator's labels A and B, and H and H′ the hash under the gate's two tweaks.
@@ -111,25 +105,24 @@ impl Gates {
     /// evaluator:  C   = H(A) ⊕ s_a·T_G ⊕ H′(B) ⊕ s_b·(T_E ⊕ A)
     /// ```
     #[inline]
-    pub fn and_each<const N: usize, const N2: usize, const N4: usize>(
+    pub fn and_each<const N: usize, const N2: usize>(
         &mut self,
         a: [Wire; N],
         b: [Wire; N],
     ) -> [Wire; N] {
-        let first = self.count;
+        // Each half gate has a tweak of its own.
+        let first_tweak = self.nonce.wrapping_add(2 * Block::from(self.count));
         self.count += N as u64;
-        if first / GATES_PER_KEY != self.count / GATES_PER_KEY {
-            self.cipher = Cipher::new(self.nonce.wrapping_add(self.count.into()));
-        }
         let start = self.used;
         let delta = *self.delta;
         self.used += N * TABLE_BYTES;
-        let input = |at: usize| [&a, &b][at % 2][at / 2 % N].0;
+        let labels: [Block; N2] = from_fn(|at| [&a, &b][at % 2][at / 2].0);
 
         if self.is_garbler {
-            let hashes = self.hash::<N4>(from_fn(|at| input(at) ^ [0, delta][at / N2]), first, N2);
+            let mut hashes = [labels, labels.map(|label| label ^ delta)];
+            hash(first_tweak, &mut hashes);
             return from_fn(|gate| {
-                let [a0, b0, a1, b1] = [0, 1, N2, N2 + 1].map(|at| hashes[2 * gate + at]);
+                let [[a0, b0], [a1, b1]] = hashes.each_ref().map(|side| side.as_chunks().0[gate]);
                 let a = a[gate];
                 let b = b[gate];
                 let generator = a0 ^ a1 ^ only_if(b.colour(), delta);
@@ -144,7 +137,8 @@ impl Gates {
         // Tables that are too short are refused where they end; until then anything will do.
         let Some(tables) = self.tables.get(start..self.used) else { return a };
         let row = |at: usize| Block::from_le_bytes(tables.as_chunks().0[at]);
-        let hashes = self.hash::<N2>(from_fn(input), first, N2);
+        let mut hashes = labels;
+        hash(first_tweak, std::array::from_mut(&mut hashes));
         from_fn(|gate| {
             let a = a[gate];
             let b = b[gate];
@@ -153,14 +147,5 @@ impl Gates {
             let evaluator_half = hashes[at + 1] ^ only_if(b.colour(), row(at + 1) ^ a.0);
             Wire(generator_half ^ evaluator_half)
         })
-    }
-
-    /// Each half gate has a tweak of its own, from gate `first` on and again after `period`.
-    #[inline(always)]
-    fn hash<const M: usize>(&self, labels: [Block; M], first: u64, period: usize) -> [Block; M] {
-        let mut blocks = labels.map(Block::to_le_bytes);
-        let tweaks = from_fn(|at| Block::from(2 * first + (at % period) as u64).to_le_bytes());
-        self.cipher.hash(&mut blocks, &tweaks, &mut [[0; 16]; M]);
-        blocks.map(Block::from_le_bytes)
     }
 }
