@@ -1,14 +1,18 @@
 //! The active lattice protocol as people run it, and its audit.
 
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use biprime::ErrorReason::{InvalidInput, WrongKindOfFile};
+use biprime::Local;
+use biprime::modulus::{BatchShard, ModulusOptions, Transcript};
 use biprime_keygen::Diogenes;
 use biprime_lattice::Lattice;
 use biprime_math::Seed;
 use biprime_session::star::{Charter, Guest, Host, LocalStar, Recorder, Seat, Spoke};
 use biprime_session::{Interrupt, SigningKey};
 use futures_util::FutureExt;
+use openssl::bn::BigNum;
 
 use crate::harness::Scratch;
 use crate::modulus::{Star, TINY};
@@ -42,6 +46,22 @@ fn a_group_makes_a_modulus_that_anyone_can_audit() {
             audited["transcript"]
         );
     }
+
+    assert!(
+        audited["trusted"] == serde_json::json!([1, 2]) && audited["trusted_party_named"] == true
+    );
+    let unnamed =
+        scratch.run(&format!("{merge} --json")).expect(0, &["no trusted party was named"]).json();
+    assert!(unnamed["trusted_party_named"] == false && unnamed["insecure_size"] == true);
+    assert!(!scratch.ok(&merge).contains("nobody can factor"));
+    assert!(made["step_seconds"]["verification"].as_f64() > Some(0.0));
+
+    let number = BigNum::from_dec_str(scratch.text("hub/modulus.txt").trim()).unwrap();
+    scratch.write("hex", format!("\u{feff}0x{}\r\n", number.to_hex_str().unwrap()));
+    scratch.write("other", (&number + &number).to_string());
+    scratch.ok(&format!("{merge} --modulus hub/modulus.txt; {merge} --modulus hex"));
+    scratch.run(&format!("{merge} --modulus other")).expect(4, &["other: this is not the modulus"]);
+    scratch.refused(&format!("{merge} --modulus p1.card"), &["p1.card", "no modulus"]);
 
     scratch.run(&format!("{merge} --card p3.card")).expect(4, &["p3 is not among"]);
     scratch.copy_fixture("audit-v1", "old");
@@ -92,7 +112,7 @@ fn the_audit_names_a_party_that_cheated() {
     let file = Arc::new(Mutex::new(std::fs::File::create_new(scratch.path("transcript")).unwrap()));
     let recorder = Recorder::new(file, charter.clone(), Interrupt::default());
     let mut host = Host::new(&mut parties, charter.clone(), key(0)).record(Some(recorder));
-    ceremony.coordinate(&mut host, drop).now_or_never().unwrap().unwrap_err();
+    ceremony.coordinate(&mut host, None, drop).now_or_never().unwrap().unwrap_err();
 
     let refused =
         scratch.run("biprime audit transcript --json").expect(4, &["mallory was dropped"]);
@@ -108,5 +128,27 @@ fn the_first_versions_of_a_transcript_a_receipt_and_a_shard_open() {
     for options in ["--receipt old/party-1.receipt", "--merge old/1.shard"] {
         let audit = scratch.run(&format!("biprime audit old/transcript {options}"));
         audit.expect(4, &["holds no modulus: on the coordinator's word", "bob was dropped"]);
+    }
+}
+
+#[test]
+fn a_coordinator_takes_no_checks_that_are_incomplete_or_stale() {
+    let scratch = Scratch::new();
+    let options = ModulusOptions::default().bits(512).insecure_size(true);
+    let make = |options: ModulusOptions| {
+        Local::new(2).modulus(&options.transcript(scratch.path("transcript")), drop)
+    };
+    let half = |path: &Path, _| Ok(vec![Transcript::open(path)?.check_last_batch(1, 2)?]);
+    let stale = |_: &Path, _| {
+        let text = r#"{"transcript":"00","shard":1,"shards":1,"cheaters":[]}"#;
+        Ok(vec![BatchShard::from_bytes(text.as_bytes())?])
+    };
+    for (options, words) in [
+        (options.clone().checked_by(half), "were not done"),
+        (options.clone().checked_by(|_, _| Ok(Vec::new())), "were not done"),
+        (options.checked_by(stale), "an older copy"),
+    ] {
+        let error = make(options).unwrap_err();
+        assert!(error.to_string().contains(words), "{error}");
     }
 }

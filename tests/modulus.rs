@@ -2,6 +2,8 @@
 
 use std::net::TcpStream;
 
+use biprime::modulus::ModulusOptions;
+use biprime::{Card, Group, Identity, Interrupt, Keyring, Member, Progress, Security};
 use openssl::bn::{BigNum, BigNumContext};
 use serde_json::Value;
 
@@ -104,6 +106,42 @@ fn fifty_processes_go_on_without_those_that_are_killed() {
 }
 
 #[test]
+fn by_default_a_run_stops_once_more_than_half_of_those_who_registered_are_gone() {
+    for (leaving, least, status) in [(2, "", 0), (3, "", 3), (3, "--least-parties 2", 0)] {
+        // Two never register, and do not count.
+        let star = Star::new(7);
+        let options = format!("{TINY} --security passive --deadline 4 {least} --out hub");
+        let coordinator = star.coordinator(&options);
+        let stay = |number| star.party(number, "modulus --insecure-size --security passive");
+        let _staying = Vec::from_iter((leaving + 1..=5).map(stay));
+        std::thread::scope(|scope| {
+            let scratch = &star.scratch;
+            (1..=leaving)
+                .for_each(|number| _ = scope.spawn(move || join_and_leave(scratch, number)));
+        });
+        let words: &[&str] = if status == 0 { &[] } else { &["only 2 of the 3 parties"] };
+        coordinator.finish().expect(status, words);
+        assert_eq!(star.scratch.path("hub/modulus.txt").exists(), status == 0);
+    }
+}
+
+fn join_and_leave(scratch: &Scratch, number: usize) {
+    let identity =
+        Identity::load(scratch.path(&format!("p{number}.identity")), &Keyring::default());
+    let member = Member::new(Group::load(scratch.path("group.toml")).unwrap(), identity.unwrap());
+    let interrupt = Interrupt::default();
+    let member =
+        member.unwrap().coordinator(Card::load(scratch.path("hub.card")).unwrap()).unwrap();
+    let options = ModulusOptions::default().insecure_size(true).security(Security::Passive);
+    let leave = |progress| {
+        if matches!(progress, Progress::Searching { .. }) {
+            interrupt.raise();
+        }
+    };
+    member.interrupt(&interrupt).modulus(&options, leave).unwrap_err();
+}
+
+#[test]
 fn a_party_refuses_terms_that_it_did_not_ask_for() {
     let star = Star::new(3);
     let coordinator = star.coordinator(&format!("{TINY} --security passive --out hub"));
@@ -126,10 +164,10 @@ fn a_party_refuses_terms_that_it_did_not_ask_for() {
 fn a_key_is_made_through_a_relay() {
     let star = Star::new(3);
     let relay = star.coordinator("--relay");
-    let command =
-        format!("keygen {TINY} --protocol lattice --security passive --quorum 3 --no-encrypt");
+    let command = format!("keygen {TINY} --quorum 3 --no-encrypt");
     for party in [1, 2, 3].map(|number| star.party(number, &command)) {
-        assert_eq!(party.finish().expect(0, &[]).json()["protocol"], "lattice");
+        let made = party.finish().expect(0, &[]).json();
+        assert!(made["protocol"] == "lattice" && made["security"] == "active");
     }
     relay.finish().expect(0, &[]);
     let shares = "--share p1/party-1.share --share p2/party-2.share --share p3/party-3.share";
@@ -174,7 +212,10 @@ fn what_cannot_be_done_is_refused() {
         (format!("modulus {party} --reveal-factors --out new"), "cannot be used with"),
         (format!("keygen {party} --no-encrypt --out new"), "p1 has no address"),
         (format!("coordinator {party} --relay"), "two parties beside the coordinator"),
-        ("keygen --local --protocol lattice --out new".into(), "--security passive"),
+        (
+            "keygen --local --protocol lattice --test miller-rabin --out new".into(),
+            "boneh-franklin",
+        ),
     ] {
         scratch.refused(&format!("biprime {command}"), &[words]);
     }

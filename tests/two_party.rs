@@ -11,8 +11,15 @@ use crate::meeting::Meeting;
 
 #[test]
 fn keys_of_any_quorum_work_with_every_command() {
-    let groups = [(2, 2, "active"), (3, 3, "passive"), (2, 2, "passive"), (5, 4, "passive")];
-    for &(parties, quorum, security) in quick_or_full(&groups[..2], &groups) {
+    let groups = [
+        (2, 2, "active", "ot"),
+        (3, 3, "passive", "ot"),
+        (4, 3, "active", "lattice"),
+        (2, 2, "passive", "ot"),
+        (5, 4, "passive", "ot"),
+        (9, 5, "active", "lattice"),
+    ];
+    for &(parties, quorum, security, protocol) in quick_or_full(&groups[..3], &groups) {
         let scratch = Scratch::new();
         let keygen = format!(
             "biprime keygen --local --parties {parties} --quorum {quorum} --security {security} --insecure-size"
@@ -22,9 +29,12 @@ fn keys_of_any_quorum_work_with_every_command() {
                 .map(|party| format!("--share {folder}/party-{party}.share "))
                 .collect::<String>()
         };
-        let report = scratch.json(&format!("{keygen} --bits 640 --out keys"));
-        assert_eq!((&report["protocol"], &report["security"]), (&"ot".into(), &security.into()));
-        scratch.sign_and_verify(&shares("keys"), "keys/public.pem");
+        let bits = if protocol == "ot" { 640 } else { 512 };
+        let report = scratch.json(&format!("{keygen} --bits {bits} --out keys"));
+        assert_eq!(
+            (&report["protocol"], &report["security"]),
+            (&protocol.into(), &security.into())
+        );
 
         let [keys, fresh, tally] = ["keys", "fresh", "tally"].map(shares);
         let output = scratch.ok(&format!(
@@ -36,6 +46,7 @@ fn keys_of_any_quorum_work_with_every_command() {
              biprime paillier decrypt {tally} --in number --out -"
         ));
         assert!(output.starts_with("Key is valid") && output.ends_with("\n42\n"), "{output}");
+        scratch.sign_and_verify(&keys, "keys/public.pem");
         scratch.sign_and_verify(
             "--share wider/party-1.share --share wider/party-3.share",
             "keys/public.pem",
@@ -146,4 +157,68 @@ fn the_first_version_of_a_count_opens() {
         &format!("{keygen} --passphrase-file old/passphrase.txt"),
         &["112 batches of candidates with bob"],
     );
+}
+
+#[test]
+fn a_count_of_ceremonies_that_broke_off_opens() {
+    let scratch = Scratch::new();
+    scratch.copy_fixture("ceremony-v1", "old");
+    scratch.copy_fixture("attempts-v2", "counts");
+    scratch.ok("biprime group new old/alice.card old/bob.card --out two.toml");
+    let keygen = "biprime keygen --group two.toml --identity old/alice.identity --attempts counts --no-encrypt --out keys";
+    scratch.refused_as(
+        Barred,
+        &format!("{keygen} --passphrase-file old/passphrase.txt"),
+        &["3 ceremonies with bob have broken off"],
+    );
+}
+
+/// A holder can see the modulus and hang up, and a partner can leave a batch unopened.
+#[test]
+fn three_ceremonies_that_break_off_are_the_last() {
+    for (names, options) in
+        [(&["alice", "bob"][..], ""), (&["alice", "bob", "carol"], "--quorum 3")]
+    {
+        let meeting = Meeting::new(names.len());
+        let scratch = &meeting.scratch;
+        let options = format!("{options} --bits 4096");
+        for count in 1..=3 {
+            let running = Vec::from_iter(names.iter().map(|name| meeting.start(name, &options)));
+            let counted = format!("\"broken_off\": {count}");
+            wait_until("it is counted", || {
+                count_file(scratch, "alice")
+                    .is_some_and(|file| scratch.text(&file).contains(&counted))
+            });
+            running[1].signal("KILL");
+            running.into_iter().next().unwrap().finish().expect(3, &["bob"]);
+        }
+        let keygen = Meeting::keygen("alice", &options);
+        scratch.refused_as(
+            Barred,
+            &keygen,
+            &["3 ceremonies with bob have broken off", "alice.attempts"],
+        );
+    }
+}
+
+#[test]
+fn a_holder_that_cheats_is_barred_alone() {
+    let meeting = Meeting::new(3);
+    let scratch = &meeting.scratch;
+    let honest = ["alice", "bob"].map(|name| meeting.start(name, "--protocol lattice"));
+    let babbling = biprime_net::run(
+        last_party(&meeting, "lattice", "boneh-franklin"),
+        drop,
+        async |session, _| {
+            let step = session.step("batch 1").step("commit").step("confirm");
+            step.others().for_each(|party| step.send(party, &[0]));
+            session.receive::<[u8; 1]>(Party::at(0), ()).await
+        },
+    );
+    assert!(babbling.is_err());
+    for party in honest {
+        party.finish().expect(4, &["carol", "find the cause first"]);
+    }
+    let keygen = Meeting::keygen("alice", "--protocol lattice");
+    scratch.refused_as(Barred, &keygen, &["with carol ended in cheating"]);
 }

@@ -1,4 +1,4 @@
-"""Auditing a modulus's transcript, here or on an executor."""
+"""Checking a modulus's transcript, here or on an executor: as an audit, or for its coordinator."""
 
 from __future__ import annotations
 
@@ -39,7 +39,11 @@ class Dropped:
 
 @dataclass(frozen=True, kw_only=True)
 class Audit:
-    """An audit that has passed: nobody can factor the modulus, if one of the parties was honest."""
+    """An audit that has passed.
+
+    Nobody can factor a modulus of at least 2048 bits, if one of the parties was honest. Unless
+    `trusted_party_named`, by a card or a receipt, one person could have played them all.
+    """
 
     modulus: int
     fingerprint: str
@@ -47,6 +51,7 @@ class Audit:
     coordinator_key: str
     parties: tuple[Party, ...]
     dropped: tuple[Dropped, ...]
+    trusted_party_named: bool = False
 
 
 def audit(
@@ -69,6 +74,7 @@ def audit(
 
     if shards is not None and not 1 <= shards <= 65536:
         raise InputError(f"an audit has 1 to 65536 shards, not {shards}")
+    cards, receipts = list(cards), list(receipts)
     system, path = fsspec.core.url_to_fs(os.fspath(transcript), **(storage_options or {}))
     with _opened(system, path) as opened:
         for card in cards:
@@ -87,6 +93,7 @@ def audit(
             coordinator_key=opened.coordinator[1],
             parties=tuple(Party(*party) for party in opened.parties),
             dropped=tuple(opened.dropped),
+            trusted_party_named=bool(cards or receipts),
         )
 
 
@@ -113,6 +120,36 @@ def _shard(
 ) -> bytes:
     with _opened(system, path) as opened:
         return opened.shard(shard, count, threads)
+
+
+def check_last_batch(
+    executor: Executor,
+    transcript: os.PathLike[str],
+    parties: int,
+    shards: int | None,
+    threads: int | None,
+) -> Iterator[list[bytes]]:
+    """Has workers check the parties for a coordinator. Yields what has come, several times a second."""
+    from concurrent.futures import wait
+
+    count = min(shards or MOST_SHARDS, parties)
+    run = os.urandom(16)
+    pending = {
+        executor.submit(_check_shard, os.fspath(transcript), shard, count, threads, run)
+        for shard in range(1, count + 1)
+    }
+    try:
+        while pending:
+            done, pending = wait(pending, timeout=0.1)
+            yield [future.result() for future in done]
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def _check_shard(path: str, shard: int, count: int, threads: int | None, _run: bytes) -> bytes:
+    with open(path, "rb") as file:
+        return _native.Transcript(file, path).check_last_batch(shard, count, threads)
 
 
 @contextmanager

@@ -1,4 +1,5 @@
 from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from decimal import Decimal
 from os import PathLike
 from pathlib import Path
@@ -58,6 +59,12 @@ class _Key(_Method, total=False):
 class _Modulus(_Method, total=False):
     quorum: int | None
     least_parties: int | None
+
+@type_check_only
+class _Coordinating(_Modulus, total=False):
+    executor: Executor | None
+    shards: int | None
+    threads: int | None
 
 @type_check_only
 class _Protection(TypedDict, total=False):
@@ -140,7 +147,7 @@ def modulus_local(
     bits: int | None = None,
     *,
     progress: _Progress = None,
-    **options: Unpack[_Modulus],
+    **options: Unpack[_Coordinating],
 ) -> NewModulus: ...
 def new_identity(
     name: str, out: _Path, address: str | None = None, **protection: Unpack[_Protection]
@@ -249,7 +256,7 @@ class Coordinator:
         bits: int | None = None,
         *,
         progress: _Progress = None,
-        **options: Unpack[_Modulus],
+        **options: Unpack[_Coordinating],
     ) -> NewModulus: ...
     def relay(self, *, progress: _Progress = None) -> int: ...
 
@@ -398,6 +405,7 @@ class Transcript:
     def check_card(self, path: _Path) -> None: ...
     def check_receipt(self, path: _Path) -> None: ...
     def shard(self, shard: int, shards: int, threads: int | None) -> bytes: ...
+    def check_last_batch(self, shard: int, shards: int, threads: int | None) -> bytes: ...
     def merge(self, shards: Sequence[bytes]) -> int: ...
 
 @final

@@ -7,4 +7,9 @@ impl Interrupt {
     pub fn raise(&self) {
         self.0.raise();
     }
+
+    /// Whether that has been asked.
+    pub fn is_raised(&self) -> bool {
+        self.0.check().is_err()
+    }
 }

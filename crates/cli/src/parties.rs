@@ -47,7 +47,7 @@ pub struct Parties {
     #[arg(long, value_name = "CARD", conflicts_with_all = ["local", "listen"])]
     coordinator: Option<PathBuf>,
 
-    /// Where two parties count each other's unfinished ceremonies [default: NAME.attempts, beside the identity]
+    /// Where each partner's unfinished ceremonies are counted, under the ot and lattice protocols [default: NAME.attempts, beside the identity]
     #[arg(long, value_name = "DIR", conflicts_with = "local")]
     attempts: Option<PathBuf>,
 }

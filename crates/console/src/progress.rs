@@ -7,7 +7,7 @@ use std::time::Duration;
 use biprime::{Progress, printable};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::terminal::warn;
+use crate::terminal::{tell, warn};
 
 /// Shows what a long command is doing, until it is dropped.
 pub struct Status {
@@ -52,6 +52,7 @@ impl Status {
                 self.bar.set_message(printable(&progress.to_string()));
             }
             Progress::Refused { .. } | Progress::Dropped(_) => self.bar.suspend(|| warn(progress)),
+            Progress::Forecast { .. } => self.bar.suspend(|| tell("note", progress)),
             _ => self.say(&progress.to_string()),
         }
     }

@@ -52,6 +52,9 @@ async fn deal(
     .await?;
 
     let key = dealing.key(&commitments);
+    if !key.has_fit_check_values() {
+        return Err(engine.blame(session, "the check values are unfit"));
+    }
     match key.share(session.me(), &values, &exponent.excess) {
         Some(share) => Ok((key, share)),
         None => Err(engine.blame(session, "this party's share does not fit the key")),

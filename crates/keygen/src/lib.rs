@@ -13,6 +13,7 @@ mod chosen;
 mod deal;
 mod diogenes;
 mod exponent;
+mod exposure;
 mod filter;
 mod filter_on_p;
 mod miller_rabin;
@@ -31,13 +32,14 @@ pub use biprimality::Test;
 pub use candidate::Candidate;
 pub use ceremony::{Ceremony, Outcome};
 pub use chosen::{ChosenFactors, Input};
-pub use diogenes::{Diogenes, Modulus, Shard, Tally};
+pub use diogenes::{AnyQuorum, Diogenes, Judge, Modulus, Shard, Tally};
+pub use exposure::{Allowance, Exposure};
 pub use preprocessed::Preprocessed;
 pub use progress::{Effort, Progress};
 pub use reshare::Reshare;
 pub use robust::RobustTest;
 pub use sample::Sampler;
-pub use two_party::{Allowance, Exposure, TwoParty};
+pub use two_party::TwoParty;
 
 /// The public exponent of every key that is made here.
 pub const PUBLIC_EXPONENT: u64 = 65537;

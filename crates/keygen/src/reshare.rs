@@ -82,8 +82,7 @@ impl Reshare<'_> {
         // The parts add up to Δ² times the excess of the masks over the secret exponent.
         let excess = parts.get(0).div_rem(&delta_squared).0;
         let key = dealing.key(&commitments);
-        // A dealer could make a record that no holder's file would open with.
-        if key.check_values.iter().any(|value| value.bits() < 2) || !key.is_consistent() {
+        if !key.has_fit_check_values() {
             return Err(session.blame(self.other_dealers(me), "the new check values are unfit"));
         }
         let share = key.share(me, &values, &excess);

@@ -197,7 +197,7 @@ fn oversized_and_senseless_records_are_passed_over() {
     bytes.extend([200, 0, 0, 0, 2, 1, 2]);
     bytes.extend([4, 0, 0, 0, 1, b'{']);
     block_on(async {
-        let frame = Frame { tag: [5; 16], round: 6, payload: Payload(vec![7]) };
+        let frame = Frame { tag: [5; 16], round: 6, payload: Payload(vec![7]).into() };
         wire::write(&mut bytes, &Record::Frame(frame)).await.unwrap();
         let mut stream = &bytes[..];
         for _ in 0..4 {
@@ -220,7 +220,8 @@ fn a_member_that_floods_is_named_before_memory_runs_out() {
         tokio::spawn(inbound::accept(listener, Arc::new(Peers::new(bob.clone()))));
         let mut stream = call(&bob).await.unwrap();
         for count in 0..100 {
-            let frame = Frame { tag: [count; 16], round: 1, payload: Payload(vec![0; 8 << 20]) };
+            let frame =
+                Frame { tag: [count; 16], round: 1, payload: Payload(vec![0; 8 << 20]).into() };
             if wire::write(&mut stream, &Record::Frame(frame)).await.is_err()
                 || stream.flush().await.is_err()
             {

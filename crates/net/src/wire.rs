@@ -102,7 +102,7 @@ pub async fn read(
             stream.read_exact(part).await?;
             heard();
         }
-        return Ok(Some(Record::Frame(Frame { tag, round, payload })));
+        return Ok(Some(Record::Frame(Frame { tag, round, payload: payload.into() })));
     }
     if length > MAX_CONTROL {
         tokio::io::copy(&mut stream.take(length as u64), &mut tokio::io::sink()).await?;

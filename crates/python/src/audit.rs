@@ -89,6 +89,19 @@ impl Transcript {
         })
     }
 
+    /// A part of the checks that a coordinator waits for.
+    fn check_last_batch(
+        &self,
+        py: Python,
+        shard: usize,
+        shards: usize,
+        threads: Option<usize>,
+    ) -> PyResult<Vec<u8>> {
+        let transcript = self.0.clone();
+        Work { interrupt: self.1.clone(), threads, ..Work::new(None) }
+            .run(py, move |_, _| Ok(transcript.check_last_batch(shard, shards)?.to_bytes()))
+    }
+
     fn merge<'py>(&self, py: Python<'py>, shards: Vec<Vec<u8>>) -> PyResult<Bound<'py, PyAny>> {
         let shards = shards.iter().map(|bytes| AuditShard::from_bytes(bytes));
         let shards = shards.collect::<biprime::Result<Vec<_>>>().or_raise()?;

@@ -188,7 +188,7 @@ impl Member {
     ) -> PyResult<NewModulus> {
         let options = Keywords::read(options, |given| given.modulus(bits))?;
         let member = self.inner()?;
-        NewModulus::make(py, out, options, progress, move |options, interrupt, tell| {
+        NewModulus::make(py, out, options, None, progress, move |options, interrupt, tell| {
             member.interrupt(interrupt).modulus(options, tell)
         })
     }

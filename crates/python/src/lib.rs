@@ -13,6 +13,7 @@ mod quorum;
 mod relock;
 mod request;
 mod work;
+mod workers;
 
 use std::alloc::System;
 

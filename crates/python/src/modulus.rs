@@ -9,6 +9,7 @@ use pyo3::types::{PyDict, PyInt};
 
 use crate::options::Keywords;
 use crate::work::{OrRaise, Work};
+use crate::workers::Workers;
 
 /// The one that all parties dial. It holds no secret.
 #[pyclass(frozen, module = "biprime")]
@@ -29,8 +30,9 @@ pub fn modulus_local(
     progress: Option<Py<PyAny>>,
     options: Option<&Bound<PyDict>>,
 ) -> PyResult<NewModulus> {
-    let options = Keywords::read(options, |given| given.modulus(bits))?;
-    NewModulus::make(py, out, options, progress, move |options, interrupt, tell| {
+    let (options, workers) =
+        Keywords::read(options, |given| Ok((given.modulus(bits)?, Workers::read(given)?)))?;
+    NewModulus::make(py, out, options, workers, progress, move |options, interrupt, tell| {
         Local::new(parties).interrupt(interrupt).modulus(options, tell)
     })
 }
@@ -71,9 +73,10 @@ impl Coordinator {
         progress: Option<Py<PyAny>>,
         options: Option<&Bound<PyDict>>,
     ) -> PyResult<NewModulus> {
-        let options = Keywords::read(options, |given| given.modulus(bits))?;
+        let (options, workers) =
+            Keywords::read(options, |given| Ok((given.modulus(bits)?, Workers::read(given)?)))?;
         let inner = self.0.clone();
-        NewModulus::make(py, out, options, progress, move |options, interrupt, tell| {
+        NewModulus::make(py, out, options, workers, progress, move |options, interrupt, tell| {
             inner.interrupt(interrupt).modulus(options, tell)
         })
     }
@@ -92,14 +95,18 @@ impl NewModulus {
     pub fn make(
         py: Python,
         out: PathBuf,
-        options: ModulusOptions,
+        mut options: ModulusOptions,
+        workers: Option<Workers>,
         progress: Option<Py<PyAny>>,
         make: impl FnOnce(&ModulusOptions, &Interrupt, &(dyn Fn(Progress) + Sync)) -> Made
         + Send
         + 'static,
     ) -> PyResult<Self> {
-        Work::new(progress).run(py, |interrupt, tell| {
+        Work::new(progress).run(py, move |interrupt, tell| {
             let folder = ModulusFolder::prepare(out)?;
+            if let Some(workers) = workers {
+                options = workers.check_for(options, interrupt.clone());
+            }
             let made = make(&options.transcript(folder.transcript()), interrupt, tell)?;
             folder.save(&made).map(|files| Self(made, files))
         })

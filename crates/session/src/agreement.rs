@@ -11,7 +11,7 @@ use std::mem::take;
 use biprime_math::Seed;
 use zeroize::Zeroizing;
 
-use crate::{Message, Party, Result, Session};
+use crate::{Message, Party, Result, Session, SharedPayload};
 
 /// One message from each party, which is fixed but still hidden.
 pub struct Committed<M> {
@@ -46,8 +46,11 @@ impl<M: Message> Committed<M> {
 impl Session {
     /// Sends `message` to all others. [`Self::confirm_broadcasts`] checks that all got the same.
     pub fn broadcast(&self, message: &impl Message) {
-        let payload = message.encode();
-        self.note_broadcast(self.me(), &payload);
+        self.broadcast_payload(&message.encode().into());
+    }
+
+    pub(crate) fn broadcast_payload(&self, payload: &SharedPayload) {
+        self.note_broadcast(self.me(), payload);
         self.others().for_each(|party| self.send_payload(party, payload.clone()));
     }
 
@@ -57,9 +60,13 @@ impl Session {
         from: Party,
         shape: M::Shape<'_>,
     ) -> Result<M> {
-        let payload = self.receive_payload(from).await?;
+        self.decode(from, &self.receive_broadcast_payload(from).await?, shape)
+    }
+
+    pub(crate) async fn receive_broadcast_payload(&self, from: Party) -> Result<SharedPayload> {
+        let payload = self.receive_shared(from).await?;
         self.note_broadcast(from, &payload);
-        self.decode(from, &payload, shape)
+        Ok(payload)
     }
 
     /// Everybody broadcasts one message of the same shape. Returns them all, in the parties' order.

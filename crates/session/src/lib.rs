@@ -24,7 +24,7 @@ pub use cheat::Product;
 pub use error::{Advice, Error, ErrorKind, Result};
 pub use inbox::Inbox;
 pub use interrupt::Interrupt;
-pub use message::{Message, Numbers, Payload};
+pub use message::{Message, Numbers, Payload, SharedPayload};
 pub use party::Party;
 pub use session::{Session, Setup, Traffic};
 pub use signing::{Signature, SigningKey, VerifyingKey};

@@ -1,6 +1,7 @@
 //! Typed messages. The receiver says what shape it expects, and nothing else is accepted.
 
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
 use biprime_math::{Nat, Seed, Vector};
 
@@ -24,6 +25,35 @@ impl DerefMut for Payload {
 impl Drop for Payload {
     fn drop(&mut self) {
         biprime_math::wipe(&mut self.0);
+    }
+}
+
+/// A payload on its way. The frames of one broadcast share theirs, until one is changed.
+#[derive(Clone, Default)]
+pub struct SharedPayload(Arc<Payload>);
+
+impl From<Payload> for SharedPayload {
+    fn from(payload: Payload) -> Self {
+        Self(Arc::new(payload))
+    }
+}
+
+impl From<SharedPayload> for Payload {
+    fn from(shared: SharedPayload) -> Self {
+        Arc::unwrap_or_clone(shared.0)
+    }
+}
+
+impl Deref for SharedPayload {
+    type Target = Vec<u8>;
+    fn deref(&self) -> &Vec<u8> {
+        &self.0
+    }
+}
+
+impl DerefMut for SharedPayload {
+    fn deref_mut(&mut self) -> &mut Vec<u8> {
+        &mut Arc::make_mut(&mut self.0).0
     }
 }
 

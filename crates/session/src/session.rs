@@ -10,7 +10,8 @@ use biprime_math::{Ring, Rng, Seed, Vector};
 use crate::cheat::{Cheat, Product};
 use crate::message::WRONG_LENGTH;
 use crate::{
-    Error, ErrorKind, Frame, Inbox, Message, Party, Payload, Result, Tag, Transport, lock,
+    Error, ErrorKind, Frame, Inbox, Message, Party, Payload, Result, SharedPayload, Tag, Transport,
+    lock,
 };
 
 /// What a back end needs to start a session.
@@ -215,7 +216,8 @@ impl Session {
     }
 
     /// [`Self::send`] for long strings of bytes, which are not copied.
-    pub fn send_payload(&self, to: Party, payload: Payload) {
+    pub fn send_payload(&self, to: Party, payload: impl Into<SharedPayload>) {
+        let payload = payload.into();
         assert_ne!(to, self.me(), "a party sends nothing to itself");
         self.use_once("message", &to.index().to_le_bytes());
         let mut ledger = self.ledger();
@@ -235,6 +237,10 @@ impl Session {
 
     /// Waits for bytes whose number only the transport limits.
     pub async fn receive_payload(&self, from: Party) -> Result<Payload> {
+        self.receive_shared(from).await.map(Payload::from)
+    }
+
+    pub(crate) async fn receive_shared(&self, from: Party) -> Result<SharedPayload> {
         // Another party's report may accuse this one, which knows better.
         let acquit_me = |mut error: Error| {
             error.suspects.retain(|&party| party != self.common.me);

@@ -1,6 +1,6 @@
 //! The seam between a session and whatever carries its messages.
 
-use crate::{Party, Payload};
+use crate::{Party, SharedPayload};
 
 /// Names one step of one session. A party sends another at most one message with each tag.
 pub type Tag = [u8; 16];
@@ -13,7 +13,7 @@ pub struct Frame {
     /// One more than the highest round that its sender had received. Only statistics use it.
     pub round: u32,
     /// The encoded message.
-    pub payload: Payload,
+    pub payload: SharedPayload,
 }
 
 impl Frame {

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 use biprime_math::{Nat, Vector};
+use biprime_session::star::{Broadcasts, Hub, Spoke, Star};
 use biprime_session::{ErrorKind, Numbers, Party, Result, Session, Simulator, Verdict};
 use futures_util::future::try_join;
 
@@ -120,4 +121,33 @@ fn forgotten_randomness_is_not_drawn_again() {
         Ok(before != session.rng().word())
     });
     assert_eq!(run.outputs().unwrap(), [true]);
+}
+
+/// The coins after two rounds, in the first of which the second party sends `byte`.
+fn coins_of_star(byte: u8) -> Vec<[u8; 32]> {
+    let run = Simulator::seeded(3, 1).run(async |session| {
+        let star = Broadcasts::new(&session, 2);
+        let send = async {
+            let Some(mut spoke) = star.spoke() else { return Ok(()) };
+            spoke.round("first", vec![byte * session.me().index() as u8]).await?;
+            spoke.round("second", vec![0]).await.map(drop)
+        };
+        let coordinate = async {
+            let mut hub = star.hub();
+            for step in ["first", "second"] {
+                hub.collect(step, 1, &|_, _| Ok(())).await?;
+                hub.announce(Vec::new())?;
+            }
+            Ok(*hub.coins().as_bytes())
+        };
+        Ok(try_join(send, coordinate).await?.1)
+    });
+    run.outputs().expect("all are honest")
+}
+
+#[test]
+fn by_broadcast_all_have_the_same_coins_and_those_depend_on_every_message() {
+    let first = coins_of_star(0);
+    assert_eq!(first, [first[0]; 3]);
+    assert_ne!(first[0], coins_of_star(1)[0]);
 }

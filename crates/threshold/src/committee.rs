@@ -12,7 +12,8 @@ use biprime_session::Party;
 use crate::STATISTICAL_BITS;
 
 /// A secret has at most 2^`PIECE_BITS` pieces, so the private exponent is below
-/// 2^(`secret_bits` + `PIECE_BITS`).
+/// 2^(`secret_bits` + `PIECE_BITS`). That of an RSA key from the active lattice protocol is up to e
+/// times as large, which leaves its masks 111 bits to spare.
 const PIECE_BITS: usize = 6;
 
 /// Who holds a key: any `quorum` of the `parties` can use it.

@@ -121,6 +121,11 @@ impl Dealing {
 }
 
 impl SharedKey {
+    /// A dealer could otherwise make a record that no holder's file would open with.
+    pub fn has_fit_check_values(&self) -> bool {
+        self.check_values.iter().all(|value| value.bits() >= 2) && self.is_consistent()
+    }
+
     /// The share of `party` j: s_j = Σ_i f_i(j) − Δc, from the dealt `values` f_i(j) and the
     /// `excess` c of the dealers' masks over the secret exponent.
     ///

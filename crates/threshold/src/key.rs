@@ -112,7 +112,7 @@ impl SharedKey {
         self.kind.ring(&self.public)
     }
 
-    /// The length of N for RSA, and twice that for Paillier. The secret exponent has at most six
+    /// The length of N for RSA, and twice that for Paillier. The secret exponent has at most 23
     /// bits more.
     pub fn secret_bits(&self) -> usize {
         self.public.modulus.bits() * if self.kind == Kind::Rsa { 1 } else { 2 }

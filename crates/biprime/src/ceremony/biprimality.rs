@@ -20,7 +20,7 @@ use biprime_mpc::Engine;
 use biprime_session::Session;
 
 use super::KeyOptions;
-use super::options::Plan;
+use super::plan::Plan;
 use crate::error::{Error, ErrorReason, Result};
 use crate::key::{Method, Security, Test};
 use crate::named::named;
@@ -105,6 +105,11 @@ impl BiprimeTest {
         if plan.is_two_party() {
             return Err(ErrorReason::NoProtocol
                 .error("no active protocol covers a test of chosen factors by two parties")
+                .hinting("ask for passive security[security=passive]"));
+        }
+        if plan.any_quorum().is_some() {
+            return Err(ErrorReason::NoProtocol
+                .error("no active protocol covers a test of chosen factors for this quorum")
                 .hinting("ask for passive security[security=passive]"));
         }
         if form != Form::Auto && plan.method.test != Test::MillerRabin {

@@ -6,7 +6,7 @@ use biprime_keygen::{Allowance, Outcome};
 use biprime_session::Session;
 
 use super::attempts::Attempts;
-use super::options::Plan;
+use super::plan::Plan;
 use super::{KeyFolder, KeyOptions, NewKey};
 use crate::error::{Error, ErrorReason, Result};
 use crate::key::Share;
@@ -31,6 +31,7 @@ impl Local {
         plan: &Plan,
         progress: &(impl Fn(Progress) + Sync),
     ) -> Result<NewKey> {
+        plan.forecast(self.parties).into_iter().for_each(progress);
         let start = Instant::now();
         let run = self.simulator()?.run(|session: Session| async move {
             let is_speaker = session.me().index() == 0;
@@ -71,6 +72,7 @@ impl Member {
             .option("refuse-digests", plan.refuse_digests);
         self.counting_attempts(&plan, |allowance| {
             self.make_and_save(terms, None, folder, &progress, async |session| {
+                plan.forecast(1).into_iter().for_each(&progress);
                 let outcome =
                     plan.run(session, allowance, &|step| progress(Progress::new(step))).await?;
                 let record = plan.record(outcome.key).made_by(self.group().fingerprint());
@@ -79,13 +81,14 @@ impl Member {
         })
     }
 
-    /// Does `work`, which counts as an attempt of the partner's if `plan` is for two parties.
+    /// Does `work`, which counts as an attempt of each partner's if `plan` needs no honest majority.
     pub(crate) fn counting_attempts<T>(
         &self,
         plan: &Plan,
         work: impl FnOnce(Allowance) -> Result<T>,
     ) -> Result<T> {
-        let attempts = plan.is_two_party().then(|| self.open_attempts()).transpose()?;
+        let is_counted = plan.is_two_party() || plan.any_quorum().is_some();
+        let attempts = is_counted.then(|| self.open_attempts()).transpose()?;
         let outcome = work(&|exposure| {
             attempts.iter().try_for_each(|attempts| attempts.spend(exposure)).map_err(unable)
         });
@@ -95,9 +98,10 @@ impl Member {
     fn open_attempts(&self) -> Result<Attempts> {
         let folder = self.attempts.as_ref().ok_or_else(|| {
             ErrorReason::InvalidInput
-                .error("a ceremony of two needs a folder in which to count attempts")
+                .error("this ceremony needs a folder in which to count attempts")
                 .hinting("give one[attempts]")
         })?;
-        Attempts::open(folder, &self.group().cards()[1 - self.me.index()])
+        let seats = (1..).zip(self.group().cards());
+        Attempts::open(folder, seats.filter(|&(party, _)| party != self.party()))
     }
 }

@@ -9,6 +9,7 @@ mod holders;
 mod import;
 mod new_key;
 pub mod options;
+pub(crate) mod plan;
 mod receipt;
 pub mod record;
 mod saving;

@@ -1,14 +1,13 @@
 //! What a user asks for, and the protocol that it comes to.
 
-use biprime_keygen::{Allowance, Ceremony, Outcome, Progress, TwoParty};
+use biprime_keygen::Ceremony;
 use biprime_mpc::Scheme;
-use biprime_net::Terms;
-use biprime_session::Session;
-use biprime_threshold::{Committee, SharedKey};
+use biprime_threshold::Committee;
 
+use super::plan::Plan;
 use crate::error::{ErrorReason, Result};
 use crate::key::record::MAX_PARTIES;
-use crate::key::{KeyRecord, Method, Protocol, Security, Test, Usage};
+use crate::key::{Method, Protocol, Security, Test, Usage};
 
 /// With OT, traffic grows with the square of the quorum.
 const MAX_OT_PARTIES: usize = 16;
@@ -23,49 +22,6 @@ pub struct KeyOptions {
     pub(crate) usage: Usage,
     is_usage_chosen: bool,
     method: Method,
-}
-
-/// Options that are known to be possible, with every `auto` decided.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Plan {
-    pub ceremony: Ceremony,
-    pub usage: Usage,
-    pub method: Method,
-    pub refuse_digests: bool,
-}
-
-impl Plan {
-    /// Whether this is the protocol for two parties of which either may cheat.
-    pub fn is_two_party(&self) -> bool {
-        (self.method.protocol, self.method.security) == (Protocol::Ot, Security::Active)
-    }
-
-    /// One party's part.
-    pub async fn run(
-        &self,
-        session: &Session,
-        allowance: Allowance<'_>,
-        progress: &(dyn Fn(Progress) + Sync),
-    ) -> biprime_session::Result<Outcome> {
-        let Ceremony { bits, paillier, .. } = self.ceremony;
-        match self.is_two_party() {
-            true => TwoParty { bits, paillier }.run(session, allowance, progress).await,
-            false => self.ceremony.run(session, progress).await,
-        }
-    }
-
-    /// What all parties must choose alike, added to a command's `terms`.
-    pub fn terms(&self, terms: Terms) -> Terms {
-        terms
-            .option("quorum", self.ceremony.scheme.threshold() + 1)
-            .option("protocol", self.method.protocol)
-            .option("security", self.method.security)
-            .option("test", self.method.test)
-    }
-
-    pub fn record(&self, key: SharedKey) -> KeyRecord {
-        KeyRecord::new(key, self.usage, Some(self.method), self.refuse_digests)
-    }
 }
 
 impl Default for KeyOptions {
@@ -203,7 +159,11 @@ impl KeyOptions {
         let most = parties.div_ceil(2);
         let threshold = quorum - 1;
         let Method { protocol, security, test } = self.method;
+        let is_replicable = quorum <= most && threshold <= Scheme::MAX_CHEATERS;
         let protocol = match protocol {
+            Protocol::Auto if security == Security::Active && parties > 2 && !is_replicable => {
+                Protocol::Lattice
+            }
             Protocol::Auto if quorum > most && parties > MAX_OT_PARTIES => Protocol::Lattice,
             Protocol::Auto if quorum > most => Protocol::Ot,
             asked => asked,
@@ -222,32 +182,32 @@ impl KeyOptions {
                  protocol needs an honest majority, and so at least {} parties",
                 2 * quorum - 1,
             );
-            let hint = "take more parties, or choose ot[protocol=ot] or the lattice";
+            let hint = "take more parties, or let biprime choose[protocol=auto]";
             return Err(ErrorReason::NoProtocol.error(problem).hinting(hint));
         }
         let uncovered = |limit: &str| {
-            let problem = format!("no active protocol covers this group: {limit}");
+            let problem =
+                format!("the protocol that you chose is not active for this group: {limit}");
             Err(ErrorReason::NoProtocol.error(problem).hinting(
-                "If every party can be trusted to follow the protocol, ask for passive security\
-                 [security=passive]",
+                "Let biprime choose[protocol=auto]. If every party can be trusted to \
+                 follow the protocol, you may instead ask for passive security[security=passive]",
             ))
         };
         match security {
             Security::Robust => Err(ErrorReason::NoProtocol
                 .error("robust security is for test-biprime only; no key is made with it")),
-            Security::Active if is_lattice => {
-                uncovered("the lattice protocol makes keys passively")
+            Security::Active if (is_lattice || is_ot) && test == Test::MillerRabin => {
+                Err(ErrorReason::NoProtocol
+                    .error(format!(
+                        "against cheaters, the {protocol} protocol has the boneh-franklin test only"
+                    ))
+                    .hinting("leave the test open[test=auto]"))
             }
-            Security::Passive if is_lattice => Ok((protocol, Scheme::Lattice { threshold })),
-            Security::Active if is_ot && parties > 2 => {
-                uncovered("without an honest majority there is one for two parties only")
-            }
-            Security::Active if is_ot && test == Test::MillerRabin => {
-                uncovered("two parties have one with the boneh-franklin test only")
-            }
+            _ if is_lattice => Ok((protocol, Scheme::Lattice { threshold })),
+            Security::Active if is_ot && parties > 2 => uncovered("ot is for two parties only"),
             _ if is_ot => Ok((Protocol::Ot, Scheme::Gilboa { threshold })),
             Security::Active if protocol == Protocol::Shamir => {
-                uncovered("the shamir protocol is passive")
+                uncovered("shamir is always passive")
             }
             Security::Active if threshold > Scheme::MAX_CHEATERS => uncovered(&format!(
                 "its quorum is {quorum}, and the most is {}",

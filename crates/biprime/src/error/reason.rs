@@ -65,7 +65,7 @@ pub enum ErrorReason {
     NoProtocol,
     /// The parties have different options, columns or versions of a protocol.
     Disagreement,
-    /// Earlier two-party ceremonies with this partner have used up its attempts.
+    /// Earlier ceremonies with a partner have used up its attempts.
     Barred,
     /// The input belongs to another key.
     WrongKey,

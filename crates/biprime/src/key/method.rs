@@ -28,7 +28,7 @@ named! {
         Shamir = "shamir",
         /// Oblivious transfer, which needs no honest majority: two parties against a cheater, and 2 to 16 with any quorum against curious parties.
         Ot = "ot",
-        /// Threshold lattice encryption, which needs no honest majority: a key for 2 to 64 curious parties with any quorum, or a modulus among up to 4,096.
+        /// Threshold lattice encryption, which needs no honest majority: a key for 2 to 64 parties with any quorum, or a modulus among up to 4,096.
         Lattice = "lattice",
     }
 }

@@ -139,7 +139,7 @@ impl std::fmt::Debug for AuditShard {
     }
 }
 
-fn check_numbers(shard: usize, shards: usize) -> Result<()> {
+pub(super) fn check_numbers(shard: usize, shards: usize) -> Result<()> {
     let most = Transcript::MAX_SHARDS;
     match (1..=shards).contains(&shard) && shards <= most {
         true => Ok(()),

@@ -97,12 +97,12 @@ impl Coordinator {
             let on_dropped =
                 |roster: &_, one: &_| progress(Progress::Dropped(Dropped::new(roster, one)));
             let recorder = recording.recorder(&charter, &self.interrupt);
-            let host = Host::new(lines, charter, self.identity.key.clone());
+            let least = options.least_of(lines.registered());
+            let host = Host::new(lines, charter, self.identity.key.clone()).at_least(least);
             let mut host = host.watch(&on_dropped).record(recorder);
-            let tell = |step| progress(Progress::new(step));
-            let made = terms.ceremony().coordinate(&mut host, tell).await?;
+            let made = recording.coordinate(terms, &mut host, &progress).await?;
             let cost = Cost::new(start.elapsed(), host.traffic());
-            Ok(NewModulus::of_star(&made, terms.method(), host.roster(), cost))
+            Ok(NewModulus::of_star(&made, terms.method(), host.roster(), cost).timed(host.times()))
         });
         recording.finish(made.map_err(Error::from_session))
     }

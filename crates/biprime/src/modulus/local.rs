@@ -71,10 +71,11 @@ impl Local {
         let mut parties = parties.latency(self.latency).interrupt(self.interrupt.0.clone());
         let host = Host::new(&mut parties, charter.clone(), own_key);
         let mut host = host.record(recording.recorder(&charter, &self.interrupt));
-        let made = terms.ceremony().coordinate(&mut host, tell).now_or_never();
+        let made = recording.coordinate(terms, &mut host, progress).now_or_never();
         let made = made.expect("a local star never waits").map_err(Error::from_session)?;
         let cost = Cost::new(start.elapsed(), host.traffic());
-        let result = NewModulus::of_star(&made, terms.method(), host.roster(), cost);
+        let result =
+            NewModulus::of_star(&made, terms.method(), host.roster(), cost).timed(host.times());
 
         let add =
             |[p, q]: [Nat; 2], [x, y]: [Nat; 2]| [&p + &x, &q + &y].map(|n| n.trimmed_vartime());

@@ -16,6 +16,7 @@
 //! ```
 
 mod audit;
+mod checker;
 mod coordinator;
 mod folder;
 mod local;
@@ -28,6 +29,7 @@ mod transcript;
 
 pub use audit::AuditShard;
 pub(crate) use audit::ShardFields;
+pub use checker::BatchShard;
 pub use coordinator::Coordinator;
 pub use folder::ModulusFolder;
 pub use options::ModulusOptions;
@@ -37,17 +39,23 @@ pub use transcript::Transcript;
 
 pub use crate::run::progress::Dropped;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use biprime_keygen::Modulus;
 use biprime_math::Nat;
 use biprime_session::star::Roster;
 use zeroize::Zeroizing;
 
-use crate::ceremony::options::Plan;
+use crate::ceremony::plan::Plan;
+use crate::error::{ErrorReason, Result};
 use crate::key::Method;
 use crate::run::{Cost, Report};
 use crate::storage::hex::sha256_hex;
+use crate::storage::{files, text};
+
+/// Far more than any modulus has.
+const MAX_DIGITS: usize = 10_000;
 
 /// A modulus that has just been made. Every share of its factors is erased.
 #[derive(Clone, Debug)]
@@ -67,6 +75,9 @@ pub struct NewModulus {
     pub attempts: u64,
     /// What it took.
     pub report: Report,
+    /// For a coordinator of the lattice protocol, the time that each step took in all batches together.
+    /// Its checks are `replay` and `verification`.
+    pub steps: Vec<(String, Duration)>,
     /// Where the coordinator of the active lattice protocol has saved its [`Transcript`]. Rely on
     /// such a modulus only once that has passed an audit.
     pub transcript: Option<PathBuf>,
@@ -81,6 +92,26 @@ pub struct NewModulus {
 pub struct RsaModulus(Nat);
 
 impl RsaModulus {
+    /// Reads a file that holds one number: in decimal, as `modulus.txt` does, or in hexadecimal after `0x`.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        files::parse(path.as_ref(), |bytes| {
+            let digits: String = text::decode(bytes).split_whitespace().collect();
+            let number = match digits.to_lowercase().strip_prefix("0x") {
+                _ if digits.len() > MAX_DIGITS => None,
+                Some(digits) => {
+                    let even = format!("{}{digits}", "0".repeat(digits.len() % 2));
+                    base16ct::lower::decode_vec(even).ok().map(|bytes| Nat::from_be_bytes(&bytes))
+                }
+                None => Nat::from_decimal_vartime(&digits),
+            };
+            number.filter(|number| !number.is_zero()).map(Self).ok_or_else(|| {
+                ErrorReason::InvalidInput.error(
+                    "this is no modulus: that is one number, in decimal or in hexadecimal after 0x",
+                )
+            })
+        })
+    }
+
     /// Its length.
     pub fn bits(&self) -> usize {
         self.0.bits()
@@ -119,10 +150,29 @@ impl NewModulus {
             dropped: Dropped::all(roster),
             attempts: made.tally.attempts,
             report: Report::new(made.tally.effort, cost),
+            steps: Vec::new(),
             transcript: None,
             receipt: None,
             factors: None,
         }
+    }
+
+    /// With the time of each of the coordinator's `rounds`.
+    fn timed(mut self, rounds: &[(String, Duration)]) -> Self {
+        let mut previous = "";
+        for (round, time) in rounds {
+            let step = match (previous, &**round) {
+                ("open", "verdict") => "replay",
+                (_, "verdict") => "verification",
+                (_, round) => round,
+            };
+            match self.steps.iter_mut().find(|(name, _)| name == step) {
+                Some((_, total)) => *total += *time,
+                None => self.steps.push((step.to_owned(), *time)),
+            }
+            previous = round;
+        }
+        self
     }
 
     /// That of a key whose shares are thrown away.
@@ -135,6 +185,7 @@ impl NewModulus {
             dropped: Vec::new(),
             attempts: 1,
             report,
+            steps: Vec::new(),
             transcript: None,
             receipt: None,
             factors: None,

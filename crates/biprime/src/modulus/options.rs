@@ -1,13 +1,15 @@
 //! What modulus a user asks for.
 
 use std::fmt::Display;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use biprime_session::star::Charter;
 
+use super::checker::{BatchShard, Checker};
 use super::terms::Terms;
 use crate::ceremony::KeyOptions;
-use crate::ceremony::options::Plan;
+use crate::ceremony::plan::Plan;
 use crate::error::{ErrorReason, Result};
 use crate::key::{Method, Protocol, Security, Test};
 use crate::party::Group;
@@ -22,6 +24,7 @@ pub struct ModulusOptions {
     pub(super) least: Option<usize>,
     pub(super) reveal_factors: bool,
     pub(super) transcript: Option<PathBuf>,
+    pub(super) checker: Option<Checker>,
     quorum: Option<usize>,
 }
 
@@ -65,7 +68,7 @@ impl ModulusOptions {
     }
 
     /// The lattice protocol drops parties that fail, but does not go on with fewer than this: by
-    /// default 2. A party that gives it refuses a coordinator that would.
+    /// default half of those who registered, and at least 2. A party that gives it refuses a coordinator that would.
     pub fn least_parties(self, least: usize) -> Self {
         Self { least: Some(least), ..self }
     }
@@ -82,12 +85,28 @@ impl ModulusOptions {
         Self { transcript: Some(path.into()), ..self }
     }
 
+    /// Hands a coordinator's checks of the parties to `check`, which is called once for each batch with
+    /// the path of the transcript so far and the number of parties. It must give every shard of
+    /// [`Transcript::check_last_batch`](super::Transcript::check_last_batch). The path is beside that of
+    /// [`Self::transcript`].
+    pub fn checked_by(
+        self,
+        check: impl Fn(&Path, usize) -> Result<Vec<BatchShard>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { checker: Some(Checker(Arc::new(check))), ..self }
+    }
+
     /// The method that `parties` would use, or why they cannot make this modulus.
     pub fn method(&self, parties: usize) -> Result<Method> {
         Ok(match self.way(parties)? {
             Way::Star(terms) => terms.method(),
             Way::Key(plan) => plan.method,
         })
+    }
+
+    /// The fewest parties with which a run goes on, of those who `registered`.
+    pub(super) fn least_of(&self, registered: usize) -> usize {
+        self.least.unwrap_or(registered.div_ceil(2))
     }
 
     pub(super) fn key_options(&self, bits: Option<usize>) -> KeyOptions {

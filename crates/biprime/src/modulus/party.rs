@@ -9,7 +9,7 @@ use biprime_session::star::Guest;
 use super::options::Way;
 use super::terms::Terms;
 use super::{ModulusOptions, ModulusReceipt, NewModulus};
-use crate::ceremony::options::Plan;
+use crate::ceremony::plan::Plan;
 use crate::error::{Error, ErrorReason, Result};
 use crate::party::Card;
 use crate::random::secret_seed;

@@ -106,8 +106,8 @@ impl Member {
         Self { carrier: Some(Arc::new(Numbered(transport))), ..self }
     }
 
-    /// Where this party counts each partner's unfinished ceremonies of two. Active security between
-    /// two parties needs this folder, and the same one every time.
+    /// Where this party counts each partner's unfinished ceremonies. Active security by the `ot` or
+    /// `lattice` protocol needs this folder, and the same one every time.
     pub fn attempts(self, folder: impl Into<PathBuf>) -> Self {
         Self { attempts: Some(folder.into()), ..self }
     }

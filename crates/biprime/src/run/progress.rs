@@ -49,6 +49,12 @@ pub enum Progress {
         /// The names of those who are connected.
         connected: Vec<String>,
     },
+    /// A ceremony begins that takes long.
+    #[non_exhaustive]
+    Forecast {
+        /// A rough estimate for this machine's cores, without the time that messages travel.
+        usual: Duration,
+    },
     /// Looking for a modulus. Each candidate has the same small chance, so there is no fixed end.
     #[non_exhaustive]
     Searching {
@@ -132,13 +138,27 @@ impl fmt::Display for Progress {
             Self::Step { step, awaited } => write!(line, "[{step}] awaited: {}", few(awaited)),
             Self::Dropped(one) => write!(line, "{} is dropped: {}", one.name, one.cause),
             Self::Relaying { connected } => write!(line, "relaying for {}", few(connected)),
+            Self::Forecast { usual } => {
+                let time = match usual.as_secs() {
+                    seconds @ ..90 => format!("{} seconds", seconds.max(1).next_multiple_of(10)),
+                    seconds @ ..5400 => format!("{} minutes", (seconds + 30) / 60),
+                    seconds => format!("{} hours", (seconds + 1800) / 3600),
+                };
+                write!(
+                    line,
+                    "every party checks every holder, which takes roughly {time} on this machine; bad \
+                     luck, a slower party or slow links can double that"
+                )
+            }
             Self::Searching { candidates, expected } => {
                 let about = (expected + 50) / 100 * 100;
                 write!(line, "searching: {candidates} candidates tried, about {about} expected")
             }
             Self::Testing => line.write_str("testing a likely modulus"),
             Self::Proving => line.write_str("proving that the messages were honest"),
-            Self::Checking { done, total } => write!(line, "[checked {done} of {total} parties]"),
+            Self::Checking { done, total } => {
+                write!(line, "[checking the parties' messages: {done} of {total} done]")
+            }
             Self::Sharing => line.write_str("sharing the private exponent"),
             Self::Saving => line.write_str("saving"),
             Self::Computing => line.write_str("computing"),

@@ -1,8 +1,9 @@
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use biprime::files::Output;
-use biprime::modulus::{AuditShard, ModulusReceipt, Transcript};
-use biprime::{Card, Result};
+use biprime::modulus::{AuditShard, ModulusReceipt, RsaModulus, Transcript};
+use biprime::{Card, ErrorReason, Result};
 use biprime_console::{Answer, Console, Status, warn};
 use serde_json::json;
 
@@ -18,6 +19,10 @@ pub struct Arguments {
     /// Also check that the holder of this card stayed to the end; may be repeated
     #[arg(long, value_name = "FILE")]
     card: Vec<PathBuf>,
+
+    /// Also check that the modulus is the number in this file, in decimal or in hexadecimal after 0x
+    #[arg(long, value_name = "FILE", conflicts_with = "shard")]
+    modulus: Option<PathBuf>,
 
     /// Do only part I of K, counted from 1
     #[arg(long, value_name = "I/K", value_parser = fraction, requires = "out")]
@@ -39,11 +44,18 @@ fn fraction(text: &str) -> std::result::Result<(usize, usize), &'static str> {
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
     let transcript = Transcript::open(&arguments.transcript)?;
+    let deployed = arguments.modulus.as_ref().map(RsaModulus::load).transpose()?;
+    let mut trusted = BTreeSet::new();
     for path in &arguments.receipt {
-        transcript.check_receipt(&ModulusReceipt::load(path)?)?;
+        let receipt = ModulusReceipt::load(path)?;
+        transcript.check_receipt(&receipt)?;
+        trusted.insert(receipt.party());
     }
     for path in &arguments.card {
-        transcript.check_party(&Card::load(path)?)?;
+        let card = Card::load(path)?;
+        transcript.check_party(&card)?;
+        let is_its = |(_, one): &(usize, &Card)| one.public_key() == card.public_key();
+        trusted.extend(transcript.parties().find(is_its).map(|(party, _)| party));
     }
     let status = Status::start();
     status.say("auditing");
@@ -65,20 +77,51 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
     let modulus =
         if shards.is_empty() { transcript.audit(progress) } else { transcript.merge(&shards) }?;
     drop(status);
-    if modulus.bits() < 2048 {
+    if let Some(path) = arguments.modulus.as_ref().filter(|_| deployed.as_ref() != Some(&modulus)) {
+        return Err(ErrorReason::FalseRecord.error(format!(
+            "{}: this is not the modulus of {}, whose fingerprint is {}",
+            path.display(),
+            arguments.transcript.display(),
+            modulus.fingerprint()
+        )));
+    }
+    let is_toy = modulus.bits() < 2048;
+    if is_toy {
         warn(format!("a modulus of {} bits is too short to be safe", modulus.bits()));
     }
-    let parties = transcript.parties().len();
-    Ok(Answer::default()
+    if trusted.is_empty() {
+        warn(
+            "no trusted party was named, so one person could have played them all; give --card or --receipt",
+        );
+    }
+    let verdict = verdict(&transcript, &trusted, is_toy);
+    let answer = Answer::default()
         .line(format!("{}: the audit has passed", arguments.transcript.display()))
         .modulus(&modulus)
         .row("in decimal", &modulus)
-        .transcript(&transcript, true)
-        .row(
-            "verdict",
-            format!("nobody can factor it, if one of these {parties} parties was honest"),
-        )
-        .fields(json!({ "audited": true, "valid": true })))
+        .transcript(&transcript, true);
+    let answer = arguments.modulus.iter().fold(answer, |answer, path| {
+        answer.row("deployed", format!("{} holds this modulus", path.display()))
+    });
+    Ok(answer.row("verdict", &verdict).fields(json!({
+        "audited": true, "valid": true, "verdict": verdict, "trusted": trusted,
+        "trusted_party_named": !trusted.is_empty(), "insecure_size": is_toy,
+    })))
+}
+
+/// What follows for the factors, given the numbers of the `trusted` parties.
+fn verdict(transcript: &Transcript, trusted: &BTreeSet<usize>, is_toy: bool) -> String {
+    let named = transcript.parties().filter(|(party, _)| trusted.contains(party));
+    let names = Vec::from_iter(named.map(|(_, card)| card.name()));
+    match (is_toy, names.is_empty()) {
+        (true, _) => "none on factoring: a modulus of this size is for trials only".to_owned(),
+        (false, true) => format!(
+            "no trusted party was named. It is safe only if you know one of these {} parties by its key, \
+             and that one was honest",
+            transcript.parties().len()
+        ),
+        (false, false) => format!("nobody can factor it, if {} was honest", names.join(" or ")),
+    }
 }
 
 pub fn describe(answer: Answer, shard: &AuditShard) -> Answer {

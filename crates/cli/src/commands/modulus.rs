@@ -28,7 +28,7 @@ pub struct Wanted {
     #[arg(long, default_value_t, value_parser = one_of::<Security>(&Security::NAMES[..2]))]
     security: Security,
 
-    /// Do not go on with fewer parties than this, after others were dropped [default: 2]
+    /// Do not go on with fewer parties than this, after others were dropped [default: half of those who registered, and at least 2]
     #[arg(long, value_name = "N")]
     least_parties: Option<usize>,
 }
@@ -116,6 +116,8 @@ pub fn save(made: &NewModulus, folder: ModulusFolder, path: &std::path::Path) ->
         .fields(json!({ "parties": parties, "quorum": quorum, "attempts": attempts }))
         .fields(json!({ "candidates": candidates, "tested": tested }))
         .fields(json!({ "peak_memory_bytes": biprime_session::memory::peak() }));
+    let seconds = made.steps.iter().map(|(step, time)| (step.clone(), json!(time.as_secs_f64())));
+    let answer = answer.fields(json!({ "step_seconds": serde_json::Map::from_iter(seconds) }));
     let answer = match (&made.receipt, &made.transcript) {
         (Some(receipt), _) => {
             let receipt = path.join(format!("party-{}.receipt", receipt.party()));

@@ -1,13 +1,13 @@
 //! An audit: the coordinator's code and every party's check, again, from the transcript alone.
 
 use biprime_math::Nat;
-use biprime_session::star::{Excerpt, Fault, Playback, Transcript};
+use biprime_session::star::{Excerpt, Fault, Playback, Record, Transcript};
 use biprime_session::{Error, ErrorKind, Party, Result};
 
 use super::Diogenes;
 use super::batch::{self, Faults};
 use super::plan::Plan;
-use super::rounds::{COMMIT, VERDICT};
+use super::rounds::{COMMIT, OPEN, PROOF, VERDICT};
 use crate::Progress;
 
 /// A part of an audit. For each batch, the coordinator and each party are one task, and the shards
@@ -56,6 +56,20 @@ impl Diogenes {
             }
         }
         Ok(modulus)
+    }
+
+    /// For a coordinator that awaits its verdict: those parties of `shard` whose opening or proof in the
+    /// last batch is false.
+    pub fn check_last_batch(self, transcript: &Transcript, shard: Shard) -> Result<Vec<Party>> {
+        let unfit = || Error::new(ErrorKind::Unable, [], "the transcript awaits no verdict");
+        let excerpt =
+            Excerpt::new(transcript, transcript.episodes(COMMIT).pop().ok_or_else(unfit)?)?;
+        excerpt.place(OPEN).or(excerpt.place(PROOF)).ok_or_else(unfit)?;
+        let present = excerpt.roster().present();
+        let plan = Plan::new(self.lattice, self.bits, present.len());
+        let parties =
+            Vec::from_iter(present.iter().copied().skip(shard.index).step_by(shard.count));
+        Ok(batch::check(&excerpt, &plan, &parties, &drop)?.into_keys().collect())
     }
 
     /// The result of an audit whose shards have all passed, from the `modulus` that one gave.

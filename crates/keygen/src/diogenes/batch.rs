@@ -6,8 +6,8 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use biprime_math::Seed;
-use biprime_session::star::{Excerpt, Hub, Replay, Spoke};
+use biprime_math::{Nat, Seed};
+use biprime_session::star::{Hub, Record, Replay, Spoke};
 use biprime_session::{Party, Result, on_threads};
 
 use super::find::{BatchResult, BatchSecrets};
@@ -35,19 +35,17 @@ pub async fn search(
     Ok((found, own))
 }
 
-/// The coordinator's side of [`search`].
-pub async fn coordinate_search(hub: &mut impl Hub, plan: &Plan) -> Result<BatchResult> {
+/// The coordinator's side of [`search`], with what the winner's masked products have opened.
+pub async fn coordinate_search(hub: &mut impl Hub, plan: &Plan) -> Result<(BatchResult, Vec<Nat>)> {
     let (mut found, totals) = find::coordinate(hub, plan).await?;
-    if let Some(winner) = &found.winner
-        && !biprimality::coordinate(hub, plan, &winner.modulus, &totals).await?
-    {
-        found.winner = None;
-    }
-    Ok(found)
+    let Some(winner) = &found.winner else { return Ok((found, Vec::new())) };
+    let opened = biprimality::coordinate(hub, plan, &winner.modulus, &totals).await?;
+    found.winner.take_if(|_| opened.is_none());
+    Ok((found, opened.unwrap_or_default()))
 }
 
-/// A party's side against cheaters.
-pub async fn certified(
+/// A party's side against cheaters, up to the verdict.
+pub async fn search_and_certify(
     spoke: &mut impl Spoke,
     plan: &Plan,
     seed: &Seed,
@@ -59,26 +57,44 @@ pub async fn certified(
     // The seed gives the key, so it is opened only where this party has seen every candidate fail.
     if found.winner.is_none() {
         spoke.round(OPEN, seed.as_bytes().to_vec()).await?;
-    } else {
-        progress(Progress::Proving);
-        let view = View::new(plan, |step| heard.get(step).cloned());
-        let view = view.expect("the search has accepted these replies");
-        let message = certify::prove(&view, &own, seed, spoke.me(), &spoke.coins());
-        drop((view, heard));
-        spoke.round(PROOF, message).await?;
+        return Ok((found, own));
     }
-    spoke.round(VERDICT, Vec::new()).await.map(|_| (found, own))
+    progress(Progress::Proving);
+    let view = View::new(plan, |step| heard.get(step).cloned());
+    let view = view.expect("the search has accepted these replies");
+    // On threads of its own, so that the parties of a local run do not all hold a proof at once.
+    let prove = |(me, coins): &(Party, Seed)| Ok(certify::prove(&view, &own, seed, *me, coins));
+    let message = on_threads(&[(spoke.me(), spoke.coins())], prove)?.remove(0);
+    drop((view, heard));
+    spoke.round(PROOF, message).await?;
+    Ok((found, own))
 }
 
-/// The coordinator's side of [`certified`], up to the verdict. It only files the last messages.
+/// A party's side against cheaters, where a coordinator judges them.
+pub async fn certified(
+    spoke: &mut impl Spoke,
+    plan: &Plan,
+    seed: &Seed,
+    progress: &impl Fn(Progress),
+) -> Result<(BatchResult, BatchSecrets)> {
+    let outcome = search_and_certify(spoke, plan, seed, progress).await?;
+    spoke.round(VERDICT, Vec::new()).await.map(|_| outcome)
+}
+
+/// The coordinator's side of [`search_and_certify`].
 pub async fn coordinate_certified(hub: &mut impl Hub, plan: &Plan) -> Result<BatchResult> {
-    let found = coordinate_search(hub, plan).await?;
+    let (found, _) = coordinate_search(hub, plan).await?;
+    collect_evidence(hub, plan, &found).await.map(|()| found)
+}
+
+/// The round of the openings or proofs. It only files them.
+pub async fn collect_evidence(hub: &mut impl Hub, plan: &Plan, found: &BatchResult) -> Result<()> {
     let (step, length) = match &found.winner {
         Some(winner) => (PROOF, certify::length(plan, &winner.modulus)),
         None => (OPEN, size_of::<[u8; 32]>()),
     };
     hub.collect(step, length, &|_, _| Ok(())).await?;
-    hub.announce(Vec::new()).map(|()| found)
+    hub.announce(Vec::new())
 }
 
 /// The last round.
@@ -89,31 +105,31 @@ pub async fn give_verdict(hub: &mut impl Hub, faults: &Faults) -> Result<()> {
 
 /// Checks the opening or the proof of each of `parties`, in a batch that has come so far.
 pub fn check(
-    excerpt: &Excerpt,
+    record: &dyn Record,
     plan: &Plan,
     parties: &[Party],
     progress: &(impl Fn(Progress) + Sync),
 ) -> Result<Faults> {
-    let malformed = || excerpt.roster().blame_coordinator("it asked for proofs of no biprime");
-    let view = |_| View::new(plan, |step| excerpt.heard(step)).ok_or_else(malformed);
-    let view = excerpt.heard(PROOF).map(view).transpose()?;
+    let malformed = || record.blame_coordinator("it asked for proofs of no biprime");
+    let view = |_| View::new(plan, |step| record.heard(step)).ok_or_else(malformed);
+    let view = record.heard(PROOF).map(view).transpose()?;
     let checked = AtomicUsize::new(0);
     let faults = on_threads(parties, |&party| {
         let done = checked.fetch_add(1, Ordering::Relaxed);
         progress(Progress::Checking { done, total: parties.len() });
         let fault = match &view {
-            Some(view) => certify::check(view, excerpt, party)?.err(),
-            None => replay(excerpt, plan, party)?,
+            Some(view) => certify::check(view, record, party)?.err(),
+            None => replay(record, plan, party)?,
         };
         Ok(fault.map(|fault| (party, fault)))
     });
     Ok(faults?.into_iter().flatten().collect())
 }
 
-fn replay(excerpt: &Excerpt, plan: &Plan, party: Party) -> Result<Option<&'static str>> {
-    let seed = excerpt.sent(OPEN, party)?.try_into().map(Seed::from_bytes);
+fn replay(record: &dyn Record, plan: &Plan, party: Party) -> Result<Option<&'static str>> {
+    let seed = record.sent(OPEN, party)?.try_into().map(Seed::from_bytes);
     let Ok(seed) = seed else { return Ok(Some("its seed has the wrong length")) };
     let agrees =
-        Replay::agrees(excerpt, party, async |spoke| search(spoke, plan, &seed).await.map(drop))?;
+        Replay::agrees(record, party, async |spoke| search(spoke, plan, &seed).await.map(drop))?;
     Ok((!agrees).then_some("its messages are not those of the seed that it opened"))
 }

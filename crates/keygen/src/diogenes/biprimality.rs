@@ -1,12 +1,13 @@
-//! Figure 3: the Jacobi test and the gcd test of Boneh and Franklin, on a batch's winner.
+//! Figure 3: the Jacobi test and the gcd test of Boneh and Franklin, on a batch's winner. For a key,
+//! one more product follows.
 
 use biprime_lattice::{Runs, Totals};
-use biprime_math::{Kernel, Nat, Ring, Rng, Seed, Vector};
+use biprime_math::{Kernel, Nat, Ring, Rng, Seed};
 use biprime_session::Result;
 use biprime_session::star::{Hub, Spoke};
 
 use super::find::{BatchSecrets, Survivor, collect_products};
-use super::plan::{Plan, gcd_mask_bits};
+use super::plan::Plan;
 use crate::bases::draw_bases;
 
 /// A modulus that is no biprime passes each at most half of the time.
@@ -16,12 +17,6 @@ const ITERATIONS: usize = 128;
 /// symbol -1 would factor it.
 pub fn bases(coins: Seed, modulus: &Nat) -> Vec<Nat> {
     draw_bases(&mut Rng::new(coins), modulus, ITERATIONS, &[1])
-}
-
-/// A party's share of the gcd test's multiplier, and the multiple of N that masks the product.
-pub fn gcd_secrets(plan: &Plan, modulus: &Nat, seed: &Seed) -> [Nat; 2] {
-    let mut rng = Rng::new(seed.derive(b"gcd"));
-    [rng.below(modulus), rng.below(&Nat::power_of_two(gcd_mask_bits(plan.bits)))]
 }
 
 /// A party's side. Returns the verdict.
@@ -41,11 +36,13 @@ pub async fn test(
     if !read_verdict(spoke, &reply)? {
         return Ok(false);
     }
-    let [multiplier, multiple] = gcd_secrets(plan, modulus, seed);
-    let [x, y, mask] = [multiplier, sum, &multiple * modulus].map(|one| Vector::repeat(&one, 1));
-    let triples = &own.triples[plan.gcd_runs()];
-    let reply = plan.gcd_product().take_part(spoke, triples, [&x, &y], Some(&mask)).await?;
-    read_verdict(spoke, &reply)
+    for product in &plan.products {
+        let reply = product.take_part(spoke, winner, own, seed).await?;
+        if !read_verdict(spoke, &reply)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 fn read_verdict(spoke: &impl Spoke, reply: &[u8]) -> Result<bool> {
@@ -55,13 +52,13 @@ fn read_verdict(spoke: &impl Spoke, reply: &[u8]) -> Result<bool> {
     }
 }
 
-/// The coordinator's side.
+/// The coordinator's side. If the modulus passes, returns what each masked product has opened.
 pub async fn coordinate(
     hub: &mut impl Hub,
     plan: &Plan,
     modulus: &Nat,
-    totals: &[Totals],
-) -> Result<bool> {
+    mut totals: &[Totals],
+) -> Result<Option<Vec<Nat>>> {
     // Is gamma^((N + 1 - p - q) / 4) always 1 or -1?
     let ring = Ring::new(modulus);
     let bases = bases(hub.coins(), modulus);
@@ -74,13 +71,15 @@ pub async fn coordinate(
     let passes = long.iter().zip(short[0].iter()).all(agree);
     hub.announce(vec![passes.into()])?;
     if !passes {
-        return Ok(false);
+        return Ok(None);
     }
-
-    // Is a random multiple of p + q - 1 a unit?
-    let public = (&plan.offset * 2).checked_sub(&Nat::from(1)).expect("it is positive");
-    let residues = plan.gcd_product().coordinate(hub, totals, [&Nat::from(0), &public]).await?;
-    let passes = plan.gcd.join(&residues).get(0).gcd(modulus).is_one();
-    hub.announce(vec![passes.into()])?;
-    Ok(passes)
+    let mut opened = Vec::new();
+    for product in &plan.products {
+        let own = totals.split_off(..product.runs.len()).expect("there are totals for each run");
+        match product.coordinate(hub, plan, modulus, own).await? {
+            Some(sum) => opened.push(sum),
+            None => return Ok(None),
+        }
+    }
+    Ok(Some(opened))
 }

@@ -2,8 +2,8 @@
 
 use biprime_lattice::Lattice;
 use biprime_math::{Nat, Rng, Seed};
-use biprime_session::star::{Excerpt, Guest, Host, Star, Switchboard, Uplink};
-use biprime_session::{Error, ErrorKind, Result};
+use biprime_session::star::{Excerpt, Guest, Host, Star, Switchboard, Transcript, Uplink};
+use biprime_session::{Error, ErrorKind, Party, Result};
 
 use super::batch::{self, Faults};
 use super::find::BatchResult;
@@ -22,6 +22,9 @@ pub struct Diogenes {
     /// Whether every batch is opened or proved. The coordinator must then keep a transcript.
     pub is_active: bool,
 }
+
+/// Has the last batch of a transcript checked by [`Diogenes::check_last_batch`], and gives all who failed.
+pub type Judge<'a> = &'a (dyn Fn(&Transcript) -> Result<Vec<Party>> + Sync);
 
 /// The result.
 #[derive(Debug)]
@@ -113,10 +116,11 @@ impl Diogenes {
         }
     }
 
-    /// The coordinator's part.
+    /// The coordinator's part. Without a `judge`, it checks the parties itself.
     pub async fn coordinate(
         self,
         host: &mut Host<'_, impl Switchboard>,
+        judge: Option<Judge<'_>>,
         progress: impl Fn(Progress) + Sync,
     ) -> Result<Modulus> {
         let mut tally = Tally::default();
@@ -125,8 +129,8 @@ impl Diogenes {
             let plan = Plan::new(self.lattice, self.bits, host.size());
             tally.begin(&plan, &progress)?;
             let outcome = match self.is_active {
-                true => coordinate_and_judge(host, &plan, &progress).await,
-                false => batch::coordinate_search(host, &plan).await,
+                true => coordinate_and_judge(host, &plan, judge, &progress).await,
+                false => batch::coordinate_search(host, &plan).await.map(|(found, _)| found),
             };
             let Some(found) = host.unless_restarted(outcome)? else {
                 tally.restart();
@@ -144,10 +148,17 @@ impl Diogenes {
 async fn coordinate_and_judge(
     host: &mut Host<'_, impl Switchboard>,
     plan: &Plan,
+    judge: Option<Judge<'_>>,
     progress: &(impl Fn(Progress) + Sync),
 ) -> Result<BatchResult> {
     let found = batch::coordinate_certified(host, plan).await?;
-    let faults = faults(host, plan, progress)?;
+    let faults = match judge.zip(host.transcript()) {
+        Some((judge, transcript)) => {
+            let accuse = |party| (party, "its opening or its proof is false");
+            judge(transcript)?.into_iter().map(accuse).collect()
+        }
+        None => faults(host, plan, progress)?,
+    };
     batch::give_verdict(host, &faults).await.map(|()| found)
 }
 

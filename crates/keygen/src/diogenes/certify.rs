@@ -4,31 +4,26 @@
 use biprime_lattice::{Claims, Products, Run, Runs, SlotSeeds, Triples};
 use biprime_math::{Nat, Ring, Seed, Vector};
 use biprime_proofs::{Reader, Verdict, Writer};
-use biprime_session::star::Excerpt;
+use biprime_session::star::Record;
 use biprime_session::{Party, Result};
 
 use super::find::BatchSecrets;
+use super::masked_product::MaskedProduct;
 use super::plan::Plan;
 use super::rounds::{COMMIT, PROOF};
 use super::statement::{SentValues, Statement, Witness};
 use super::view::{View, Winner, masked_pair};
 
-/// The rounds of a batch that holds a biprime, up to the proof.
-const STEPS: [&str; 10] = [
-    COMMIT,
-    "keys",
-    "product",
-    "decryption",
-    "factors",
-    "moduli",
-    "filter",
-    "jacobi",
-    "gcd factors",
-    "gcd",
-];
+/// The rounds of a batch that holds a biprime, up to its masked products.
+const STEPS: [&str; 8] =
+    [COMMIT, "keys", "product", "decryption", "factors", "moduli", "filter", "jacobi"];
 
-/// A party's messages in those rounds.
-pub type Messages = [Vec<u8>; STEPS.len()];
+/// A party's messages before its proof.
+pub struct Messages {
+    search: [Vec<u8>; STEPS.len()],
+    /// The two of each masked product.
+    products: Vec<[Vec<u8>; 2]>,
+}
 
 /// Of the message.
 pub fn length(plan: &Plan, modulus: &Nat) -> usize {
@@ -55,10 +50,10 @@ pub fn prove(view: &View, own: &BatchSecrets, seed: &Seed, party: Party, coins: 
 }
 
 /// Checks the message of `party`. The outer error is not its fault.
-pub fn check(view: &View, excerpt: &Excerpt, party: Party) -> Result<Verdict> {
-    let messages = messages(excerpt, party)?;
-    let message = excerpt.sent(PROOF, party)?;
-    let (coins, _) = excerpt.heard(PROOF).expect("the party has sent in that round");
+pub fn check(view: &View, record: &dyn Record, party: Party) -> Result<Verdict> {
+    let messages = messages(view.plan, record, party)?;
+    let message = record.sent(PROOF, party)?;
+    let (coins, _) = record.heard(PROOF).expect("the party has sent in that round");
     let mut proof = Reader::new(&context(party, &coins), &message);
     let seeds = proof.receive(opening_length(view.plan));
     let sent = seeds.and_then(|seeds| replay(view, messages, seeds));
@@ -66,15 +61,21 @@ pub fn check(view: &View, excerpt: &Excerpt, party: Party) -> Result<Verdict> {
     Ok(verdict.and_then(|()| proof.finish()))
 }
 
-pub fn messages(excerpt: &Excerpt, party: Party) -> Result<Messages> {
-    let all = STEPS.iter().map(|step| excerpt.sent(step, party)).collect::<Result<Vec<_>>>()?;
-    Ok(all.try_into().expect("there is one for each step"))
+pub fn messages(plan: &Plan, record: &dyn Record, party: Party) -> Result<Messages> {
+    let search = STEPS.iter().map(|step| record.sent(step, party)).collect::<Result<Vec<_>>>()?;
+    let of_product = |product: &MaskedProduct| {
+        let [first, second] = product.multiplication().steps;
+        Ok([record.sent(first, party)?, record.sent(second, party)?])
+    };
+    Ok(Messages {
+        search: search.try_into().expect("there is one for each step"),
+        products: plan.products.iter().map(of_product).collect::<Result<_>>()?,
+    })
 }
 
 /// Compares the `messages` with what the opened `seeds` give, and returns the rest of them.
 pub fn replay(view: &View, messages: Messages, seeds: &[u8]) -> Verdict<SentValues> {
-    let [commit, keys, product, mut decryption, factors, moduli, filter, jacobi, gcd_factors, gcd] =
-        messages;
+    let [commit, keys, product, mut decryption, factors, moduli, filter, jacobi] = messages.search;
     let plan = view.plan;
     let lattice = plan.lattice;
     let candidates = view.selection.len();
@@ -107,10 +108,14 @@ pub fn replay(view: &View, messages: Messages, seeds: &[u8]) -> Verdict<SentValu
 
     let powers = Run { ring: Ring::new(&view.winner.modulus), len: view.winner.bases.len() };
     let jacobi = Runs(vec![powers]).decode(&jacobi)?;
-    let gcd_factors = plan.gcd_product().masked().decode(&gcd_factors)?;
-    let gcd = plan.gcd_product().shares().decode(&gcd)?;
-    let shares = sieve.iter().chain(&moduli).chain(&gcd).zip(&view.slots);
-    let masked = factors.iter().chain(&gcd_factors).zip(&view.slots[plan.sieve.len()..]);
+    let mut masked = factors;
+    let mut shares = [sieve, moduli].concat();
+    for (product, [first, second]) in plan.products.iter().zip(&messages.products) {
+        masked.extend(product.multiplication().masked().decode(first)?);
+        shares.extend(product.multiplication().shares().decode(second)?);
+    }
+    let shares = shares.iter().zip(&view.slots);
+    let masked = masked.iter().zip(&view.slots[plan.sieve.len()..]);
     Ok(SentValues {
         lattice: claims,
         shares: shares.map(|(run, &slot)| run.get(slot)).collect(),

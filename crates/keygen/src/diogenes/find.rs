@@ -56,7 +56,7 @@ pub async fn find(
     Ok((BatchResult { candidates, tested: survivors.len(), winner }, own))
 }
 
-/// The coordinator's side. Also returns its part of the gcd test's triples.
+/// The coordinator's side. Also returns its part of the masked products' triples.
 pub async fn coordinate(hub: &mut impl Hub, plan: &Plan) -> Result<(BatchResult, Vec<Totals>)> {
     let (products, mut totals) =
         coordinate_triples(hub, plan.lattice, &plan.runs, plan.sieve.len()).await?;
@@ -66,7 +66,7 @@ pub async fn coordinate(hub: &mut impl Hub, plan: &Plan) -> Result<(BatchResult,
 
     // The sieve has opened N modulo its own buckets, and N is 1 modulo 4.
     let candidates = selection.len();
-    let of_gcd = totals.split_off(plan.extension.rings().len());
+    let of_products = totals.split_off(plan.extension.rings().len());
     let mut residues = selection.of(&products);
     residues.push(Vector::repeat(&Nat::from(1), candidates));
     residues.extend(plan.moduli(candidates).coordinate(hub, &totals, [&plan.offset; 2]).await?);
@@ -89,7 +89,7 @@ pub async fn coordinate(hub: &mut impl Hub, plan: &Plan) -> Result<(BatchResult,
     hub.announce(place.map_or(Vec::new(), |place| (place as u32).to_le_bytes().to_vec()))?;
 
     let winner = place.map(|place| survivors[place].clone());
-    Ok((BatchResult { candidates, tested: survivors.len(), winner }, of_gcd))
+    Ok((BatchResult { candidates, tested: survivors.len(), winner }, of_products))
 }
 
 /// The products of every party's numbers for `step`.

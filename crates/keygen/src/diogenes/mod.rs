@@ -2,6 +2,7 @@
 //! shelat, Venkitasubramaniam and Wang, "Diogenes: Lightweight Scalable RSA Modulus Generation with
 //! a Dishonest Majority". Figures here are theirs. See `docs/protocols/diogenes.md`.
 
+mod any_quorum;
 mod audit;
 mod batch;
 mod biprimality;
@@ -9,6 +10,7 @@ mod ceremony;
 mod certify;
 mod find;
 mod in_session;
+mod masked_product;
 mod plan;
 mod rounds;
 mod sieve;
@@ -17,6 +19,7 @@ mod statement;
 mod tests;
 mod view;
 
+pub use any_quorum::AnyQuorum;
 pub use audit::Shard;
-pub use ceremony::{Diogenes, Modulus, Tally};
+pub use ceremony::{Diogenes, Judge, Modulus, Tally};
 pub(crate) use in_session::LatticeSearch;

@@ -2,16 +2,17 @@
 
 use std::ops::Range;
 
-use biprime_lattice::{Buckets, Lattice, PARTY_BITS, Products, Runs, STATISTICAL_BITS};
+use biprime_lattice::{Buckets, Lattice, Products, Runs};
 use biprime_math::Nat;
 
+use super::masked_product::{MaskedProduct, Purpose};
 use super::sieve::Sieve;
 use crate::Sampler;
 
 /// For one length of modulus, and one number of parties.
 ///
 /// A factor is the public offset plus a share from each party. The runs of slots are those of the
-/// sieve, those that complete the moduli, and those of the gcd test.
+/// sieve, those that complete the moduli, and those of each masked product.
 pub struct Plan {
     pub lattice: &'static Lattice,
     pub bits: usize,
@@ -22,7 +23,8 @@ pub struct Plan {
     pub steps: u64,
     /// With the sieve's, these buckets determine a modulus.
     pub extension: Buckets,
-    pub gcd: Buckets,
+    /// That of the gcd test, and then any for a key.
+    pub products: Vec<MaskedProduct>,
     pub runs: Runs,
     /// The most candidates in a batch.
     pub capacity: usize,
@@ -31,19 +33,36 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// For a modulus alone.
     pub fn new(lattice: &'static Lattice, bits: usize, parties: usize) -> Self {
+        Self::with_products(lattice, bits, parties, &[Purpose::GcdTest])
+    }
+
+    pub fn with_products(
+        lattice: &'static Lattice,
+        bits: usize,
+        parties: usize,
+        purposes: &[Purpose],
+    ) -> Self {
         // The offset is like one more share.
         let sampler = Sampler::with_pieces(bits / 2, parties + 1);
         let sieve = Sieve::new(sampler.smooth.primes());
         let smooth = sampler.smooth.ring().modulus();
         let offset = &sampler.offset + &(smooth * (3 * (smooth.words()[0] % 4) % 4));
         let extension = Buckets::covering(bits + 1 - sieve.period().bits());
-        let gcd = Buckets::covering(bits + gcd_mask_bits(bits) + PARTY_BITS + 1);
+        let mut next_run = sieve.len() + extension.rings().len();
+        let mut products = Vec::new();
+        let mut single_slots = Vec::new();
+        for &purpose in purposes {
+            let product = MaskedProduct::new(purpose, bits, next_run);
+            next_run = product.runs.end;
+            single_slots.extend(Runs::each(product.buckets.rings(), 1).0);
+            products.push(product);
+        }
 
         let runs_for = |candidates: usize| {
             let extension = Runs::each(extension.rings(), candidates).0;
-            let gcd = Runs::each(gcd.rings(), 1).0;
-            Runs([sieve.runs(candidates), extension, gcd].concat())
+            Runs([sieve.runs(candidates), extension, single_slots.clone()].concat())
         };
         let counts: Vec<usize> = (1..lattice.degree()).collect();
         let capacity = counts.partition_point(|&count| runs_for(count).count() <= lattice.degree());
@@ -51,7 +70,7 @@ impl Plan {
         let expected = sampler.expected_pairs();
         let steps = sampler.steps.words()[0];
         let offset = offset.trimmed_vartime();
-        Self { lattice, bits, sieve, offset, steps, extension, gcd, runs, capacity, expected }
+        Self { lattice, bits, sieve, offset, steps, extension, products, runs, capacity, expected }
     }
 
     /// So many batches hold a biprime more than half of the time.
@@ -67,18 +86,9 @@ impl Plan {
         self.sieve.len()..self.sieve.len() + self.extension.rings().len()
     }
 
-    pub fn gcd_runs(&self) -> Range<usize> {
-        self.extension_runs().end..self.runs.0.len()
-    }
-
     /// The multiplication of so many `candidates`' factors.
     pub fn moduli(&self, candidates: usize) -> Products<'_> {
         Products { buckets: &self.extension, len: candidates, steps: ["factors", "moduli"] }
-    }
-
-    /// The multiplication in the gcd test.
-    pub fn gcd_product(&self) -> Products<'_> {
-        Products { buckets: &self.gcd, len: 1, steps: ["gcd factors", "gcd"] }
     }
 
     /// The words in a modulus.
@@ -90,10 +100,4 @@ impl Plan {
     pub fn long_exponent(&self, modulus: &Nat) -> Nat {
         (modulus + 1).checked_sub(&(&self.offset * 2)).expect("the modulus has its full length")
     }
-}
-
-/// A party's multiplier is below 2^bits, so the gcd test's product is below n 2^(bits/2 + 2) times
-/// N. A multiple of N by a number of this length hides that quotient.
-pub fn gcd_mask_bits(bits: usize) -> usize {
-    bits / 2 + 2 + PARTY_BITS + STATISTICAL_BITS
 }

@@ -7,9 +7,8 @@ use biprime_proofs::{
     Combination, Congruences, Many, Number, Powers, Reader, System, Verdict, Writer,
 };
 
-use super::biprimality::gcd_secrets;
 use super::find::BatchSecrets;
-use super::plan::{Plan, gcd_mask_bits};
+use super::plan::Plan;
 use super::view::{View, Winner};
 
 /// A party's secrets that are not opened.
@@ -21,8 +20,8 @@ pub struct Witness {
     pub triples: Vec<[Nat; 3]>,
     /// A quarter of its shares of p and q.
     pub quarters: [Nat; 2],
-    /// The gcd test's multiplier, and the multiple of N in its mask.
-    pub gcd: [Nat; 2],
+    /// Its shares of x and R in each masked product.
+    pub products: Vec<[Nat; 2]>,
 }
 
 /// What a party has sent that depends on the witness.
@@ -59,7 +58,12 @@ impl Witness {
             polynomials: Secret::IN_COEFFICIENTS.map(|one| secrets.get(one).to_vector()).into(),
             triples: own.triples.iter().zip(&view.slots).map(triple).collect(),
             quarters: own.factors.each_ref().map(|shares| &shares.get(view.index) >> 2),
-            gcd: gcd_secrets(view.plan, &view.winner.modulus, seed),
+            products: view
+                .plan
+                .products
+                .iter()
+                .map(|one| one.secrets(&view.winner.modulus, seed))
+                .collect(),
         }
     }
 }
@@ -84,8 +88,14 @@ impl Statement {
         };
         let quarter = &(plan.sieve.period() * plan.steps) >> 2;
         let [p, q] = [0, 1].map(|side| below(&quarter, &|own| &own.quarters[side]));
-        let multiplier = below(&winner.modulus, &|own| &own.gcd[0]);
-        let multiple = below(&Nat::power_of_two(gcd_mask_bits(plan.bits)), &|own| &own.gcd[1]);
+        let mut of_products = Vec::new();
+        for (at, product) in plan.products.iter().enumerate() {
+            let divisor = product.divisor(&winner.modulus);
+            let multiplier = below(&divisor, &|own| &own.products[at][0]);
+            let multiple =
+                below(&Nat::power_of_two(product.mask_bits), &|own| &own.products[at][1]);
+            of_products.push((&product.runs, divisor, multiplier, multiple));
+        }
         let triple = |(run, bucket): (usize, &Nat)| {
             let bounds = [bucket, bucket, &Nat::power_of_two(MASK_BITS)];
             [0, 1, 2].map(|part| below(bounds[part], &|own| &own.triples[run][part]))
@@ -105,17 +115,22 @@ impl Statement {
             };
             let [e, d] = &winner.opened[later];
             let masked = |side: usize| sent.map(|sent| &sent.masked[later][side]);
-            if plan.extension_runs().contains(&run) {
+            let Some((_, divisor, multiplier, multiple)) =
+                of_products.iter().find(|(runs, ..)| runs.contains(&run))
+            else {
                 system.congruence(&[(&four, &p), (minus_one, a)], bucket, masked(0));
                 system.congruence(&[(&four, &q), (minus_one, b)], bucket, masked(1));
                 system.congruence(&[(e, b), (d, a), (minus_one, z)], bucket, share);
-            } else {
-                let modulus = &winner.modulus.div_rem_vartime(bucket).1;
-                system.congruence(&[(&one, &multiplier), (minus_one, a)], bucket, masked(0));
-                system.congruence(&[(&four, &p), (&four, &q), (minus_one, b)], bucket, masked(1));
-                let masked_product = [(e, b), (d, a), (minus_one, z), (modulus, &multiple)];
-                system.congruence(&masked_product, bucket, share);
-            }
+                continue;
+            };
+            let divisor = &divisor.div_rem_vartime(bucket).1;
+            system.congruence(&[(&one, multiplier), (minus_one, a)], bucket, masked(0));
+            system.congruence(&[(&four, &p), (&four, &q), (minus_one, b)], bucket, masked(1));
+            system.congruence(
+                &[(e, b), (d, a), (minus_one, z), (divisor, multiple)],
+                bucket,
+                share,
+            );
         }
 
         // The filter raises 2 to the whole sum, which is 16 to its quarter.

@@ -9,6 +9,7 @@ use biprime_session::{Error, Party, Result};
 
 use super::biprimality::bases;
 use super::find::{Survivor, read_winner};
+use super::masked_product::MaskedProduct;
 use super::plan::Plan;
 use super::rounds::COMMIT;
 use super::sieve::Selection;
@@ -49,15 +50,19 @@ impl<'a> View<'a> {
         let opened = plan.moduli(selection.len()).masked().decode(&reply("factors")?).ok()?;
         let survivors = plan.survivors(&reply("moduli")?, selection.len())?;
         let Survivor { index, modulus } = read_winner(&reply("filter")?, &survivors)??;
-        let of_gcd = plan.gcd_product().masked().decode(&reply("gcd factors")?).ok()?;
+        let mut of_products = Vec::new();
+        for multiplication in plan.products.iter().map(MaskedProduct::multiplication) {
+            let [step, _] = multiplication.steps;
+            of_products.extend(multiplication.masked().decode(&reply(step)?).ok()?);
+        }
 
         let slots = selection.0.iter().map(|slots| slots[index]);
         let slots =
-            slots.chain(plan.extension_runs().map(|_| index)).chain(plan.gcd_runs().map(|_| 0));
+            slots.chain(plan.extension_runs().map(|_| index)).chain(of_products.iter().map(|_| 0));
         let pairs = opened.iter().map(|run| masked_pair(run, index));
         let winner = Winner {
             bases: bases(heard("jacobi")?.0, &modulus),
-            opened: pairs.chain(of_gcd.iter().map(|run| masked_pair(run, 0))).collect(),
+            opened: pairs.chain(of_products.iter().map(|run| masked_pair(run, 0))).collect(),
             modulus,
         };
         let slots = slots.collect();

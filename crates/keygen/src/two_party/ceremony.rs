@@ -4,12 +4,11 @@ use biprime_ot::{Link, any_equal, noisy};
 use biprime_session::{Result, Session};
 
 use super::commitments::Committer;
-use super::exposure::{Allowance, Exposure, MAX_BATCHES};
 use super::honesty;
-use super::search::{Search, Survivor};
+use super::search::{MAX_BATCHES, Search, Survivor};
 use crate::candidate::long_exponent;
 use crate::deal::share_key;
-use crate::{Outcome, PUBLIC_EXPONENT, Progress};
+use crate::{Allowance, Exposure, Outcome, PUBLIC_EXPONENT, Progress};
 
 /// What key two parties make. The same at both.
 #[derive(Clone, Copy, Debug)]
@@ -21,8 +20,7 @@ pub struct TwoParty {
 }
 
 impl TwoParty {
-    /// Honest parties need more batches once in 2^40. A cheater who is given more can discard
-    /// candidates until it has guessed some bits of one.
+    /// Honest parties need more batches once in 2^40.
     pub const MAX_BATCHES: u64 = MAX_BATCHES;
 
     /// Takes part in the ceremony.
@@ -57,24 +55,24 @@ impl TwoParty {
         };
         let step = session.step("search");
         let at_once = noisy::batch_limit(self.bits);
-        let mut search = Search::new(step, &engine, link, Some(committer), self.bits, at_once);
-        let (modulus, exponent) = loop {
+        let mut search = Search::new(step, &engine, link, Some(committer), self.bits, at_once)
+            .for_rsa(!self.paillier);
+        let winner = loop {
             let survivor = search.next(multiply, allowance, progress).await?;
-            let session = session.step(format!("candidate {}", search.effort().position));
+            let step = session.step(format!("exponent {}", search.effort().position));
             progress(Progress::Testing);
-            if self.paillier
-                || !exponent_divides_totient(&session.step("exponent"), link, &survivor).await?
-            {
-                allowance(Exposure::Proof)?;
-                let step = session.step("honesty");
-                let exponent =
-                    honesty::prove(&step, &engine, link, committer, &survivor, self.paillier)
-                        .await?;
-                break (survivor.candidate.modulus, exponent);
+            if self.paillier || !exponent_divides_totient(&step, link, &survivor).await? {
+                break survivor;
             }
         };
-        let effort = search.effort();
-        drop(search);
+        let effort = search.finish(allowance).await?;
+
+        allowance(Exposure::Proof)?;
+        let step = session.step("honesty");
+        let exponent =
+            honesty::prove(&step, &engine, link, committer, &winner, self.paillier).await?;
+        let modulus = winner.candidate.modulus.clone();
+        drop(winner);
 
         progress(Progress::Sharing);
         let engine = engine.with_coins(session.step("coins").toss().await?);

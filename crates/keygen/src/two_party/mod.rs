@@ -2,13 +2,13 @@
 //!
 //! Protocols and figures are those of Frederiksen, Lindell, Osheter and Pinkas, "Fast Distributed
 //! RSA Key Generation for Semi-Honest and Malicious Adversaries". The search keeps secrets private
-//! but trusts its results; the proof of honesty then verifies the one candidate that is kept.
+//! but trusts its results. Its losers are then opened, and the proof of honesty verifies the winner.
 
 mod baseline;
 mod ceremony;
 mod commitments;
-mod exposure;
 mod honesty;
+mod losers;
 mod powers;
 mod search;
 mod sieve;
@@ -17,4 +17,3 @@ mod statement;
 mod tests;
 
 pub use ceremony::TwoParty;
-pub use exposure::{Allowance, Exposure};

@@ -1,7 +1,7 @@
 //! The search of both of the paper's protocols: commit, sieve, multiply, trial-divide and filter.
 //!
-//! A cheater can make any candidate fail here, and a false one pass. The cap on batches limits what
-//! it gains from the first, and the proof of honesty catches the second.
+//! A cheater can make any candidate fail here, and a false one pass. Opening the losers catches the
+//! first, and the proof of honesty the second.
 
 use std::collections::VecDeque;
 
@@ -11,11 +11,13 @@ use biprime_ot::Link;
 use biprime_session::{Result, Session};
 
 use super::commitments::{Commitment, Committer};
-use super::exposure::{Allowance, Exposure, MAX_BATCHES};
+use super::losers::{Claims, ShareSeeds};
 use super::sieve::{FactorForm, Sieve};
 use crate::filter::filter;
-use crate::search::{BATCHES_IN_MEAN, check_modulus_form, trial_bound};
-use crate::{Candidate, Effort, Progress};
+use crate::search::{BATCHES_IN_MEAN, CAP_IN_MEANS, check_modulus_form, trial_bound};
+use crate::{Allowance, Candidate, Effort, Exposure, Progress};
+
+pub const MAX_BATCHES: u64 = CAP_IN_MEANS * BATCHES_IN_MEAN as u64;
 
 /// A modulus that has passed the filter.
 pub struct Survivor {
@@ -33,17 +35,28 @@ pub struct Search<'a> {
     engine: &'a Engine,
     link: &'a Link,
     committer: Option<&'a Committer>,
+    is_for_rsa: bool,
     form: FactorForm,
     sieve: Sieve,
     products_at_once: usize,
     effort: Effort,
-    batch: Batch,
+    /// There is none before the first.
+    batch: Option<Batch>,
 }
 
 struct Batch {
     number: u64,
+    seeds: ShareSeeds,
     shares: Vector,
+    /// The peer's, to its seeds and to each share.
+    seeds_digest: [u8; 32],
     commitments: Vec<Commitment>,
+    /// The indices that have passed the sieve.
+    survivors: Vec<usize>,
+    /// Each that has been opened, with its pair.
+    moduli: Vec<(Nat, [usize; 2])>,
+    /// The pair that was given out last.
+    latest: Option<[usize; 2]>,
     /// The indices of p and q, for each modulus that has yet to be opened.
     pairs: VecDeque<[usize; 2]>,
     /// Each with its position among all moduli, and its pair.
@@ -61,16 +74,25 @@ impl<'a> Search<'a> {
         products_at_once: usize,
     ) -> Self {
         let form = FactorForm { factor_bits: bits / 2 };
-        let batch = Batch {
-            number: 0,
-            shares: Vector::zeros(1, 0),
-            commitments: Vec::new(),
-            pairs: VecDeque::new(),
-            filtered: VecDeque::new(),
-        };
         let sieve = Sieve::new(form);
         let effort = Effort { expected: sieve.expected_pairs(), ..Effort::default() };
-        Self { session, engine, link, committer, form, sieve, products_at_once, effort, batch }
+        Self {
+            session,
+            engine,
+            link,
+            committer,
+            is_for_rsa: true,
+            form,
+            sieve,
+            products_at_once,
+            effort,
+            batch: None,
+        }
+    }
+
+    /// Whether a biprime is of no use where e divides its φ, as by default.
+    pub fn for_rsa(self, is_for_rsa: bool) -> Self {
+        Self { is_for_rsa, ..self }
     }
 
     pub fn effort(&self) -> Effort {
@@ -87,69 +109,121 @@ impl<'a> Search<'a> {
     ) -> Result<Survivor> {
         let expected = self.effort.expected;
         loop {
-            if let Some((position, modulus, pair)) = self.batch.filtered.pop_front() {
-                self.effort.position = position;
-                let shares = self.batch.shares.select(&pair);
-                let pieces = self.pieces(&pair);
-                let commitments =
-                    pair.iter().filter_map(|&at| self.batch.commitments.get(at).cloned()).collect();
-                let factors = SharedIntegers(self.engine.input(2, |_| pieces.clone()));
-                let candidate = Candidate { modulus, factors };
-                return Ok(Survivor { candidate, shares, pieces, commitments });
-            }
-            progress(Progress::Searching { candidates: self.effort.candidates, expected });
-            if self.batch.pairs.is_empty() {
-                if self.batch.number == MAX_BATCHES {
-                    let what = format!(
-                        "{} batches of candidates gave no key, where {BATCHES_IN_MEAN} are usual",
-                        self.batch.number
-                    );
-                    return Err(self.engine.blame(&self.session, what));
+            let mut batch = match self.batch.take() {
+                Some(batch) if batch.pairs.is_empty() && batch.filtered.is_empty() => {
+                    self.open_losers(&batch, None, allowance).await?;
+                    self.draw_batch(batch.number + 1, allowance).await?
                 }
-                allowance(Exposure::Batch)?;
-                self.batch = self
-                    .draw_batch(self.batch.number + 1, expected as usize / BATCHES_IN_MEAN)
-                    .await?;
-                continue;
+                Some(batch) => batch,
+                None => self.draw_batch(1, allowance).await?,
+            };
+            while batch.filtered.is_empty() && !batch.pairs.is_empty() {
+                progress(Progress::Searching { candidates: self.effort.candidates, expected });
+                let left = batch.pairs.len();
+                let calls_left = left.div_ceil(self.products_at_once);
+                let pairs: Vec<[usize; 2]> =
+                    batch.pairs.drain(..left.div_ceil(calls_left)).collect();
+                let session = self.session.step(format!("moduli {}", self.effort.candidates));
+                let [p, q] = [0, 1].map(|side| {
+                    self.pieces(&batch, &Vec::from_iter(pairs.iter().map(|pair| pair[side])))
+                });
+                let moduli = multiply(session.step("multiply"), p, q).await?;
+                self.trial_divide_and_filter(&session, &mut batch, &pairs, &moduli).await?;
             }
-            let left = self.batch.pairs.len();
-            let calls_left = left.div_ceil(self.products_at_once);
-            let count = left.div_ceil(calls_left);
-            let pairs: Vec<[usize; 2]> = self.batch.pairs.drain(..count).collect();
-            let session = self.session.step(format!("moduli {}", self.effort.candidates));
-            let [p, q] = [0, 1].map(|side| {
-                let indices: Vec<usize> = pairs.iter().map(|pair| pair[side]).collect();
-                self.pieces(&indices)
-            });
-            let moduli = multiply(session.step("multiply"), p, q).await?;
-            self.trial_divide_and_filter(&session, &pairs, &moduli).await?;
+            let survivor = self.take_survivor(&mut batch);
+            self.batch = Some(batch);
+            if let Some(survivor) = survivor {
+                return Ok(survivor);
+            }
         }
     }
 
-    /// Candidate generation, for about `pairs` pairs.
-    async fn draw_batch(&self, number: u64, pairs: usize) -> Result<Batch> {
-        let session = self.session.step(format!("batch {number}"));
-        let bits = self.form.share_bits();
-        let bound = Nat::power_of_two(bits);
-        let mut shares = session.rng().vector_below(&bound, self.sieve.draws(2 * pairs));
-        let commitments = match self.committer {
-            Some(committer) => {
-                committer.exchange(&session.step("commitments"), &shares, bits).await?
-            }
-            None => Vec::new(),
+    /// Ends the search with the last survivor as its winner, and checks the rest of its batch.
+    pub async fn finish(self, allowance: Allowance<'_>) -> Result<Effort> {
+        let batch = self.batch.as_ref().expect("a survivor has been found");
+        self.open_losers(batch, batch.latest, allowance).await.map(|()| self.effort)
+    }
+
+    fn take_survivor(&mut self, batch: &mut Batch) -> Option<Survivor> {
+        let (position, modulus, pair) = batch.filtered.pop_front()?;
+        self.effort.position = position;
+        batch.latest = Some(pair);
+        let shares = batch.shares.select(&pair);
+        let pieces = self.pieces(batch, &pair);
+        let commitments =
+            pair.iter().filter_map(|&at| batch.commitments.get(at).cloned()).collect();
+        let factors = SharedIntegers(self.engine.input(2, |_| pieces.clone()));
+        Some(Survivor { candidate: Candidate { modulus, factors }, shares, pieces, commitments })
+    }
+
+    async fn open_losers(
+        &self,
+        batch: &Batch,
+        winner: Option<[usize; 2]>,
+        allowance: Allowance<'_>,
+    ) -> Result<()> {
+        if self.committer.is_none() {
+            return Ok(());
+        }
+        let claims = Claims {
+            digest: batch.seeds_digest,
+            shares: &batch.shares,
+            survivors: &batch.survivors,
+            moduli: &batch.moduli,
+            winner,
+            is_for_rsa: self.is_for_rsa,
         };
-        session.step("shares").deviate(&Ring::new(&bound), &[], &mut shares);
+        let session = self.session.step(format!("losers {}", batch.number));
+        batch.seeds.open_losers(&session, self.link.peer(), &self.sieve, claims).await?;
+        allowance(Exposure::BatchOpened)
+    }
+
+    /// Candidate generation.
+    async fn draw_batch(&self, number: u64, allowance: Allowance<'_>) -> Result<Batch> {
+        if number > MAX_BATCHES {
+            let what = format!(
+                "{MAX_BATCHES} batches of candidates gave no key, where {BATCHES_IN_MEAN} are usual"
+            );
+            return Err(self.engine.blame(&self.session, what));
+        }
+        allowance(Exposure::Batch)?;
+        let session = self.session.step(format!("batch {number}"));
+        let pairs = self.effort.expected as usize / BATCHES_IN_MEAN;
+        let bits = self.form.share_bits();
+        let seeds = ShareSeeds::new(&mut session.rng(), self.sieve.draws(2 * pairs));
+        let mut shares = seeds.shares(self.form);
+        let mut seeds_digest = [0; 32];
+        let mut commitments = Vec::new();
+        if let Some(committer) = self.committer {
+            let step = session.step("seeds");
+            step.send(self.link.peer(), &seeds.digest(&[]));
+            commitments = committer.exchange(&session.step("commitments"), &shares, bits).await?;
+            seeds_digest = step.receive(self.link.peer(), ()).await?;
+        }
+        session.step("shares").deviate(&Ring::new(&Nat::power_of_two(bits)), &[], &mut shares);
         let pieces = self.form.pieces(session.me(), &shares);
         let survivors = self.sieve.survivors(&session.step("sieve"), self.link, &pieces).await?;
         // A cheater who lets everything survive gets hardly more moduli for it.
         let pairs = survivors.as_chunks().0.iter().copied().take(pairs + pairs / 8).collect();
-        Ok(Batch { number, shares, commitments, pairs, filtered: VecDeque::new() })
+        Ok(Batch {
+            number,
+            seeds,
+            shares,
+            seeds_digest,
+            commitments,
+            survivors,
+            moduli: Vec::new(),
+            latest: None,
+            pairs,
+            filtered: VecDeque::new(),
+        })
     }
 
     /// Trial division, half by each party, and the filter in place of Figure 3.4's first iteration.
     async fn trial_divide_and_filter(
         &mut self,
         session: &Session,
+        batch: &mut Batch,
         pairs: &[[usize; 2]],
         moduli: &Vector,
     ) -> Result<()> {
@@ -173,18 +247,20 @@ impl<'a> Search<'a> {
 
         let sides: Vec<usize> =
             [0, 1].iter().flat_map(|&side| kept.iter().map(move |&at| pairs[at][side])).collect();
-        let factors = SharedIntegers(self.engine.input(sides.len(), |_| self.pieces(&sides)));
+        let factors =
+            SharedIntegers(self.engine.input(sides.len(), |_| self.pieces(batch, &sides)));
         let tested: Vec<Nat> = kept.iter().map(|&at| all[at].clone()).collect();
         for passed in filter(&session.step("filter"), self.engine, bits, &tested, &factors).await? {
             let at = kept[passed];
-            self.batch.filtered.push_back((start + at as u64 + 1, all[at].clone(), pairs[at]));
+            batch.filtered.push_back((start + at as u64 + 1, all[at].clone(), pairs[at]));
         }
         self.effort.candidates += all.len() as u64;
         self.effort.tested += kept.len() as u64;
+        batch.moduli.extend(all.into_iter().zip(pairs.iter().copied()));
         Ok(())
     }
 
-    fn pieces(&self, indices: &[usize]) -> Vector {
-        self.form.pieces(self.session.me(), &self.batch.shares.select(indices))
+    fn pieces(&self, batch: &Batch, indices: &[usize]) -> Vector {
+        self.form.pieces(self.session.me(), &batch.shares.select(indices))
     }
 }

@@ -51,6 +51,16 @@ impl Sieve {
         Self { form, residues: Residues::below(form.factor_bits) }
     }
 
+    pub fn form(&self) -> FactorForm {
+        self.form
+    }
+
+    /// Whether each of these whole `factors` has none of the primes.
+    pub fn verdicts(&self, factors: &Vector) -> Vec<bool> {
+        let residues = self.residues.split(factors);
+        residues.chunks(self.residues.primes().len()).map(|row| !row.contains(&0)).collect()
+    }
+
     /// How many pairs of survivors it takes on average until both are prime.
     pub fn expected_pairs(&self) -> u64 {
         expected_pairs(self.form.factor_bits, self.primes())

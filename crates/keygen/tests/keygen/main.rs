@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod any_quorum;
 mod biprimality;
 mod cheaters;
 mod forms;

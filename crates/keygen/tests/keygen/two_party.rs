@@ -1,7 +1,7 @@
 //! The protocol for two parties, honest and not.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::Mutex;
 
 use biprime_keygen::{Exposure, TwoParty};
 use biprime_math::{Rng, Seed};
@@ -127,11 +127,50 @@ fn a_spoilt_message_stops_the_run_or_leaves_a_good_key() {
 fn a_cheater_who_uses_other_shares_than_it_committed_to_is_caught() {
     for cheater in [0, 1] {
         let simulator = Simulator::seeded(2, 1).corrupt(Party::at(cheater), |shares| {
-            if shares.step.contains("batch") {
+            if shares.step.contains("batch") && shares.step.ends_with("shares") {
                 shares.sum.rows_mut().for_each(|share| share[1] ^= 1);
             }
         });
-        expect_caught(simulator, cheater, "different results");
+        expect_caught(simulator, cheater, "the sieve's verdicts");
+        // Only the circuit opens the winner's commitments.
+        let commit = |sent: &mut Vec<u8>| sent.chunks_mut(32).for_each(|share| share[8] ^= 1);
+        expect_caught(spoiling(cheater, "batch/commitments", commit), cheater, "different results");
+    }
+}
+
+/// The first party sees where its guesses at the other's residues are right. It keeps just the shares
+/// with a hit, or keeps a single one more than it should, or drops one without a hit.
+#[test]
+fn a_first_party_that_chooses_among_the_others_shares_is_caught() {
+    let changes: [fn(&mut [bool]); 3] = [
+        |is_hit| is_hit.iter_mut().for_each(|verdict| *verdict ^= true),
+        |is_hit| *is_hit.iter_mut().rfind(|verdict| **verdict).unwrap() = false,
+        |is_hit| *is_hit.iter_mut().rfind(|verdict| !**verdict).unwrap() = true,
+    ];
+    for change in changes {
+        let simulator = Simulator::seeded(2, 1).corrupt(Party::at(0), move |verdicts| {
+            if verdicts.step.ends_with("from 37, part 0/verdicts") {
+                let mut is_hit = Vec::from_iter(verdicts.sum.rows().map(|row| row[0] == 1));
+                change(&mut is_hit);
+                verdicts
+                    .sum
+                    .rows_mut()
+                    .zip(is_hit)
+                    .for_each(|(row, is_hit)| row[0] = is_hit.into());
+            }
+        });
+        expect_caught(simulator, 0, "the sieve's verdicts");
+    }
+}
+
+#[test]
+fn a_cheater_who_opens_other_seeds_is_caught() {
+    for step in ["search/losers", "batch/seeds"] {
+        expect_caught(
+            spoiling(0, step, |sent| sent[0] ^= 1),
+            0,
+            "other seeds than it committed to",
+        );
     }
 }
 
@@ -156,6 +195,7 @@ fn lying(step: &'static str, error: u64) -> Simulator<'static> {
 #[test]
 fn a_cheater_who_lies_about_a_product_is_caught() {
     expect_caught(lying("moduli", 2), 1, "wrong form");
+    expect_caught(lying("moduli", 4), 1, "a losing modulus was not the product");
     expect_caught(lying("gcd", 1), 1, "not made of the shares");
 }
 
@@ -189,26 +229,34 @@ fn a_cheater_who_fails_selectively_is_caught_at_its_first_wrong_guess() {
 }
 
 #[test]
-fn a_cheater_who_discards_every_candidate_meets_the_cap() {
-    let batches = AtomicU64::new(0);
+fn a_cheater_who_discards_a_biprime_is_caught() {
     let simulator = Simulator::seeded(2, 1).intercept(|envelope| {
         if kind(envelope).ends_with("filter") {
             envelope.frame.payload.fill(0);
         }
         Verdict::Deliver
     });
-    let count = &|_| {
-        batches.fetch_add(1, Ordering::Relaxed);
-        Ok(())
-    };
-    let run = simulator.run(|session| async move { SMALL.run(&session, count, &|_| {}).await });
-    let error = run.outputs().unwrap_err();
+    let error = run(simulator, SMALL).outputs().unwrap_err();
+    assert!(error.message.contains("it discarded a biprime"), "{error}");
+}
+
+#[test]
+fn each_batch_is_counted_and_then_opened_before_the_proof() {
+    let told = Mutex::new(Vec::new());
+    let run = Simulator::seeded(2, 3).run(async |session| {
+        let note = |exposure| {
+            told.lock().unwrap().extend((session.me().index() == 0).then_some(exposure));
+            Ok(())
+        };
+        SMALL.run(&session, &note, &|_| {}).await
+    });
+    run.outputs().unwrap();
+    let mut told = told.into_inner().unwrap();
+    assert_eq!(told.pop(), Some(Exposure::Proof));
     assert!(
-        error.message.contains("112 batches of candidates gave no key")
-            && error.kind == ErrorKind::Cheated,
-        "{error}"
+        told.len() > 2
+            && told.chunks(2).all(|pair| pair == [Exposure::Batch, Exposure::BatchOpened])
     );
-    assert_eq!(batches.into_inner(), 2 * TwoParty::MAX_BATCHES);
 }
 
 #[test]

@@ -104,13 +104,7 @@ async fn serve(party: Party, link: &mut Link, hub: &Hub) -> Result<Infallible, L
     hub.report(Event::Joined);
     match &hub.relay {
         Some(relay) => forwarding::forward(relay, party, link, hub).await,
-        None => {
-            let lagging = async {
-                lags.notified().await;
-                Err(Loss::Fault("it lags far behind the others".into()))
-            };
-            race(switchboard::receive(party, link, wanted, hub), lagging).await
-        }
+        None => switchboard::receive(party, link, wanted, &lags, hub).await,
     }
 }
 

@@ -62,7 +62,7 @@ pub struct Connection {
     pub outbox: Outbox,
     /// The length of each message that is wanted of it.
     pub requests: UnboundedSender<usize>,
-    /// Drops it for lagging behind the others.
+    /// Drops it for lagging behind the others, unless it is ready to send.
     pub lags: Arc<Notify>,
 }
 

@@ -25,9 +25,12 @@ pub fn coordinate<T>(
     tasks::block_on(async {
         let (hub, events) = open_hub(config, None).await?;
         let mut switchboard =
-            TlsSwitchboard { hub, events, on_status: &on_status, reply_length: 0 };
+            TlsSwitchboard { hub, events, on_status: &on_status, reply_length: 0, registered: 0 };
         let result = match register(&mut switchboard).await {
-            Ok(()) => protocol(&mut switchboard).await,
+            Ok(registered) => {
+                switchboard.registered = registered;
+                protocol(&mut switchboard).await
+            }
             Err(error) => Err(error),
         };
         switchboard.hub.close(result.as_ref().err()).await;
@@ -37,7 +40,7 @@ pub fn coordinate<T>(
 
 async fn register(
     TlsSwitchboard { hub, events, on_status, .. }: &mut TlsSwitchboard<'_>,
-) -> Result<()> {
+) -> Result<usize> {
     let config = &hub.config;
     let start = Instant::now();
     loop {
@@ -62,14 +65,14 @@ async fn register(
     }
 }
 
-/// Tells those who have joined to start, if they are enough.
-fn begin(hub: &Hub) -> Result<()> {
+/// Tells those who have joined to start, if they are enough. Returns how many they are.
+fn begin(hub: &Hub) -> Result<usize> {
     let HubConfig { members, least, .. } = &hub.config;
     let seats = lock(&hub.seats);
     let joined = seats.joined().len();
     if joined >= *least {
         seats.connections.iter().flatten().for_each(|connection| connection.outbox.send(START, []));
-        return Ok(());
+        return Ok(joined);
     }
     let missing: Vec<Party> = Party::first(members.len())
         .filter(|party| seats.connections[party.index()].is_err())

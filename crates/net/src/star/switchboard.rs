@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use biprime_session::star::{MAX_MESSAGE, Reply, Switchboard};
 use biprime_session::{Party, Result, lock};
 use futures_util::future::{Either, select};
+use tokio::sync::Notify;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{sleep, timeout};
 
@@ -26,9 +27,15 @@ pub struct TlsSwitchboard<'a> {
     pub(super) events: UnboundedReceiver<Event>,
     pub(super) on_status: &'a (dyn Fn(Status) + Sync),
     pub(super) reply_length: usize,
+    pub(super) registered: usize,
 }
 
 impl TlsSwitchboard<'_> {
+    /// How many parties were there when the registration ended.
+    pub fn registered(&self) -> usize {
+        self.registered
+    }
+
     /// Asks the connection of `party` for a message, or says why it has none.
     fn request(&self, party: Party, length: usize) -> std::result::Result<(), String> {
         let seats = lock(&self.hub.seats);
@@ -72,7 +79,7 @@ impl Switchboard for TlsSwitchboard<'_> {
                 let seats = lock(&self.hub.seats);
                 let connections =
                     awaited.iter().flat_map(|party| &seats.connections[party.index()]);
-                connections.for_each(|connection| connection.lags.notify_one());
+                connections.for_each(|connection| connection.lags.notify_waiters());
             }
             match timeout(TICK, self.events.recv()).await.ok().flatten() {
                 Some(Event::Message(party, body, _share)) if awaited.remove(&party) => {
@@ -103,13 +110,22 @@ pub async fn receive(
     party: Party,
     link: &mut Link,
     mut wanted: UnboundedReceiver<usize>,
+    lags: &Notify,
     hub: &Hub,
 ) -> std::result::Result<Infallible, Loss> {
     let config = &hub.config;
     loop {
-        let length = await_message(link, &mut wanted, config.timeout).await?;
-        // Else replies would pile up for one that sends without reading.
-        link.outbox.drained().await?;
+        let ready = async {
+            let length = await_message(link, &mut wanted, config.timeout).await?;
+            // Else replies would pile up for one that sends without reading.
+            link.outbox.drained().await.map(|()| length)
+        };
+        // Only until here can it lag. The wait for the budget is other parties' doing.
+        let lagging = async {
+            lags.notified().await;
+            Err(Loss::Fault("it lags far behind the others".into()))
+        };
+        let length = race(ready, lagging).await?;
         let share = hub.budget.clone().acquire_many_owned(length as u32).await;
         let share = share.expect("the budget is never closed");
         let time = config.allowance(config.timeout, length);

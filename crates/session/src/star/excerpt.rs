@@ -6,7 +6,7 @@ use biprime_math::Seed;
 
 use super::chain::{Hash, digest, entry};
 use super::transcript::{Round, damaged};
-use super::{Dismissal, Reply, Roster, Transcript};
+use super::{Dismissal, Record, Reply, Roster, Transcript};
 use crate::{Error, Party, Result};
 
 const MAX_ROUNDS: usize = 16;
@@ -59,32 +59,12 @@ impl<'a> Excerpt<'a> {
         place.ok().map(|place| &self.dropped()[place])
     }
 
-    /// The coins before the round named `step`, and its reply.
-    pub fn heard(&self, step: &str) -> Option<(Seed, Reply)> {
-        self.named(step).map(|one| (one.round.before.coins(), one.reply.clone()))
-    }
-
-    /// What `party` sent in the round named `step`. The coordinator is to blame if there is no
-    /// such round, or if it went on without the message.
-    pub fn sent(&self, step: &str, party: Party) -> Result<Vec<u8>> {
-        let missing = || self.out_of_turn(step);
-        self.message(self.named(step).ok_or_else(missing)?, party)?.ok_or_else(missing)
-    }
-
     pub(super) fn last(&self) -> &Round {
         &self.rounds[self.rounds.len() - 1].round
     }
 
-    pub(super) fn out_of_turn(&self, step: &str) -> Error {
-        self.roster.blame_coordinator(format!("step '{step}' is missing before {}", self.last()))
-    }
-
     pub(super) fn is_at_the_end(&self) -> bool {
         self.last().before.rounds + 1 == self.transcript.rounds.len()
-    }
-
-    fn named(&self, step: &str) -> Option<&LoadedRound> {
-        self.rounds.iter().find(|one| one.round.head.step.is_named(step))
     }
 
     /// The message of `party`, unless none came.
@@ -109,5 +89,35 @@ impl<'a> Excerpt<'a> {
             true => Ok(Some(message)),
             false => Err(self.roster.blame_coordinator(format!("it has forged {what}"))),
         }
+    }
+}
+
+impl Record for Excerpt<'_> {
+    fn size(&self) -> usize {
+        self.roster.present().len()
+    }
+
+    fn coins_after(&self, done: usize) -> Seed {
+        self.rounds.get(done).map_or(self.last(), |one| &one.round).before.coins()
+    }
+
+    fn place(&self, step: &str) -> Option<usize> {
+        self.rounds.iter().position(|one| one.round.head.step.is_named(step))
+    }
+
+    fn reply(&self, place: usize) -> Reply {
+        self.rounds[place].reply.clone()
+    }
+
+    /// The coordinator is to blame if there is no such round, or if it went on without the message.
+    fn sent(&self, step: &str, party: Party) -> Result<Vec<u8>> {
+        let missing =
+            || self.blame_coordinator(&format!("step '{step}' is missing before {}", self.last()));
+        let place = self.place(step).ok_or_else(missing)?;
+        self.message(&self.rounds[place], party)?.ok_or_else(missing)
+    }
+
+    fn blame_coordinator(&self, fault: &str) -> Error {
+        self.roster.blame_coordinator(fault)
     }
 }

@@ -1,6 +1,8 @@
 //! A coordinator that checks the parties' signatures, signs the history, and drops who fails.
 
+use std::mem::replace;
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use biprime_math::Seed;
 
@@ -24,6 +26,11 @@ pub struct Host<'a, S> {
     recorder: Option<Recorder>,
     traffic: Traffic,
     starts_again: bool,
+    /// It stops with fewer, even where the charter would go on.
+    least: usize,
+    /// Each round's name, and the time from the reply before it to its own.
+    times: Vec<(String, Duration)>,
+    last_reply: Instant,
     on_dropped: &'a Watcher<'a>,
 }
 
@@ -46,6 +53,9 @@ impl<'a, S: Switchboard> Host<'a, S> {
             recorder: None,
             traffic: Traffic::default(),
             starts_again: false,
+            least: 0,
+            times: Vec::new(),
+            last_reply: Instant::now(),
             on_dropped: &|_, _| {},
         }
     }
@@ -53,6 +63,11 @@ impl<'a, S: Switchboard> Host<'a, S> {
     /// Tells `on_dropped` of each party that is dropped.
     pub fn watch(self, on_dropped: &'a Watcher<'a>) -> Self {
         Self { on_dropped, ..self }
+    }
+
+    /// Does not go on with fewer than `least` parties, whatever the charter allows.
+    pub fn at_least(self, least: usize) -> Self {
+        Self { least, ..self }
     }
 
     /// Keeps a transcript, if there is a `recorder`.
@@ -93,6 +108,11 @@ impl<'a, S: Switchboard> Host<'a, S> {
         self.traffic
     }
 
+    /// The name of each round so far, and how long it took.
+    pub fn times(&self) -> &[(String, Duration)] {
+        &self.times
+    }
+
     /// Answers the round that was collected by dropping `all`.
     fn dismiss(&mut self, mut all: Vec<Dismissal>) -> Error {
         all.sort_by_key(|one| one.party);
@@ -101,7 +121,7 @@ impl<'a, S: Switchboard> Host<'a, S> {
         }
         self.roster.dismiss(&all);
         all.iter().for_each(|one| (self.on_dropped)(&self.roster, one));
-        let enough = self.roster.check();
+        let enough = self.roster.check_at_least(self.least);
         self.starts_again = enough.is_ok();
         enough.err().unwrap_or_else(|| self.roster.blame(&all))
     }
@@ -115,6 +135,7 @@ impl<'a, S: Switchboard> Host<'a, S> {
             reply: digest(reply),
             signature: [0; SIGNATURE_BYTES],
         };
+        self.times.push((step.name(), replace(&mut self.last_reply, Instant::now()).elapsed()));
         self.traffic.rounds += 1;
         self.traffic.bytes_sent += (step.length + SIGNATURE_BYTES) as u64;
         self.history.seal(&mut head, &self.key);

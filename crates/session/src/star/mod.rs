@@ -2,13 +2,15 @@
 //!
 //! Such a protocol is two `async fn`s: a party's over a [`Spoke`], and the coordinator's over a
 //! [`Hub`]. [`Guest`] and [`Host`] sign what they send, and start again without a party that
-//! fails. [`within`] instead makes one party of an ordinary session the coordinator.
+//! fails. [`within`] instead makes one party of an ordinary session the coordinator, and with
+//! [`Broadcasts`] every party is its own.
 //!
 //! A host can keep a [`Transcript`]. [`Playback`] and [`Replay`] then run the coordinator's and a
 //! party's code again, and compare what it does with what was signed. This gives
 //! identifiable abort against a malicious party whose signed messages break the protocol. That a
 //! party was silent is only the coordinator's claim.
 
+mod by_broadcast;
 mod chain;
 mod charter;
 mod excerpt;
@@ -18,6 +20,7 @@ mod local;
 mod playback;
 mod reading;
 mod receipt;
+mod record;
 mod recorder;
 mod replay;
 mod roster;
@@ -25,6 +28,7 @@ mod transcript;
 mod wire;
 mod within;
 
+pub use by_broadcast::{BroadcastHub, BroadcastSpoke, Broadcasts};
 pub use charter::{Charter, Seat};
 pub use excerpt::Excerpt;
 pub use guest::Guest;
@@ -32,6 +36,7 @@ pub use host::Host;
 pub use local::{LocalLine, LocalStar};
 pub use playback::Playback;
 pub use receipt::Receipt;
+pub use record::Record;
 pub use recorder::{Recorder, Store};
 pub use replay::Replay;
 pub use roster::{Dismissal, Fault, Roster};

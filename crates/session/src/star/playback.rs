@@ -8,7 +8,7 @@ use biprime_math::Seed;
 use super::chain::Step;
 use super::excerpt::LoadedRound;
 use super::transcript::damaged;
-use super::{Adder, Excerpt, Fault, Hub, Star};
+use super::{Adder, Excerpt, Fault, Hub, Record, Star};
 use crate::{Error, Party, Result};
 
 /// A hub whose messages come from an excerpt.
@@ -68,7 +68,7 @@ impl Star for Playback<'_> {
     }
 
     fn coins(&self) -> Seed {
-        coins_after(self.excerpt, self.done)
+        self.excerpt.coins_after(self.done)
     }
 }
 
@@ -94,11 +94,6 @@ impl Hub for Playback<'_> {
         let wrong = || self.blame(format!("its reply in {round} is not what the messages give"));
         (**signed == reply).then_some(()).ok_or_else(wrong)
     }
-}
-
-/// The coins after so many rounds. Past the last round any will do, since the next step fails.
-pub(super) fn coins_after(excerpt: &Excerpt, done: usize) -> Seed {
-    excerpt.rounds.get(done).map_or(excerpt.last(), |one| &one.round).before.coins()
 }
 
 /// The result of a protocol that has all its messages already.

@@ -1,28 +1,28 @@
-//! A party's code, run again on a transcript. It must send just what the party sent.
+//! A party's code, run again on a record. It must send just what the party sent.
 
 use biprime_math::Seed;
 
-use super::playback::{coins_after, without_waiting};
-use super::{Excerpt, Reply, Spoke, Star};
+use super::playback::without_waiting;
+use super::{Record, Reply, Spoke, Star};
 use crate::{Error, ErrorKind, Party, Result};
 
-/// A spoke whose replies come from an excerpt.
+/// A spoke whose replies come from a record.
 pub struct Replay<'a> {
-    excerpt: &'a Excerpt<'a>,
+    record: &'a dyn Record,
     me: Party,
-    /// How many rounds have been compared.
-    done: usize,
+    /// The names of the rounds that have been compared.
+    done: Vec<String>,
     differs: bool,
 }
 
 impl<'a> Replay<'a> {
-    /// Whether `take_part` sends what `party` sent in the first rounds of `excerpt`.
+    /// Whether `take_part` sends what `party` sent in the first rounds of `record`.
     pub fn agrees(
-        excerpt: &'a Excerpt<'a>,
+        record: &'a dyn Record,
         party: Party,
         take_part: impl AsyncFnOnce(&mut Self) -> Result<()>,
     ) -> Result<bool> {
-        let mut spoke = Self { excerpt, me: party, done: 0, differs: false };
+        let mut spoke = Self { record, me: party, done: Vec::new(), differs: false };
         let outcome = without_waiting(take_part(&mut spoke));
         if spoke.differs { Ok(false) } else { outcome.map(|()| true) }
     }
@@ -30,11 +30,11 @@ impl<'a> Replay<'a> {
 
 impl Star for Replay<'_> {
     fn size(&self) -> usize {
-        self.excerpt.roster().present().len()
+        self.record.size()
     }
 
     fn coins(&self) -> Seed {
-        coins_after(self.excerpt, self.done)
+        self.record.coins_after(self.done.len())
     }
 }
 
@@ -44,20 +44,20 @@ impl Spoke for Replay<'_> {
     }
 
     async fn round(&mut self, step: &str, message: Vec<u8>) -> Result<Reply> {
-        let missing = || self.excerpt.out_of_turn(step);
-        let loaded = self.excerpt.rounds.get(self.done);
-        let loaded = loaded.filter(|one| one.round.head.step.is_named(step)).ok_or_else(missing)?;
-        self.differs = self.excerpt.message(loaded, self.me)?.ok_or_else(missing)? != message;
-        self.done += 1;
+        let place = self.done.len();
+        if self.record.place(step) != Some(place) {
+            return Err(self.record.blame_coordinator(&format!("step '{step}' is missing")));
+        }
+        self.differs = self.record.sent(step, self.me)? != message;
+        self.done.push(step.to_owned());
         match self.differs {
             true => Err(Error::new(ErrorKind::Cheated, [self.me], "the messages differ")),
-            false => Ok(loaded.reply.clone()),
+            false => Ok(self.record.reply(place)),
         }
     }
 
     fn malformed(&self, fault: &str) -> Error {
-        let round = &self.excerpt.rounds[self.done - 1].round;
-        let what = format!("its reply in {round} is malformed: {fault}");
-        self.excerpt.roster().blame_coordinator(what)
+        let step = self.done.last().expect("a reply follows a round");
+        self.record.blame_coordinator(&format!("its reply in step '{step}' is malformed: {fault}"))
     }
 }

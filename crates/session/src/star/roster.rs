@@ -118,8 +118,12 @@ impl Roster {
 
     /// An error if too few are left.
     pub fn check(&self) -> Result<()> {
+        self.check_at_least(0)
+    }
+
+    pub(super) fn check_at_least(&self, least: usize) -> Result<()> {
         let left = self.present.len();
-        let least = self.charter.least;
+        let least = least.max(self.charter.least);
         if left >= least {
             return Ok(());
         }

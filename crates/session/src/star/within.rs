@@ -40,14 +40,16 @@ pub fn within(session: &Session, coordinator: Party) -> (SessionSpoke, Option<Se
 impl Side {
     fn send(&self, step: &Session, to: Party, payload: Payload) {
         match to == step.me() {
-            true => self.loopback.deliver(to, Frame { tag: step.tag(), round: 0, payload }),
+            true => self
+                .loopback
+                .deliver(to, Frame { tag: step.tag(), round: 0, payload: payload.into() }),
             false => step.send_payload(to, payload),
         }
     }
 
     async fn receive(&self, step: &Session, from: Party) -> Result<Payload> {
         match from == step.me() {
-            true => Ok(self.loopback.take(from, step.tag(), &"".into()).await?.payload),
+            true => Ok(self.loopback.take(from, step.tag(), &"".into()).await?.payload.into()),
             false => step.receive_payload(from).await,
         }
     }

@@ -56,6 +56,18 @@ impl Staged {
         Ok((staged, handle.map_err(|cause| unwritable(target, cause))?))
     }
 
+    /// As [`Self::open`], with the hidden name under which other processes can read it meanwhile.
+    pub fn open_named(target: &Path) -> Result<(Self, File, PathBuf)> {
+        let open = || {
+            let file = hidden().make_in(folder_of(target), |path| File::create_new(path))?;
+            let handle = file.as_file().try_clone()?;
+            let name = std::path::absolute(file.path())?;
+            let temporary = Temporary::Hidden(file);
+            Ok((Self { temporary, target: target.to_owned(), public: None }, handle, name))
+        };
+        open().map_err(|cause| unwritable(target, cause))
+    }
+
     /// Goes through all steps of saving `size` bytes in `folder`, and leaves nothing.
     pub fn rehearse(folder: &Path, size: usize, access: Access) -> Result<()> {
         let save = |path: &Path| Temporary::new(folder, &vec![0; size], access)?.name(path);

@@ -109,6 +109,14 @@ fn a_saboteur_is_named_though_no_biprime_is_found() {
 }
 
 #[test]
+fn workers_name_a_liar_as_the_coordinator_would() {
+    for batches in [1, 2] {
+        let world = World { shards: Some(2), ..World::active(2, batches) };
+        assert!(expect_named(&world, &*loud(&world)).contains("its opening or its proof is false"));
+    }
+}
+
+#[test]
 fn the_rest_go_on_without_a_cheater_and_a_silent_party() {
     let world = World::active(4, 1);
     let silence = |party: Party, round, message: &mut Vec<u8>| {

@@ -5,17 +5,16 @@ use std::sync::LazyLock;
 use biprime_lattice::{Claims, MASK_BITS, Message, Planes, Secret, SlotSeeds};
 use biprime_math::{Kernel, Nat, Ring, Seed, Vector};
 use biprime_proofs::{Reader, Verdict, Writer};
-use biprime_session::Party;
-use biprime_session::star::Excerpt;
+use biprime_session::star::{Broadcasts, Record};
+use biprime_session::{Party, Simulator};
 
+use super::any_quorum::collude;
 use super::thinned;
-use super::world::{Lies, World, open};
 use crate::diogenes::certify;
 use crate::diogenes::find::BatchSecrets;
-use crate::diogenes::plan::gcd_mask_bits;
-use crate::diogenes::rounds::COMMIT;
 use crate::diogenes::statement::{SentValues, Statement, Witness};
 use crate::diogenes::view::View;
+use crate::{AnyQuorum, PUBLIC_EXPONENT};
 
 const RANGE: Verdict = Err("its proof shows a secret out of range, or a wrong product");
 const LINEAR: Verdict = Err("its proof shows secrets that do not give its messages");
@@ -29,15 +28,17 @@ struct Case<'a> {
 }
 
 fn with_case(test: impl Fn(&Case)) {
-    static HONEST: LazyLock<Vec<u8>> =
-        LazyLock::new(|| World::active(2, 1).with(Lies::default()).transcript);
-    let world = World::active(2, 1);
+    // A key's statement has all that a modulus's has.
+    const KEY: AnyQuorum = AnyQuorum { bits: 512, quorum: 2, paillier: false };
+    static HONEST: LazyLock<(Broadcasts, Seed)> = LazyLock::new(|| {
+        let run =
+            Simulator::seeded(2, 1).run(async |session| collude(KEY, &session, &|_, _| {}).await);
+        run.outputs().unwrap().remove(0)
+    });
+    let (record, seed) = HONEST.clone();
     let party = Party::at(0);
-    let plan = world.plan();
-    let [_, seed] = world.seeds(party);
-    let transcript = open(&HONEST).unwrap();
-    let excerpt = Excerpt::new(&transcript, transcript.episodes(COMMIT).remove(0)).unwrap();
-    let view = &View::new(&plan, |step| excerpt.heard(step)).unwrap();
+    let plan = KEY.plan();
+    let view = &View::new(&plan, |step| record.heard(step)).unwrap();
     let own = BatchSecrets::new(
         &plan,
         SlotSeeds::new(&seed, &plan.runs).expand(&plan.runs).0,
@@ -48,7 +49,7 @@ fn with_case(test: impl Fn(&Case)) {
     // The messages that `Case::sent` works out are those that the party really sent.
     let opening = SlotSeeds::new(&case.seed, &plan.runs).open(&view.hidden_slots());
     let real =
-        certify::replay(view, certify::messages(&excerpt, party).unwrap(), &opening).unwrap();
+        certify::replay(view, certify::messages(&plan, &record, party).unwrap(), &opening).unwrap();
     let made = case.sent(&case.witness);
     assert!(real.lattice.polynomials == made.lattice.polynomials && real.powers == made.powers);
     assert!(real.shares == made.shares && real.masked == made.masked);
@@ -93,9 +94,12 @@ impl Case<'_> {
                 shares.push(less(&Nat::from(0), z));
                 continue;
             };
-            let (x, y, mask) = match plan.gcd_runs().contains(&run) {
-                true => (&witness.gcd[0], &(&p + &q), &witness.gcd[1] * &winner.modulus),
-                false => (&p, &q, Nat::from(0)),
+            let mut products = plan.products.iter().zip(&witness.products);
+            let (x, y, mask) = match products.find(|(product, _)| product.runs.contains(&run)) {
+                Some((product, [x, multiple])) => {
+                    (x, &(&p + &q), multiple * &product.divisor(&winner.modulus))
+                }
+                None => (&p, &q, Nat::from(0)),
             };
             let [e, d] = &winner.opened[later];
             masked.push([less(x, a), less(y, b)]);
@@ -172,7 +176,7 @@ fn the_winners_secrets_are_bounded_and_tied_together() {
         let plan = case.view.plan;
         let modulus = &case.view.winner.modulus;
         let extension = plan.extension_runs().start;
-        let gcd = plan.gcd_runs().start;
+        let gcd = plan.products[0].runs.start;
         let add = |number: &mut Nat, excess: &Nat| *number = &*number + excess;
         let bucket = plan.runs.0[extension].ring.modulus();
         let period = plan.sieve.period();
@@ -183,8 +187,8 @@ fn the_winners_secrets_are_bounded_and_tied_together() {
             &|own| own.triples[gcd][2] = Nat::power_of_two(MASK_BITS),
             &|own| add(&mut own.quarters[0], &(&(period * plan.steps) >> 2)),
             &|own| add(&mut own.quarters[1], &(&(period * plan.steps) >> 2)),
-            &|own| own.gcd[0] = modulus.clone(),
-            &|own| own.gcd[1] = Nat::power_of_two(gcd_mask_bits(plan.bits)),
+            &|own| own.products[0][0] = modulus.clone(),
+            &|own| own.products[0][1] = Nat::power_of_two(plan.products[0].mask_bits),
             // Shares without the sieve's residues, and a b that is not in B.
             &|own| add(&mut own.quarters[0], &Nat::from(1)),
             &|own| add(&mut own.quarters[1], &Nat::from(1)),
@@ -201,7 +205,7 @@ fn each_number_of_the_winner_follows_from_the_secrets() {
     with_case(|case| {
         let plan = case.view.plan;
         let other = |number: &mut Nat| *number = &*number + 1;
-        for run in thinned(3, [0, plan.extension_runs().end - 1, plan.gcd_runs().end - 1]) {
+        for run in thinned(3, [0, plan.extension_runs().end - 1, plan.products[0].runs.end - 1]) {
             assert_eq!(case.with_message(|sent| other(&mut sent.shares[run])), LINEAR);
         }
         let gcd = plan.extension.rings().len();
@@ -210,6 +214,35 @@ fn each_number_of_the_winner_follows_from_the_secrets() {
         }
         for place in thinned(3, [128, 0, 1]) {
             assert_eq!(case.with_message(|sent| other(&mut sent.powers[place])), POWERS);
+        }
+    });
+}
+
+/// The messages here follow from the oversized secrets, so only their ranges can refuse them.
+#[test]
+fn the_pieces_of_the_keys_product_are_bounded_and_tied_to_its_messages() {
+    with_case(|case| {
+        let plan = case.view.plan;
+        let product = &plan.products[1];
+        let e = Nat::from(PUBLIC_EXPONENT);
+        assert_eq!(
+            case.with_secrets(|own| own.products[1][0] = e.checked_sub(&1.into()).unwrap()),
+            Ok(())
+        );
+        assert_eq!(case.with_secrets(|own| own.products[1][0] = e.clone()), LINEAR);
+        assert_eq!(
+            case.with_secrets(|own| own.products[1][1] = Nat::power_of_two(product.mask_bits)),
+            LINEAR
+        );
+
+        let other = |number: &mut Nat| *number = &*number + 1;
+        let last = product.runs.end - 1;
+        assert_eq!(case.with_message(|sent| other(&mut sent.shares[last])), LINEAR);
+        for side in [0, 1] {
+            assert_eq!(
+                case.with_message(|sent| other(&mut sent.masked[last - plan.sieve.len()][side])),
+                LINEAR
+            );
         }
     });
 }

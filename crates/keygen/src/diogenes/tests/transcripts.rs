@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use biprime_lattice::SlotSeeds;
 use biprime_math::{Rng, Seed};
 use biprime_session::star::Excerpt;
+use biprime_session::star::Record;
 use biprime_session::{ErrorKind, Party};
 
 use super::world::{Lies, World, open};

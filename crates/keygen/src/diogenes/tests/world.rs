@@ -15,7 +15,7 @@ use openssl::bn::{BigNum, BigNumContext};
 
 use crate::diogenes::plan::Plan;
 use crate::diogenes::{batch, ceremony};
-use crate::{Diogenes, Modulus, Shard};
+use crate::{Diogenes, Judge, Modulus, Shard};
 
 /// Sees a party's signed message in a round, counted from 0, and may change it or stop the party.
 pub type Tap<'a> = dyn Fn(Party, usize, &mut Vec<u8>) -> Result<()> + Sync + 'a;
@@ -40,6 +40,8 @@ pub struct World {
     pub ceremony: Diogenes,
     pub charter: Arc<Charter>,
     pub seed: Seed,
+    /// In so many shards the coordinator has the parties checked, if not by itself.
+    pub shards: Option<usize>,
 }
 
 pub struct Ended {
@@ -74,6 +76,7 @@ impl World {
             ceremony: Diogenes { bits: 512, lattice: Lattice::for_modulus(512), is_active: false },
             charter: Arc::new(Charter { coordinator: seat(0), parties, least: 2, terms: vec![] }),
             seed: Seed::for_tests(seed),
+            shards: None,
         }
     }
 
@@ -119,9 +122,17 @@ impl World {
         let recorder = || Recorder::new(store.clone(), self.charter.clone(), Interrupt::default());
         let host = Host::new(&mut parties, self.charter.clone(), key(0));
         let mut host = host.record(self.ceremony.is_active.then(recorder));
+        let judge = self.shards.map(|count| {
+            move |transcript: &Transcript| {
+                let check =
+                    |index| self.ceremony.check_last_batch(transcript, Shard { index, count });
+                Ok((0..count).map(check).collect::<Result<Vec<_>>>()?.concat())
+            }
+        });
+        let judge = judge.as_ref().map(|judge| judge as Judge);
         let coordinator = match lies.reply.is_some() || lies.ruling.is_some() {
             true => Err(stopped(self.mislead(&mut host, lies).now_or_never().unwrap())),
-            false => self.ceremony.coordinate(&mut host, drop).now_or_never().unwrap(),
+            false => self.ceremony.coordinate(&mut host, judge, drop).now_or_never().unwrap(),
         };
         let dropped = host.roster().dropped().to_vec();
         let parties = parties.finish();
@@ -194,7 +205,7 @@ impl Uplink for Tapped<'_> {
     }
 }
 
-struct Lying<'a, S>(&'a mut S, &'a Change<'a>);
+pub struct Lying<'a, S>(pub &'a mut S, pub &'a Change<'a>);
 
 impl<S: Spoke> Star for Lying<'_, S> {
     fn size(&self) -> usize {

@@ -2,9 +2,10 @@ use std::sync::mpsc::channel;
 
 use biprime_session::{Error, ErrorKind};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::*;
-use crate::star::hub::BUDGET;
+use crate::star::hub::{BUDGET, Event};
 use crate::star::link::{ACCEPTED, MESSAGE};
 use crate::{dialling, tls, wire};
 
@@ -124,22 +125,7 @@ fn a_message_waits_for_the_budget_and_is_not_blamed_for_that() {
         };
         lines.gather("only", &[Party::at(0), Party::at(1)], 64, &take).await
     });
-    // Bob's message takes the whole budget, and trickles.
-    thread::spawn(move || {
-        block_on(async {
-            let greet = |pipe, _| tls::connect(pipe, &bob.key, bob.coordinator.key, tls::STAR);
-            let mut stream = dialling::call(&bob.coordinator.address, greet).await?;
-            stream.read_u8().await?;
-            stream
-                .write_all(&[wire::header(ACCEPTED, 0)?, wire::header(MESSAGE, 64)?].concat())
-                .await?;
-            for _ in 0..20 {
-                stream.write_u8(0).await?;
-                tokio::time::sleep(SHORT / 5).await;
-            }
-            std::io::Result::Ok(())
-        })
-    });
+    trickle(bob);
     start_spoke(alice, async move |mut line| {
         let budget = budget.recv().unwrap();
         while budget.available_permits() > 0 {
@@ -148,6 +134,65 @@ fn a_message_waits_for_the_budget_and_is_not_blamed_for_that() {
         line.exchange(vec![0; 64]).await
     });
     assert_eq!(finish(hub).unwrap(), [(Party::at(1), "its message took more than 1s".into())]);
+}
+
+/// Begins a message of 64 bytes, and never finishes it.
+fn trickle(party: SpokeConfig) {
+    thread::spawn(move || {
+        block_on(async {
+            let greet = |pipe, _| tls::connect(pipe, &party.key, party.coordinator.key, tls::STAR);
+            let mut stream = dialling::call(&party.coordinator.address, greet).await?;
+            stream.read_u8().await?;
+            stream
+                .write_all(&[wire::header(ACCEPTED, 0)?, wire::header(MESSAGE, 64)?].concat())
+                .await?;
+            for _ in 0..60 {
+                stream.write_u8(0).await?;
+                tokio::time::sleep(SHORT / 5).await;
+            }
+            std::io::Result::Ok(())
+        })
+    });
+}
+
+/// A prompt cheater starts the lag timer. Slow ones then hold the budget in turns for longer than that
+/// allows, while the honest party waits behind them.
+#[test]
+fn slow_senders_cannot_get_an_honest_party_dropped() {
+    let (hub, [prompt, honest, slow @ ..]) = star::<6>();
+    let (has_begun, begun) = channel();
+    let hub = HubConfig { timeout: SHORT, least_rate: 0, ..hub };
+    let (hub, _) = start_hub(hub, async move |lines| {
+        lines.hub.budget.forget_permits(BUDGET - 64);
+        // The slow ones get in line first. The prompt one's message has just been read.
+        let hub = lines.hub.clone();
+        let parties = Vec::from_iter(Party::first(6));
+        let release = hub.budget.clone().acquire_many_owned(64).await.unwrap();
+        thread::spawn(move || {
+            thread::sleep(SHORT / 4);
+            has_begun.send(()).unwrap();
+            thread::sleep(SHORT / 4);
+            drop(release);
+        });
+        hub.report(Event::Message(parties[0], vec![0; 64], free_permit()));
+        lines.gather("only", &parties, 64, &|_, _| {}).await
+    });
+    start_spoke(prompt, async |mut line| line.exchange(vec![0; 64]).await);
+    slow.into_iter().for_each(trickle);
+    start_spoke(honest, async move |mut line| {
+        begun.recv().unwrap();
+        line.exchange(vec![0; 64]).await
+    });
+    let absent = finish(hub).unwrap();
+    assert_eq!(
+        Vec::from_iter(absent.iter().map(|(party, _)| party.index())),
+        [2, 3, 4, 5],
+        "{absent:?}"
+    );
+}
+
+fn free_permit() -> OwnedSemaphorePermit {
+    Arc::new(Semaphore::new(1)).try_acquire_owned().unwrap()
 }
 
 #[test]
