@@ -52,6 +52,7 @@ KEYS = [
     BY_PARTIES[2],
     BY_LATENCY[1],
     Key(3, 5, 2, latency=25),
+    Key(2, 2, 3),
     Key(2, 3, 15, security="passive"),
     Key(2, 3, 6, latency=25, security="passive"),
     Key(3, 5, 5, security="passive"),

@@ -7,7 +7,6 @@ import functools
 import os
 import platform
 import re
-import statistics
 import sys
 import tempfile
 from collections.abc import Callable
@@ -15,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import peers
+import quorums
 from keys import draw_chart, keys_table
 from measure import PROJECT, Run, figure, run, runs, spread, table
 
@@ -83,6 +83,11 @@ def candidates() -> str:
 
 
 @section
+def any_quorum() -> str:
+    return f"{quorums.local_keys()}\n\n{quorums.holder_beside_party()}"
+
+
+@section
 def biprimality() -> str:
     def row(bits: int, paper: list[float]) -> list[object]:
         kinds = [PASSIVE, f"{PASSIVE} --test boneh-franklin", "--iterations 1"]
@@ -124,29 +129,43 @@ def operations() -> str:
     return table("operation,in memory,over TLS,SPU 0.9.5,MPyC 0.11,paper".split(","), rows)
 
 
-def modulus(parties: int) -> tuple[Run, Run, float]:
-    """The run, its audit, and the megabytes of its transcript."""
+def modulus(parties: int, bits: int) -> tuple[Run, float]:
+    """The run, and the megabytes of its transcript."""
     with tempfile.TemporaryDirectory() as out:
-        made = run(f"modulus --local --bits 2048 --parties {parties} --out {out}")
-        transcript = Path(out, "transcript")
-        return made, run(f"audit {transcript}"), transcript.stat().st_size / 1e6
+        made = run(f"modulus --local --bits {bits} --parties {parties} --out {out}")
+        return made, Path(out, "transcript").stat().st_size / 1e6
+
+
+STEPS = {
+    "keys": ["commit", "keys"],
+    "triples and the sieve": ["product", "decryption"],
+    "moduli and trial division": ["factors", "moduli"],
+    "the filter": ["filter"],
+    "the tests": ["jacobi", "gcd factors", "gcd"],
+    "replaying failed batches": ["open", "replay"],
+    "proving": ["proof"],
+    "verifying": ["verification"],
+}
 
 
 @section
 def moduli() -> str:
-    def row(parties: int, paper: float) -> list[object]:
-        made, audits, sizes = zip(*(modulus(parties) for _ in range(runs(1))), strict=True)
-        cells = [parties, runs(1), spread(one.seconds for one in made), paper]
-        cells.append(spread(one.processor_seconds / parties for one in made))
-        cells.append(figure(statistics.mean(one.report["bytes_sent"] for one in made) / 1e6))
-        cells.append(figure(max(one.megabytes for one in made)))
-        cells.append(figure(statistics.mean(sizes)))
-        cells.append(spread(one.processor_seconds / parties for one in audits))
-        return [*cells, figure(max(one.megabytes for one in audits))]
+    sizes = [(3, 2048), (3, 3072), (100, 2048)]
+    made, transcripts = zip(*(modulus(*size) for size in sizes), strict=True)
+    reports = [one.report for one in made]
 
-    rows = [row(2, 594.3), row(5, 785.9), row(10, 788.5)]
-    head = "parties,runs,seconds,paper,processor seconds a party,MB sent,MB of memory"
-    return table(f"{head},MB of transcript,audit: processor seconds a party,MB".split(","), rows)
+    def seconds(report: Any, rounds: list[str]) -> str:
+        return figure(sum(report["step_seconds"].get(name, 0) for name in rounds))
+
+    rows: list[list[object]] = [
+        ["candidates", *(f"{report['candidates']:,}" for report in reports)],
+        *([step, *(seconds(one, rounds) for one in reports)] for step, rounds in STEPS.items()),
+        ["seconds in all", *(figure(one.seconds) for one in made)],
+        ["MB sent by a party", *(figure(report["bytes_sent"] / 1e6) for report in reports)],
+        ["MB of memory", *(figure(one.megabytes) for one in made)],
+        ["MB of transcript", *map(figure, transcripts)],
+    ]
+    return table(["", *(f"{parties} parties, {bits} bits" for parties, bits in sizes)], rows)
 
 
 @section

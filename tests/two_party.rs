@@ -106,6 +106,12 @@ fn batches_are_counted_across_restarts_until_the_cap() {
     alice.finish().expect(3, &["bob"]);
     assert!(batches() > Some(0));
 
+    let before = batches();
+    let trial = ["alice", "bob"].map(|name| meeting.start(name, ""));
+    trial.into_iter().for_each(|party| _ = party.finish().expect(0, &[]));
+    assert_eq!(batches(), before, "a key of a trial size neither clears the count nor adds to it");
+    scratch.ok("rm -r alice");
+
     let file = count_file(scratch, "alice").unwrap();
     scratch.write(&file, reseal(&scratch.text(&file), |count| count["batches"] = 112.into()));
     scratch.refused_as(

@@ -19,7 +19,7 @@ use crate::storage::files::{self, Access, Staged};
 /// A partner is refused once so many searches with it have broken off unchecked.
 const MAX_BROKEN_OFF: u64 = 3;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct AttemptFields {
     partner: String,
     batches: u64,
@@ -53,6 +53,8 @@ struct Count {
     party: usize,
     file: PathBuf,
     fields: Mutex<AttemptFields>,
+    /// As they stood before this ceremony, if there was a file.
+    before: Option<AttemptFields>,
     _lock: File,
 }
 
@@ -86,19 +88,28 @@ impl Attempts {
         }
     }
 
-    /// Notes how a ceremony ended. A key clears the counts, and cheating bars those who may have cheated.
-    pub fn settle<T>(self, outcome: Result<T>) -> Result<T> {
+    /// Notes how a ceremony ended. Cheating bars a partner, if no other can have done it.
+    ///
+    /// A key that `is_for_use` clears the counts. Any other success takes back only its own, or a
+    /// cheater could behave in a trial between its attempts.
+    pub fn settle<T>(self, outcome: Result<T>, is_for_use: bool) -> Result<T> {
         let Err(error) = outcome else {
             // If this fails a later ceremony may be refused, and says what to delete.
-            self.counts.iter().for_each(|count| _ = fs::remove_file(&count.file));
+            for count in &self.counts {
+                match count.before.as_ref().filter(|_| !is_for_use) {
+                    Some(before) => _ = count.save(|fields| *fields = before.clone()),
+                    None => _ = fs::remove_file(&count.file),
+                }
+            }
             return outcome;
         };
         let is_suspect = |count: &&Count| {
             let is_named = error.suspects().is_empty() || error.suspects().contains(&count.party);
             error.kind() == ErrorKind::Cheated && is_named
         };
-        let mut suspects = self.counts.iter().filter(is_suspect);
-        if let Err(cause) = suspects.try_for_each(|count| count.save(|fields| fields.barred = true))
+        // A report of another's cheating has two suspects, and must not bar the honest one.
+        if let [culprit] = Vec::from_iter(self.counts.iter().filter(is_suspect))[..]
+            && let Err(cause) = culprit.save(|fields| fields.barred = true)
         {
             return Err(error.and(format!("Do not try again with the same parties: {cause}")));
         }
@@ -153,11 +164,11 @@ impl Count {
                 .error(format!("another ceremony with {} is running", partner.name())),
             TryLockError::Error(cause) => unusable(cause),
         })?;
-        let fields = match file.try_exists().map_err(unusable)? {
-            true => files::parse(&file, AttemptFields::from_json)?,
-            false => AttemptFields { partner: partner.name().to_owned(), ..Default::default() },
-        };
-        Ok(Self { party, file, fields: fields.into(), _lock: lock })
+        let is_there = file.try_exists().map_err(unusable)?;
+        let before = is_there.then(|| files::parse(&file, AttemptFields::from_json)).transpose()?;
+        let fresh = || AttemptFields { partner: partner.name().to_owned(), ..Default::default() };
+        let fields = before.clone().unwrap_or_else(fresh).into();
+        Ok(Self { party, file, fields, before, _lock: lock })
     }
 
     /// Why this partner is allowed no more, if so.

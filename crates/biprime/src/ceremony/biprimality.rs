@@ -28,7 +28,7 @@ use crate::random::secret_seed;
 use crate::run::cost::exchange_costs;
 use crate::run::{Cost, Local, Member, Progress};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 const MAX_ITERATIONS: usize = 1024;
 

@@ -70,7 +70,8 @@ impl Member {
             .option("bits", plan.ceremony.bits)
             .option("usage", plan.usage)
             .option("refuse-digests", plan.refuse_digests);
-        self.counting_attempts(&plan, |allowance| {
+        let is_for_use = plan.ceremony.bits >= 2048;
+        self.counting_attempts(&plan, is_for_use, |allowance| {
             self.make_and_save(terms, None, folder, &progress, async |session| {
                 plan.forecast(1).into_iter().for_each(&progress);
                 let outcome =
@@ -85,6 +86,7 @@ impl Member {
     pub(crate) fn counting_attempts<T>(
         &self,
         plan: &Plan,
+        is_for_use: bool,
         work: impl FnOnce(Allowance) -> Result<T>,
     ) -> Result<T> {
         let is_counted = plan.is_two_party() || plan.any_quorum().is_some();
@@ -92,7 +94,7 @@ impl Member {
         let outcome = work(&|exposure| {
             attempts.iter().try_for_each(|attempts| attempts.spend(exposure)).map_err(unable)
         });
-        attempts.into_iter().fold(outcome, |outcome, attempts| attempts.settle(outcome))
+        attempts.into_iter().fold(outcome, |outcome, attempts| attempts.settle(outcome, is_for_use))
     }
 
     fn open_attempts(&self) -> Result<Attempts> {

@@ -10,11 +10,11 @@ use biprime_threshold::SharedKey;
 use crate::key::{KeyRecord, Method, Protocol, Security, Usage};
 use crate::run::Progress;
 
-/// Processor seconds at 2048 bits, on a core of 2.5 GHz with AVX2: to make or replay one holder's batch,
-/// to make a proof, and to verify one.
-const BATCH_SECONDS: f64 = 0.45;
-const PROOF_SECONDS: f64 = 10.0;
-const VERIFYING_SECONDS: f64 = 5.0;
+/// Processor seconds at 2048 bits, on the EPYC with AVX2 of `docs/performance.md`.
+const OWN_BATCH_SECONDS: f64 = 0.9;
+const REPLAY_SECONDS: f64 = 0.3;
+const PROOF_SECONDS: f64 = 9.5;
+const VERIFYING_SECONDS: f64 = 2.8;
 
 /// Options that are known to be possible, with every `auto` decided.
 #[derive(Clone, Copy, Debug)]
@@ -42,10 +42,10 @@ impl Plan {
     /// How long this process may take for the work of so many `parties`, where that is long.
     pub fn forecast(&self, parties: usize) -> Option<Progress> {
         let ceremony = self.any_quorum().filter(|ceremony| ceremony.bits >= 2048)?;
-        let holders = ceremony.quorum as f64;
+        let others = (ceremony.quorum - 1) as f64;
         let length = ceremony.bits as f64 / 2048.0;
-        let search = ceremony.expected_batches() * BATCH_SECONDS * holders;
-        let proofs = PROOF_SECONDS + VERIFYING_SECONDS * (holders - 1.0);
+        let search = ceremony.expected_batches() * (OWN_BATCH_SECONDS + REPLAY_SECONDS * others);
+        let proofs = PROOF_SECONDS + VERIFYING_SECONDS * others;
         // One party keeps only a few cores busy.
         let cores = rayon::current_num_threads().min(4 * parties) as f64;
         let seconds = (search + proofs) * length * parties as f64 / cores;

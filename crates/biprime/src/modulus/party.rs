@@ -17,7 +17,7 @@ use crate::run::cost::exchange_costs;
 use crate::run::{Cost, Member, Progress, Report};
 
 /// Of making a modulus as a key whose shares are thrown away. The lattice protocol has its own.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 impl Member {
     /// Makes a modulus with the others. The lattice protocol needs a [`Self::coordinator`].
@@ -82,7 +82,7 @@ impl Member {
         progress: &(impl Fn(Progress) + Sync),
     ) -> Result<NewModulus> {
         let terms = plan.terms(self.terms("modulus", VERSION)).option("bits", plan.ceremony.bits);
-        self.counting_attempts(plan, |allowance| {
+        self.counting_attempts(plan, false, |allowance| {
             self.run(terms, progress, async |session, _| {
                 let start = Instant::now();
                 let tell = |step| progress(Progress::new(step));

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use biprime_session::star::{MAX_MESSAGE, Reply, Switchboard};
@@ -61,6 +62,7 @@ impl Switchboard for TlsSwitchboard<'_> {
         });
         let mut reported = Instant::now();
         let mut last_heard = None::<Instant>;
+        let mut heard = 0;
         // Else one that reads its reply just fast enough could hold a round for hours.
         let config = &self.hub.config;
         let lag = config.allowance(2 * config.timeout, self.reply_length + length);
@@ -84,7 +86,9 @@ impl Switchboard for TlsSwitchboard<'_> {
             match timeout(TICK, self.events.recv()).await.ok().flatten() {
                 Some(Event::Message(party, body, _share)) if awaited.remove(&party) => {
                     take(party, &body);
-                    last_heard = Some(Instant::now());
+                    heard += 1;
+                    // A few prompt ones set no pace: the others' replies may wait on our own link.
+                    last_heard = (heard >= awaited.len()).then(Instant::now);
                 }
                 Some(Event::Gone(party, cause)) if awaited.remove(&party) => {
                     absent.push((party, cause));
@@ -115,14 +119,24 @@ pub async fn receive(
 ) -> std::result::Result<Infallible, Loss> {
     let config = &hub.config;
     loop {
+        let is_asked = AtomicBool::new(false);
+        let request = async {
+            let length = wanted.recv().await;
+            is_asked.store(true, Ordering::Relaxed);
+            length
+        };
         let ready = async {
-            let length = await_message(link, &mut wanted, config.timeout).await?;
+            let length = await_message(link, request, config.timeout).await?;
             // Else replies would pile up for one that sends without reading.
             link.outbox.drained().await.map(|()| length)
         };
         // Only until here can it lag. The wait for the budget is other parties' doing.
         let lagging = async {
             lags.notified().await;
+            // Until it is asked again, a notice is about the message that it has just sent.
+            while !is_asked.load(Ordering::Relaxed) {
+                lags.notified().await;
+            }
             Err(Loss::Fault("it lags far behind the others".into()))
         };
         let length = race(ready, lagging).await?;
@@ -138,7 +152,7 @@ pub async fn receive(
 /// Waits until a message is wanted and has begun, in either order. Returns its length.
 async fn await_message(
     link: &mut Link,
-    wanted: &mut UnboundedReceiver<usize>,
+    wanted: impl Future<Output = Option<usize>>,
     patience: Duration,
 ) -> std::result::Result<usize, Loss> {
     let outbox = link.outbox.clone();
@@ -153,7 +167,7 @@ async fn await_message(
         sleep(patience).await;
         Err(Loss::Fault(format!("it is connected, but sent no message in {patience:?}")))
     };
-    let (length, wanted) = match select(announced, pin!(wanted.recv())).await {
+    let (length, wanted) = match select(announced, pin!(wanted)).await {
         Either::Left((length, wanted)) => (length?, wanted.await),
         Either::Right((wanted, announced)) => (race(announced, late).await?, wanted),
     };

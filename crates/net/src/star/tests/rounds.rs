@@ -228,6 +228,31 @@ fn a_party_that_reads_just_fast_enough_is_dropped() {
 }
 
 #[test]
+fn one_prompt_party_does_not_set_the_pace_of_a_round() {
+    let (hub, [alice, bob, carol]) = star();
+    let hub = HubConfig { timeout: SHORT, least_rate: 1 << 30, ..hub };
+    const REPLY: usize = 32 << 20;
+    let (hub, _) = start_hub(hub, async |lines| {
+        let all = Vec::from_iter(Party::first(3));
+        lines.reply(&all[1..], vec![0; REPLY].into());
+        lines.gather("step", &all, 1, &|_, _| {}).await
+    });
+    start_spoke(alice, async |mut line| line.exchange(vec![0]).await);
+    for slow in [bob, carol] {
+        by_hand(slow, async |mut link| {
+            while link.header().await.is_ok_and(|(_, length)| length != REPLY) {}
+            for _ in 0..256 {
+                link.body(REPLY / 256).await.ok();
+                tokio::time::sleep(SHORT / 64).await;
+            }
+            link.outbox.send(MESSAGE, [1]);
+            link.outbox.ended().await;
+        });
+    }
+    assert_eq!(finish(hub).unwrap(), []);
+}
+
+#[test]
 fn hundreds_of_parties_join_at_once() {
     let (hub, spokes) = star::<1>();
     let members = (0..200).map(|index| Member {
