@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import shlex
 import statistics
 import subprocess
 import time
@@ -28,7 +29,7 @@ class Run:
 
 def run(command: str, program: Path = PROGRAM) -> Run:
     start = time.perf_counter()
-    arguments: list[str | Path] = [program, *command.split(), "--json"]
+    arguments: list[str | Path] = [program, *shlex.split(command), "--json"]
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         assert process.stdout
         report = json.load(process.stdout)

@@ -42,6 +42,15 @@ def mpyc_microseconds() -> Any:
     return drive("mpyc_ops.py", ["mpyc==0.11", "gmpy2", "numpy"], "-M3", "--no-log")
 
 
+def spu_sort_seconds(count: int) -> float:
+    return float(drive("spu_sort.py", ["spu==0.9.5"], str(count)))
+
+
+def mpyc_median_seconds(count: int) -> float:
+    packages = ["mpyc==0.11", "gmpy2", "numpy"]
+    return float(drive("mpyc_median.py", packages, str(count), "-M3", "--no-log"))
+
+
 def tno_candidate_ms() -> Any:
     keygen = "tno.mpc.protocols.distributed_keygen[gmpy]==4.3.*"
     return drive("tno_keys.py", [keygen, "tno.mpc.encryption_schemes.utils==0.12.3"])

@@ -44,10 +44,8 @@ def among_three(command: str) -> Run:
     with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor(4) as pool:
         folder = Path(name)
         for party in ("a", "b", "c", "hub"):
-            address = free_address()
-            run(
-                f"identity new --name {party} --address {address} --no-encrypt --out {folder / party}"
-            )
+            card = f"--name {party} --address {free_address()}"
+            run(f"identity new {card} --no-encrypt --out {folder / party}")
         run(f"group new {folder}/a.card {folder}/b.card {folder}/c.card --out {folder}/group")
 
         def line(party: str, command: str) -> str:
@@ -65,7 +63,7 @@ def among_three(command: str) -> Run:
 def holder_beside_party() -> str:
     def row(name: str, command: str) -> list[object]:
         done: list[Run] = []
-        while len(done) < runs(3) or len(set(map(batches, done))) < 2:
+        while len(done) < runs(5) or len(set(map(batches, done))) < 3:
             done.append(among_three(command))
         times = [one.processor_seconds for one in done]
         slope, fixed = statistics.linear_regression([batches(one) for one in done], times)

@@ -15,6 +15,7 @@ from typing import Any
 
 import peers
 import quorums
+import studies
 from keys import draw_chart, keys_table
 from measure import PROJECT, Run, figure, run, runs, spread, table
 
@@ -129,6 +130,16 @@ def operations() -> str:
     return table("operation,in memory,over TLS,SPU 0.9.5,MPyC 0.11,paper".split(","), rows)
 
 
+@section
+def study() -> str:
+    return f"{studies.at_full_size()}\n\n{studies.beside_peers()}"
+
+
+@section
+def powers() -> str:
+    return studies.powers()
+
+
 def modulus(parties: int, bits: int) -> tuple[Run, float]:
     """The run, and the megabytes of its transcript."""
     with tempfile.TemporaryDirectory() as out:
@@ -154,12 +165,13 @@ def moduli() -> str:
     made, transcripts = zip(*(modulus(*size) for size in sizes), strict=True)
     reports = [one.report for one in made]
 
-    def seconds(report: Any, rounds: list[str]) -> str:
-        return figure(sum(report["step_seconds"].get(name, 0) for name in rounds))
+    def by_step(step: str, rounds: list[str]) -> list[object]:
+        times = [sum(one["step_seconds"].get(name, 0) for name in rounds) for one in reports]
+        return [step, *map(figure, times)]
 
     rows: list[list[object]] = [
         ["candidates", *(f"{report['candidates']:,}" for report in reports)],
-        *([step, *(seconds(one, rounds) for one in reports)] for step, rounds in STEPS.items()),
+        *(by_step(step, rounds) for step, rounds in STEPS.items()),
         ["seconds in all", *(figure(one.seconds) for one in made)],
         ["MB sent by a party", *(figure(report["bytes_sent"] / 1e6) for report in reports)],
         ["MB of memory", *(figure(one.megabytes) for one in made)],

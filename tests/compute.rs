@@ -75,11 +75,9 @@ fn a_table_is_read_however_it_was_saved() {
 }
 
 #[test]
-fn what_is_empty_ambiguous_or_too_large_is_refused_with_its_place() {
+fn what_is_ambiguous_or_too_large_is_refused_with_its_place() {
     let scratch = Scratch::new();
     for (table, cause) in [
-        ("a,b\n1,2\n\n3,\n4,5\n", "t.csv: row 4, column 2 (b): the cell is empty"),
-        ("a,b\n1,n/a\n3,4\n", "row 2, column 2 (b): 'n/a' is not a number"),
         ("1.5,x\n3,4\n5,6\n", "row 1, column 2: 'x' is not"),
         ("a;b\n1.234;5\n", "row 2, column 1 (a): '1.234' may have decimals or thousands"),
         ("a;b\n1,5;5\n2.5;1\n", "row 3, column 1 (a): '2.5' has another decimal mark"),
@@ -90,13 +88,12 @@ fn what_is_empty_ambiguous_or_too_large_is_refused_with_its_place() {
         ("<5\n1\n2\n", "row 1 may be data"),
         ("age,income,\n34,52000,ok\n51,87000,ok\n", "row 1 may be data"),
         ("0,1,2\n1.5,2.5,1.1\n", "--header"),
-        ("x\n5%\n6%\n", "no column holds numbers"),
         ("x,note\n1,a\n2,\"\n3,\"\n4,b", "row 3, column 2: a quote"),
-        (",name,x\n,a,1\n,b,2\n,Total 2024,3\n", "row 4, column 2"),
+        (",name,x\n,a,1\n,b,2\n,Total 2024,3\n", "row 4 sums up"),
         ("a,b\n1,2\n3,4\n5,6,7\n", "row 4 has 3 cells"),
         ("a b c\n1 2 3\n4 5 6\n7 8\n", "row 4 has 2 cells"),
         ("who,2020,2021\nx,1,2\n", "with --header or --no-header"),
-        ("who,a\nx,1\ny,2\nTotal,3\n", "row 4, column 1: 'Total'"),
+        ("who,a\nx,1\ny,2\nTotal,3\n", "row 4 sums up"),
         ("a,who\n1,x\n2,\"y\n3,z\n", "row 3, column 2: a quote is not closed"),
         ("a,A\n1,2\n", "both called"),
         ("a\n1e15\n", "row 2, column 1 (a): a value may have 15 digits"),

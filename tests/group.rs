@@ -279,7 +279,7 @@ fn mistakes_with_cards_and_groups_are_refused_before_anyone_is_called() {
         (&format!("{keygen} new --group renamed.toml"), "renamed.toml: this group is damaged"),
         (&format!("{keygen} new --group alice.card"), "a card, not a group"),
         (&format!("{keygen} new --group alice.toml --parties 5"), "alice.toml has 3"),
-        (&format!("{keygen} new --group alice.toml --quorum 3"), "for two parties only"),
+        (&format!("{keygen} new --group alice.toml --protocol ot"), "for two parties only"),
         (&format!("{keygen} new --group alice.toml --listen 7001"), "host and port"),
         (&format!("{keygen} new --group alice.toml --local"), "cannot be used with"),
         (&format!("{keygen} used --group alice.toml"), "used/party-1.share exists"),

@@ -51,6 +51,8 @@ fn command_lines() -> Vec<(&'static str, String)> {
         ("paillier decrypt", format!("--in {number} {holders} {UNLOCK} --out RESULT")),
         ("compute kmeans", format!("{tables} {UNLOCK} --plot RESULT")),
         ("compute kmeans", format!("{tables} --labels first --labels RESULT")),
+        ("study new", "--group old/group.toml --owner old/alice.card old/bob.card --column x:decimal:0..9 --query count --out RESULT".into()),
+        ("study submit", format!("x.study a.csv --identity old/alice.identity {UNLOCK} --out RESULT")),
     ]
 }
 
@@ -80,6 +82,7 @@ fn scratch_with_inputs() -> Scratch {
          printf 'x\\n1\\n9\\n' | tee a.csv b.csv > centres.csv
          openssl req -new -newkey ed25519 -nodes -keyout leaf.key -subj /CN=x -out leaf.csr
          biprime public --key jobs/key/key.json --out to.pem
+         biprime study new --group old/group.toml --owner old/alice.card old/bob.card --column x:decimal:0..9 --query count --out x.study
          openssl pkeyutl -encrypt -pubin -inkey to.pem -pkeyopt rsa_padding_mode:oaep -in message -out sealed");
     scratch.ok(&format!(
         "ssh-keygen -q -t ed25519 -N '' -f user; biprime pgp key {QUORUM} --uid A --out own.asc"

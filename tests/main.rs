@@ -42,6 +42,7 @@ mod service_faults;
 mod sign;
 mod ssh_and_cms;
 mod sticks;
+mod tables;
 mod test_biprime;
 mod two_party;
 mod vectors;

@@ -169,3 +169,12 @@ fn the_help_lists_every_command_once_under_a_job() {
         );
     }
 }
+
+#[test]
+fn the_study_can_be_followed() {
+    let scratch = Scratch::new();
+    scratch.ok(&blocks("docs/study.md").concat());
+    let expected =
+        "gender,count,mean,median\nF,3,60166.8333333333,58000\nM,3,65666.6666666667,61000\nX,,,\n";
+    assert_eq!(scratch.text("results/query-1.csv"), expected);
+}

@@ -26,10 +26,14 @@ OPERATIONS: dict[str, tuple[Callable[[Any, Any], Any], str]] = {
 }
 
 
-def spu_microseconds(operation: Callable[[Any, Any], Any], field: str) -> float:
+def spu_microseconds(
+    operation: Callable[[Any, Any], Any], field: str, count: int = COUNT, bits: int = 15
+) -> float:
     config = libspu.RuntimeConfig(libspu.ProtocolKind.ABY3, getattr(libspu.FieldType, field))
     secret, names = libspu.Visibility.VIS_SECRET, ["x", "y"]
-    inputs = tuple(np.random.default_rng(n).integers(1, 1 << 15, COUNT, np.uint32) for n in (1, 2))
+    inputs = tuple(
+        np.random.default_rng(n).integers(1, 1 << bits, count, np.uint32) for n in (1, 2)
+    )
     program, _ = frontend.compile(
         frontend.Kind.JAX,
         lambda x, y: operation(x, y),
@@ -54,7 +58,7 @@ def spu_microseconds(operation: Callable[[Any, Any], Any], field: str) -> float:
         runtimes = list(threads.map(prepare, range(3)))
         start = time.perf_counter()
         list(threads.map(lambda runtime: runtime.run(program), runtimes))
-        return (time.perf_counter() - start) * 1e6 / COUNT
+        return (time.perf_counter() - start) * 1e6 / count
 
 
 if __name__ == "__main__":

@@ -129,7 +129,7 @@ def check_last_batch(
     shards: int | None,
     threads: int | None,
 ) -> Iterator[list[bytes]]:
-    """Has workers check the parties for a coordinator. Yields what has come, several times a second."""
+    """Has workers check parties for a coordinator. Yields what has come, several times a second."""
     from concurrent.futures import wait
 
     count = min(shards or MOST_SHARDS, parties)

@@ -17,6 +17,7 @@ __all__ = [
     "Ciphertext",
     "Computation",
     "Coordinator",
+    "Findings",
     "Inbox",
     "KeyRecord",
     "Member",
@@ -26,15 +27,19 @@ __all__ = [
     "Partial",
     "Quorum",
     "Request",
+    "Residues",
     "Secrets",
     "Share",
+    "Study",
     "Transcript",
     "command",
     "generate_local",
+    "kmeans",
     "modulus_local",
     "new_group",
     "new_identity",
     "relock",
+    "statistics",
 ]
 
 VERSION: str
@@ -423,3 +428,64 @@ class Computation:
     def select(self, vectors: Sequence[Secrets], places: bytes) -> Secrets: ...
     def sums(self, x: Secrets, count: int) -> Secrets: ...
     def open(self, x: Secrets) -> bytes: ...
+    def open_to(self, x: Secrets, party: int) -> bytes | None: ...
+    def divide_by(self, x: Secrets, divisors: bytes) -> Secrets: ...
+    def shift_right(self, x: Secrets, places: int) -> Secrets: ...
+    def power(self, base: int, x: Secrets) -> Secrets: ...
+    def sort(self, x: Secrets, count: int, bounds: tuple[int, int]) -> Secrets: ...
+    def input_modulo(
+        self, owner: int, modulus: bytes, values: Sequence[bytes] | None
+    ) -> Residues: ...
+    def power_modulo(self, base: bytes, x: Residues, modulus: bytes) -> Residues: ...
+    def apply_modulo(self, operation: str, x: Residues, y: Residues) -> Residues: ...
+    def open_modulo(self, x: Residues) -> list[bytes]: ...
+
+@final
+class Residues: ...
+
+@final
+class Findings:
+    def to_json(self) -> str: ...
+    def save(self, folder: _Path) -> list[Path]: ...
+
+@final
+class Study:
+    def __new__(cls, path: _Path) -> Self: ...
+    @staticmethod
+    def design(
+        group: _Path,
+        tables: Sequence[tuple[Sequence[_Path], Sequence[str]]],
+        queries: Sequence[str],
+        limits: tuple[int, int, int, int | None],
+        out: _Path,
+    ) -> None: ...
+    @property
+    def fingerprint(self) -> str: ...
+    @property
+    def notice(self) -> list[str]: ...
+    def submit(
+        self, table: bytes | _Path, identity: _Path, out: _Path, **options: Any
+    ) -> tuple[int, list[str]]: ...
+    def run(
+        self,
+        submissions: Sequence[_Path],
+        member: Member | None,
+        identities: Sequence[_Path],
+        **options: Any,
+    ) -> Findings: ...
+
+def statistics(
+    tables: Sequence[bytes | _Path],
+    member: Member | None,
+    by: Sequence[str],
+    figures: Sequence[str] | None,
+    least_rows: int | None,
+    **options: Any,
+) -> str: ...
+def kmeans(
+    tables: Sequence[bytes | _Path],
+    member: Member | None,
+    k: int,
+    init: bytes | _Path,
+    **options: Any,
+) -> str: ...

@@ -7,7 +7,10 @@ import pytest
 from conftest import each
 
 import biprime
-from biprime.compute import Computation, concatenate, where
+from biprime.compute import Computation, concatenate, power, where
+
+# Most of these tests wrap around on purpose.
+pytestmark = pytest.mark.filterwarnings("ignore:with such inputs")
 
 EDGES = [0, 1, -1, 2, -7, 7, 2**63 - 1, -(2**63), 2**32, -(2**62)]
 RANDOM = np.random.default_rng(1)
@@ -95,3 +98,94 @@ def test_parties_with_different_programs_open_nothing(members):
         return str(raised.value)
 
     assert all("makes other calls" in message for message in each(program, range(3)))
+
+
+def test_shifts_and_powers_of_a_public_base(trio):
+    x = trio.input(1, X)
+    for places in (0, 1, 31, 62):
+        expect(x >> places, X >> places)
+    exponents = np.array([0, 1, 2, 5, 31, 32, 63, 64, 65, 128, 2**62 + 3])
+    for base in (0, 1, -1, 2, 3, -6, 10, 2**40, -(2**63)):
+        expect(pow(base, trio.input(2, exponents)), np.int64(base) ** exponents)
+    with pytest.warns(RuntimeWarning, match="negative exponent"):
+        3 ** trio.input(2, [-1])
+
+
+def test_the_three_schemes_of_exponentiation(trio):
+    prime, order = 2**127 - 1, 77158673929
+    subgroup = pow(5, (prime - 1) // order, prime)
+    for base, own, modulus in [(5, prime, None), (9, 2**100, None), (subgroup, order, prime)]:
+        values = [0, 1, own // 3, own - 1]
+        x = trio.input_modulo(3, values, modulus=own)
+        found = power(base, x, modulus) if modulus else pow(base, x)
+        assert found.open() == [pow(base, value, modulus or own) for value in values]
+        assert (x * x - x + x).open() == [value * value % own for value in values]
+    for cause, call in {
+        "subgroup": lambda: power(5, x, prime),
+        "must be odd": lambda: 2 ** trio.input_modulo(1, [1], modulus=16),
+        "a prime or a power of 2": lambda: trio.input_modulo(1, [1], modulus=15),
+        "below the modulus": lambda: trio.input_modulo(1, [7], modulus=7),
+    }.items():
+        with pytest.raises(biprime.InputError, match=cause):
+            call()
+
+
+def test_sorting_along_each_axis(trio):
+    both = X * Y
+    for axis in (0, -1, None):
+        expect(trio.input(1, both).sort(axis), np.sort(both, axis))
+        expect(trio.input(2, both % 9 - 4, bounds=(-4, 4)).sort(axis), np.sort(both % 9 - 4, axis))
+    expect(trio.input(1, both[:0]).sort(), both[:0])
+
+
+def test_no_result_wraps_unsaid_where_bounds_are_known(trio):
+    cents = RANDOM.integers(2_000_000, 9_000_000, 100_000)
+
+    def spread(x):
+        return len(cents) * (x * x).sum() - x.sum() ** 2
+
+    with pytest.warns(RuntimeWarning, match="wrap around") as caught:
+        spread(trio.input(1, cents))
+    assert caught[0].filename == __file__
+    with pytest.raises(OverflowError):
+        spread(trio.input(1, cents, bounds=(0, 10**7)))
+    with pytest.raises(biprime.InputError, match="outside the bounds"):
+        trio.input(1, cents, bounds=(0, 10**6))
+    x = trio.input(1, [-5, 2**62], bounds=(-5, 2**62))
+    expect(where(x > 0, x, -x) % 7 + abs(x) // 2, [7, 2**62 % 7 + 2**61])
+
+
+def test_masked_values_are_refused(trio):
+    masked = np.ma.array([1, 2], mask=[False, True])
+    for call in (
+        trio.constant,
+        lambda x: trio.input(1, [x]),
+        lambda x: trio.input_fixed(1, x, places=1),
+    ):
+        with pytest.raises(biprime.InputError, match="masked"):
+            call(masked)
+
+
+def test_fixed_point(trio):
+    a, b = RANDOM.normal(0, 50, (2, 4, 5)).round(3)
+    x, y, n = trio.input_fixed(1, a, places=3), trio.input_fixed(2, b, places=5), trio.input(3, 7)
+    for secret, plain in [
+        (x + y - 1.25, a + b - 1.25),
+        (n * x * 0.07525 + n, 7 * a * 0.07525 + 7),
+        (x / y, a / b),
+        (n / y - 1 / y, 6 / b),
+        (x @ y.T, a @ b.T),
+        (y.mean(0) + abs(y).max(), b.mean(0) + abs(b).max()),
+        (where(x < y, x, y).sort()[:, 0] ** 2, np.minimum(a, b).min(1) ** 2),
+    ]:
+        np.testing.assert_allclose(secret.open(), plain, rtol=0, atol=2.1e-5)
+    expect((n < x) | (x == a[0, 0]), (a > 7) | (a == a[0, 0]))
+
+
+def test_an_array_is_opened_to_one_party(members):
+    def take_part(member):
+        with Computation(member) as trio:
+            return [trio.input(1, [4, 2]).open_to(party) for party in (1, 2, 3)]
+
+    for at, found in enumerate(each(take_part, members)):
+        assert found.pop(at).tolist() == [4, 2] and found == [None, None]

@@ -59,6 +59,8 @@ def call_lines(path, function):
     for parameter in parameters:
         if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
             yield f"{path} takes the keyword {parameter.name}"
+        elif parameter.kind == parameter.VAR_KEYWORD and path.startswith("biprime.compute."):
+            yield f"{path} takes options"
         elif parameter.kind == parameter.VAR_KEYWORD:
             yield from (f"{path} takes the keyword {name}" for name in options_of(path))
         elif parameter.kind == parameter.VAR_POSITIONAL:

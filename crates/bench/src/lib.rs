@@ -6,7 +6,9 @@ mod inbox;
 mod keygen;
 mod modexp;
 mod ops;
+mod order;
 mod paper;
+mod powers;
 mod runs;
 mod sample;
 mod serve;
@@ -38,6 +40,10 @@ pub enum Benchmark {
     Authority(authority::Arguments),
     /// Each operation on three parties' shared integers
     Ops(ops::Arguments),
+    /// A sort and a median of three parties' shared integers
+    Order(order::Arguments),
+    /// A power by a secret exponent, in three schemes and by square and multiply
+    Powers(powers::Arguments),
     /// Whether the time of arithmetic tells a fixed secret from a random one
     Timing(timing::Arguments),
 }
@@ -52,6 +58,8 @@ pub fn run(benchmark: &Benchmark) -> Result<Answer> {
         Benchmark::Decrypt(arguments) => on_one_thread(|| decrypt::run(arguments)),
         Benchmark::Authority(arguments) => authority::run(arguments),
         Benchmark::Ops(arguments) => ops::run(arguments),
+        Benchmark::Order(arguments) => order::run(arguments),
+        Benchmark::Powers(arguments) => powers::run(arguments),
         Benchmark::Sign(arguments) => on_one_thread(|| sign::run(arguments)),
         Benchmark::Timing(arguments) => on_one_thread(|| timing::run(arguments)),
         Benchmark::Test(arguments) => on_one_thread(|| test::run(arguments)),

@@ -15,8 +15,17 @@ use super::sample::Sample;
 
 type Step<T> = biprime_session::Result<T>;
 
-const OPERATIONS: [&str; 8] =
-    ["mul", "share_conversion", "equal", "less", "bits", "shift", "public_divide", "divide"];
+const OPERATIONS: [&str; 9] = [
+    "mul",
+    "share_conversion",
+    "equal",
+    "less",
+    "bits",
+    "shift",
+    "public_divide",
+    "divide",
+    "goldschmidt",
+];
 
 /// Beyond this, inputs are not kept in memory.
 const MAX_KEPT: u64 = 10_000_000;
@@ -101,7 +110,8 @@ async fn measure<W: Integer>(session: &Session, count: usize, runs: u32) -> Step
             let (bytes, start) =
                 settle(trio).await.map(|_| (session.traffic().bytes_sent, Instant::now()))?;
             let work = |trio, range| operate(name, [x, y], trio, range);
-            trio.pipeline(count, Trio::BATCH, work, drop).await?;
+            let batch = if name == "goldschmidt" { Trio::BATCH / 16 } else { Trio::BATCH };
+            trio.pipeline(count, batch, work, drop).await?;
             figures.bytes = session.traffic().bytes_sent - bytes;
             trio.step().barrier().await?;
             figures.seconds.push(start.elapsed().as_secs_f64() / count as f64);
@@ -137,6 +147,7 @@ async fn operate<W: Integer>(
         "bits" => x.bits().await.map(drop),
         "shift" => x.shift_right(W::BITS / 2 - 3).await.map(drop),
         "public_divide" => x.divide_public(&vec![W::of(1_000_003); x.len()]).await.map(drop),
+        "goldschmidt" => x.divide_by_iteration(&y).await.map(drop),
         _ => x.divide(&y).await.map(drop),
     }
 }
@@ -167,7 +178,7 @@ async fn stream<W: Integer>(session: &Session, count: usize) -> Step<Vec<Figures
 }
 
 /// Runs each party on a thread of its own.
-fn over_tls<T: Send, F: Future<Output = Step<T>>>(
+pub fn over_tls<T: Send, F: Future<Output = Step<T>>>(
     protocol: impl Fn(Session) -> F + Sync,
 ) -> Result<Vec<T>> {
     let draw = |_| Ok((SigningKey::new(&Seed::from_os()?), TcpListener::bind("127.0.0.1:0")?));

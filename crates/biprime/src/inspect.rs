@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::ceremony::CeremonyRecord;
 use crate::ceremony::record::CeremonyFields;
+use crate::compute::study::{Study, StudyFields, Submission};
 use crate::error::{ErrorReason, Result};
 use crate::inbox::{self, InboxAddress, InboxClient};
 use crate::key::record::RecordFields;
@@ -63,6 +64,10 @@ pub enum Inspected {
     InboxAddress(InboxAddress),
     /// A client of an inbox.
     InboxClient(Box<InboxClient>),
+    /// A study.
+    Study(Box<Study>),
+    /// A submission that is whole, and signed by the owner that it names.
+    Submission(Box<Submission>),
 }
 
 /// What a file must belong to.
@@ -96,6 +101,9 @@ pub fn inspect(path: impl AsRef<Path>, keyring: &Keyring, trusted: Trusted) -> R
     if Transcript::is_at(path.as_ref()) {
         return check(Inspected::Transcript(Transcript::open(path.as_ref())?.into()));
     }
+    if Submission::is_at(path.as_ref()) {
+        return check(Inspected::Submission(Submission::load(path.as_ref())?.into()));
+    }
     keyring.parse(path.as_ref(), |bytes| {
         let found = match kind_of(&text::decode(bytes)) {
             Some(ShareFields::KIND) => {
@@ -128,10 +136,11 @@ pub fn inspect(path: impl AsRef<Path>, keyring: &Keyring, trusted: Trusted) -> R
             Some(inbox::CLIENT_KIND) => {
                 Inspected::InboxClient(InboxClient::from_bytes(bytes, path.as_ref())?.into())
             }
+            Some(StudyFields::KIND) => Inspected::Study(Study::from_bytes(bytes)?.into()),
             Some(group::KIND) => Inspected::Group(Group::from_bytes(bytes)?),
             Some(
                 kind @ ("policy" | "ledger entry" | "ledger summary" | "profile"
-                | "count of attempts"),
+                | "count of attempts" | "study run" | "submission"),
             ) => {
                 return Err(ErrorReason::Unsupported.error(format!(
                     "this is a {kind}, which only the command that uses it can check"
@@ -196,6 +205,7 @@ impl Inspected {
             Self::CeremonyRecord(ceremony) => ceremony.group_fingerprint() == trusted.fingerprint(),
             Self::Client(client) => client.group().fingerprint() == trusted.fingerprint(),
             Self::Group(group) => group.fingerprint() == trusted.fingerprint(),
+            Self::Study(study) => study.servers().fingerprint() == trusted.fingerprint(),
             Self::Transcript(transcript) => transcript.is_of(trusted),
             Self::Identity(card) | Self::Card(card) => trusted
                 .cards()

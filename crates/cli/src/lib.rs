@@ -11,6 +11,7 @@ mod prompts;
 mod results;
 mod secrets;
 mod signals;
+mod table_flags;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -22,7 +23,7 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::commands::{
     approve, audit, ca, client, combine, compute, coordinator, csr, decrypt, export_private, group,
     handover, identity, import, inbox, info, install, jwt, keygen, modulus, paillier, pgp, public,
-    relock, retire, serve, sign, ssh_cert, test_biprime, verify,
+    relock, retire, serve, sign, ssh_cert, study, test_biprime, verify,
 };
 
 /// RSA keys that several parties make and use together, and that no machine ever holds
@@ -100,6 +101,9 @@ enum Command {
     /// Compute on three parties' private tables
     #[command(subcommand)]
     Compute(compute::Command),
+    /// Answer fixed queries on the private tables of many owners
+    #[command(subcommand)]
+    Study(study::Command),
     /// Split an existing key into shares
     Import(import::Arguments),
     /// Give the same holders fresh shares
@@ -191,6 +195,7 @@ fn run(cli: Cli, console: &Console) -> Result<Answer> {
         Command::Ca(arguments) => ca::run(arguments, console),
         Command::Paillier(command) => paillier::run(&command, console),
         Command::Compute(command) => compute::run(&command, console),
+        Command::Study(command) => study::run(&command, console),
         Command::Import(arguments) => import::run(&arguments),
         Command::Refresh(arguments) => handover::run(&arguments, None),
         Command::Reshare(arguments) => handover::run(&arguments.refresh, Some(&arguments.changes)),

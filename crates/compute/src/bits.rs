@@ -4,7 +4,7 @@
 //! of Bogdanov, Niitsoo, Toft and Willemson, "High-performance secure multi-party computation for
 //! data mining applications", and `docs/protocols/compute.md`.
 
-use std::ops::{Add, BitAnd, BitOr, BitXor, Not};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Not, Range};
 
 use biprime_math::Wiped;
 use biprime_session::{Party, Result};
@@ -36,6 +36,11 @@ impl Bits {
         Self { words: trio.random(len.div_ceil(64)), len }
     }
 
+    /// Public zeros.
+    pub fn zeros(trio: &Trio, len: usize) -> Self {
+        Self { words: trio.constant(&vec![Packed(0); len.div_ceil(64)]), len }
+    }
+
     /// How many there are.
     pub fn len(&self) -> usize {
         self.len
@@ -53,15 +58,8 @@ impl Bits {
 
     /// [`Self::open`] for equally long vectors.
     pub async fn open_all(vectors: &[Self]) -> Result<Vec<Vec<bool>>> {
-        let len = vectors[0].len;
-        let width = vectors[0].words.len();
-        let without_padding = |part: &[Packed]| {
-            Wiped::from_fn(part.len(), |at| {
-                let padding = (64 * (at % width + 1)).saturating_sub(len);
-                Packed(part[at].0 & u64::MAX >> padding)
-            })
-        };
-        let words = Self::stack(vectors).words.linear(without_padding).open().await?;
+        let (len, width) = (vectors[0].len, vectors[0].words.len());
+        let words = Self::without_padding(vectors).open().await?;
         let unpack =
             |index: usize| (0..len).map(|at| bit(&words[index * width..], at) == 1).collect();
         Ok((0..vectors.len()).map(unpack).collect())
@@ -78,6 +76,50 @@ impl Bits {
             terms.iter_mut().zip(products).for_each(|(to, term)| *to = term);
         }
         Ok(Self::unstack(&first.words.trio().sum_of(terms).await?, pairs.len(), first.len))
+    }
+
+    /// One bit for each of the equally long `vectors`, which are not empty: whether any of it is set.
+    pub async fn any_in_each(vectors: &[Self]) -> Result<Self> {
+        let count = vectors.len();
+        let mut clear = &Self::without_padding(vectors) + Packed(u64::MAX);
+        while clear.len() > count {
+            // An odd one out meets itself.
+            let width = clear.len() / count;
+            let half = width.div_ceil(2);
+            let [left, right] = [0, width - half].map(|start| {
+                clear.gather(count * half, |at| at / half * width + start + at % half)
+            });
+            clear = (&left * &right).await?;
+        }
+        for places in [32, 16, 8, 4, 2, 1] {
+            let upper = clear.linear(|part| Wiped::map(part, |word| Packed(word.0 >> places)));
+            clear = (&clear * &upper).await?;
+        }
+        let lowest = |words: &[Packed]| Packed(words.iter().rfold(0, |all, x| all << 1 | x.0 & 1));
+        Ok(!&Self { words: clear.linear(|part| part.chunks(64).map(lowest).collect()), len: count })
+    }
+
+    /// As [`Shared::part`], for a `range` that starts at a multiple of 64.
+    pub(crate) fn part(&self, trio: &Trio, range: Range<usize>) -> Self {
+        let words = self.words.part(trio, range.start / 64..range.end.div_ceil(64));
+        Self { words, len: range.len() }
+    }
+
+    /// The inverse of [`Self::part`].
+    pub(crate) fn concat(trio: &Trio, parts: &[Self]) -> Self {
+        let words = Shared::concat(trio, parts.iter().map(|part| &part.words));
+        Self { words, len: parts.iter().map(Self::len).sum() }
+    }
+
+    /// The words of equally long vectors, with zeros beyond their ends.
+    fn without_padding(vectors: &[Self]) -> Shared<Packed> {
+        let (len, width) = (vectors[0].len, vectors[0].words.len());
+        Self::stack(vectors).words.linear(|part| {
+            Wiped::from_fn(part.len(), |at| {
+                let padding = (64 * (at % width + 1)).saturating_sub(len);
+                Packed(part[at].0 & u64::MAX >> padding)
+            })
+        })
     }
 
     /// Equally long vectors as one, each filled up to whole words.

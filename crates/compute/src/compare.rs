@@ -37,9 +37,7 @@ impl<W: Integer> Shared<W> {
     /// The top bit of each secret: the XOR of its halves' top bits and of the carry into that
     /// place.
     pub async fn is_negative(&self) -> Result<Bits> {
-        let [first, second] = self.trio().integer_planes(&self.half()).await?;
-        let carry = planes::carries(&first, &second, &[W::BITS - 2]).await?.remove(0);
-        Ok(&(&first[W::BITS - 1] ^ &second[W::BITS - 1]) ^ &carry)
+        self.is_below_zero(W::BITS - 1).await
     }
 
     /// Whether each secret is less than the other.

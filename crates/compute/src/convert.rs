@@ -14,7 +14,7 @@ use bytemuck::cast_slice;
 
 use crate::component::Component;
 use crate::word::Packed;
-use crate::{Bits, Integer, Shared, Trio, Word, planes};
+use crate::{Bits, Counting, Integer, Shared, Trio, Word, planes};
 
 impl Trio {
     pub(crate) fn has_first_half(&self) -> bool {
@@ -96,10 +96,7 @@ impl<W: Integer> Shared<W> {
     /// Algorithm 6: the planes of the secrets, lowest first. They are the lowest n bits of
     /// h_0 + h_1.
     pub async fn bits(&self) -> Result<Vec<Bits>> {
-        let [first, second] = self.trio().integer_planes(&self.half()).await?;
-        let mut sum = planes::add(&first, &second).await?;
-        sum.pop();
-        Ok(sum)
+        self.low_bits(W::BITS).await
     }
 
     /// The inverse of [`Self::bits`]: Σ2^i·b_i, with each bit converted by [`Bits::convert`].
@@ -143,7 +140,9 @@ impl<W: Integer> Shared<W> {
             planes::carries(&left, &right, &[W::BITS - 1]).await?[0].convert::<V>().await?;
         Ok(&(&first + &second) - &(&overflow * V::of(1 << W::BITS)))
     }
+}
 
+impl<W: Word> Shared<W> {
     /// Equally long vectors as one, each filled up to a multiple of 64 as [`Bits::stack`] does.
     pub(crate) fn stack(vectors: &[Self]) -> Self {
         let trio = vectors[0].trio();
@@ -171,7 +170,7 @@ impl Bits {
     ///
     /// The components z_0 and z_1 come from their streams. Parties 1 and 2 swap t_1 − z_1 and
     /// t_2 − z_0, whose sum is z_2.
-    pub async fn convert<W: Integer>(&self) -> Result<Shared<W>> {
+    pub async fn convert<W: Counting>(&self) -> Result<Shared<W>> {
         let trio = self.words.trio();
         let len = self.len;
         let half = self.words.half();
@@ -197,7 +196,7 @@ impl Bits {
     }
 
     /// [`Self::convert`] for equally long vectors, in the same rounds.
-    pub async fn convert_all<W: Integer>(vectors: &[Self]) -> Result<Vec<Shared<W>>> {
+    pub async fn convert_all<W: Counting>(vectors: &[Self]) -> Result<Vec<Shared<W>>> {
         Ok(Self::stack(vectors).convert().await?.unstack(vectors.len(), vectors[0].len))
     }
 
@@ -215,7 +214,7 @@ impl Bits {
 }
 
 /// Combines each of `words` with its bit, taken as 0 or 1.
-fn combine_with_bits<W: Integer>(words: &mut [W], bits: &[Packed], combine: impl Fn(W, W) -> W) {
+fn combine_with_bits<W: Counting>(words: &mut [W], bits: &[Packed], combine: impl Fn(W, W) -> W) {
     Kernel::chosen().vectorised(
         #[inline(always)]
         || {
@@ -235,7 +234,7 @@ fn combine_with_bits<W: Integer>(words: &mut [W], bits: &[Packed], combine: impl
     );
 }
 
-fn limbs_of<W: Integer>(numbers: &[W], limb: usize) -> impl Iterator<Item = u64> {
+pub(crate) fn limbs_of<W: Integer>(numbers: &[W], limb: usize) -> impl Iterator<Item = u64> {
     numbers.iter().map(move |&number| (number.into() >> (64 * limb)) as u64)
 }
 

@@ -23,6 +23,16 @@ impl<W: Integer> Shared<W> {
     /// # Panics
     /// For a type of more than 64 bits.
     pub async fn divide_public(&self, divisors: &[W]) -> Result<Option<Self>> {
+        self.divide_less(divisors, |_| 0).await
+    }
+
+    /// As [`Self::divide_public`], for ⌊(x − `less`)/d⌋, where `less` is given for each place. The
+    /// difference may be negative. It is taken from the first half.
+    pub async fn divide_less(
+        &self,
+        divisors: &[W],
+        less: impl Fn(usize) -> u64,
+    ) -> Result<Option<Self>> {
         assert!(
             W::BITS <= 64 && divisors.len() == self.len(),
             "the type is too long, or the lengths differ"
@@ -40,12 +50,15 @@ impl<W: Integer> Shared<W> {
                 d if d != divisor.value => divisor = Divisor::new(d, W::BITS),
                 _ => {}
             }
-            let plain = divisor.divide(x.into() as u64);
+            let mut plain = divisor.divide(x.into() as u64);
+            if trio.has_first_half() {
+                plain = divisor.difference(plain, divisor.divide(less(at)));
+            }
             // The second half takes the overflow, and is offset so that its remainder carries at d.
             let (wrapped, offset) = if trio.has_first_half() {
                 (plain, 0)
             } else {
-                (divisor.minus_ring_size(plain), divisor.value)
+                (divisor.difference(plain, divisor.ring_size), divisor.value)
             };
             addends[at] = x;
             for (case, (quotient, remainder)) in [plain, wrapped].into_iter().enumerate() {
@@ -135,11 +148,9 @@ impl Divisor {
         self.fix_negative_remainder(estimate + 1, remainder)
     }
 
-    /// From the quotient and remainder of x to those of x less the ring's size.
-    fn minus_ring_size(&self, (quotient, remainder): (u64, u64)) -> (u64, u64) {
-        let quotient = quotient.wrapping_sub(self.ring_size.0);
-        let remainder = remainder.overflowing_sub(self.ring_size.1);
-        self.fix_negative_remainder(quotient, remainder)
+    /// From the quotients and remainders of x and y to those of x − y.
+    fn difference(&self, x: (u64, u64), y: (u64, u64)) -> (u64, u64) {
+        self.fix_negative_remainder(x.0.wrapping_sub(y.0), x.1.overflowing_sub(y.1))
     }
 
     /// (q − 1, r + d) if the remainder r is negative, and otherwise (q, r), without a branch.

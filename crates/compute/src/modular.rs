@@ -63,6 +63,11 @@ impl Modular {
         Ok(sum)
     }
 
+    /// The same secrets, for use with another `trio` of the same parties.
+    pub fn within(&self, trio: &Trio) -> Self {
+        Self { trio: trio.clone(), ..self.clone() }
+    }
+
     /// Where the secrets are.
     pub fn ring(&self) -> &Ring {
         &self.ring

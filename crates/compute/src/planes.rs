@@ -95,6 +95,40 @@ pub async fn select(condition: &Bits, chosen: &[Bits], otherwise: &[Bits]) -> Re
     Ok(changes.iter().zip(otherwise).map(|(change, old)| change ^ old).collect())
 }
 
+/// The AND of the `planes`, of which there is at least one, in log n rounds.
+pub async fn all(mut planes: Vec<Bits>) -> Result<Bits> {
+    while planes.len() > 1 {
+        let (pairs, unpaired) = planes.as_chunks::<2>();
+        let pairs = Vec::from_iter(pairs.iter().map(|[left, right]| (left, right)));
+        let mut halved = Bits::and_all(&pairs).await?;
+        halved.extend_from_slice(unpaired);
+        planes = halved;
+    }
+    Ok(planes.remove(0))
+}
+
+/// Their OR.
+pub async fn any(planes: Vec<Bits>) -> Result<Bits> {
+    Ok(!&all(planes.iter().map(|plane| !plane).collect()).await?)
+}
+
+/// Their XOR, without a message.
+pub fn xor<'a>(mut planes: impl Iterator<Item = &'a Bits>) -> Bits {
+    let first = planes.next().expect("there is a plane").clone();
+    planes.fold(first, |sum, plane| &sum ^ plane)
+}
+
+/// For each number that the `planes` can spell, where they spell it and `enabled` is set.
+pub async fn one_hot(planes: &[Bits], enabled: Bits) -> Result<Vec<Bits>> {
+    let mut cases = vec![enabled];
+    for plane in planes {
+        let set = Bits::and_all(&Vec::from_iter(cases.iter().map(|case| (case, plane)))).await?;
+        cases.iter_mut().zip(&set).for_each(|(case, set)| *case = &*case ^ set);
+        cases.extend(set);
+    }
+    Ok(cases)
+}
+
 /// Sklansky's prefix network. Each level lists pairs of a place and the last place below its run:
 /// the run that ends at the first takes in the run that ends at the second.
 fn sklansky_levels(len: usize) -> Vec<Vec<(usize, usize)>> {

@@ -6,10 +6,10 @@
 //! a^x = a^(h_0)·a^(h_1)·(a^−q)^λ. The last factor is 1 if a^q = 1, and must otherwise be applied
 //! in secret.
 
-use biprime_math::{Kernel, Nat, Ring, Vector};
+use biprime_math::{Kernel, Nat, Ring, Vector, Wiped, mask};
 use biprime_session::Result;
 
-use crate::Modular;
+use crate::{Bits, Modular, Shared, planes};
 
 /// A base that is known to suit a scheme.
 pub struct Base {
@@ -92,6 +92,35 @@ impl Base {
         let exponents: Vec<Nat> = exponents.iter().collect();
         Kernel::chosen().powers_of_base(ring, &self.value, &exponents, bits)
     }
+}
+
+/// Any `base` to each unsigned exponent, modulo 2^64.
+///
+/// The base is b·2^t with b odd, and b is raised by scheme 2. The other factor is 2^(t·x), which is
+/// zero unless x is below 64, and so takes square and multiply on six bits.
+pub async fn raise_word(base: u64, exponents: &Shared<u64>) -> Result<Shared<u64>> {
+    let twos = base.trailing_zeros().min(64);
+    let odd = base.checked_shr(twos).unwrap_or(1);
+    let own_power = Wiped::map(&exponents.half(), |exponent| {
+        (0..64).rfold(1u64, |power, at| {
+            let factor = 1 ^ ((1 ^ odd) & mask(exponent >> at & 1 == 1));
+            power.wrapping_mul(power).wrapping_mul(factor)
+        })
+    });
+    let [first, second] = exponents.trio().share_halves(&own_power).await?;
+    let mut power = (&first * &second).await?;
+    if twos > 0 {
+        let mut bits = exponents.bits().await?;
+        let is_short = !&planes::any(bits.split_off(6)).await?;
+        bits.push(is_short);
+        let bits = Bits::convert_all::<u64>(&bits).await?;
+        for (at, bit) in bits[..6].iter().enumerate() {
+            let factor = 1u64.checked_shl(twos << at).unwrap_or(0);
+            power = (&power * &(&(bit * factor.wrapping_sub(1)) + 1)).await?;
+        }
+        power = (&power * &bits[6]).await?;
+    }
+    Ok(power)
 }
 
 /// Section 4.1, the baseline: any `base` to each exponent's least residue, in its own ring.

@@ -13,7 +13,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
 use crate::component::Component;
-use crate::{Integer, Trio, Word};
+use crate::{Counting, Trio, Word};
 
 /// This party's two components of a vector of secrets. Operators work element by element. Only the
 /// product of two secrets takes a message, and so must be awaited.
@@ -48,6 +48,12 @@ impl Trio {
             _ => [Wiped::zeros(len), self.receive(&step, 1, len).await?],
         };
         Ok(Shared::new(self, components))
+    }
+
+    /// Secrets that were shared beforehand, of which party i has components i and i + 1.
+    pub fn dealt<W: Word>(&self, components: [Wiped<W>; 2]) -> Shared<W> {
+        assert_eq!(components[0].len(), components[1].len(), "the lengths differ");
+        Shared::new(self, components)
     }
 
     /// Uniform secrets, without a message.
@@ -108,10 +114,30 @@ impl<W: Word> Shared<W> {
         Ok(both.zip(&*third).map(|((own, &next), &third)| own.plus(next).plus(third)).collect())
     }
 
+    /// Opens the secrets to `party` alone, in one round.
+    pub async fn open_to(&self, party: Party) -> Result<Option<Vec<W>>> {
+        let step = self.trio.step();
+        match self.trio.distance_from(party) {
+            0 => {
+                let mut sum = Wiped::zip(&self.components[0], &self.components[1], W::plus);
+                self.trio.add_received(&step, 1, &mut sum).await?;
+                return Ok(Some(sum.to_vec()));
+            }
+            1 => self.trio.send(&step, 2, &self.components[1]),
+            _ => {}
+        }
+        Ok(None)
+    }
+
     /// The same secrets in shares that are independent of these, in one round: z_i = x_i + α_i,
     /// where Σα_i = 0.
     pub async fn reshare(&self) -> Result<Self> {
         self.trio.sum_of(Wiped::concat(&[&self.components[0]])).await
+    }
+
+    /// As many copies of a public `value`.
+    pub fn filled(&self, value: W) -> Self {
+        self.trio.constant(&vec![value; self.len()])
     }
 
     /// A linear map, which `map` applies to one component.
@@ -244,14 +270,14 @@ impl<W: Word> Add<W> for &Shared<W> {
     }
 }
 
-impl<W: Integer> Sub<W> for &Shared<W> {
+impl<W: Counting> Sub<W> for &Shared<W> {
     type Output = Shared<W>;
     fn sub(self, public: W) -> Shared<W> {
         self.add(W::default().minus(public))
     }
 }
 
-impl<W: Integer> Mul<W> for &Shared<W> {
+impl<W: Counting> Mul<W> for &Shared<W> {
     type Output = Shared<W>;
     fn mul(self, public: W) -> Shared<W> {
         self.linear(|part| Wiped::map(part, |x| x.times(public)))

@@ -11,6 +11,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use biprime_math::{Rng, Seed, Wiped};
 use biprime_session::{Party, Payload, Result, Session, lock};
@@ -67,6 +68,11 @@ impl Trio {
     /// This party.
     pub fn me(&self) -> Party {
         self.0.session.me()
+    }
+
+    /// What a round takes, as all three agree. Even within one process it takes a little.
+    pub(crate) fn latency(&self) -> Duration {
+        self.0.session.latency().max(Duration::from_micros(20))
     }
 
     /// A step of the session that nothing else has.
@@ -139,8 +145,8 @@ impl Trio {
 
     /// Sends `words` to the party that comes `places` after this one.
     pub(crate) fn send<W: Word>(&self, step: &Session, places: usize, words: &[W]) {
-        for (index, bytes) in cast_slice::<W, u8>(words).chunks(MESSAGE_BYTES).enumerate() {
-            step.step(index).send_payload(self.after(places), Payload(bytes.to_vec()));
+        for (index, words) in words.chunks(MESSAGE_BYTES / size_of::<W>()).enumerate() {
+            step.step(index).send_payload(self.after(places), Payload(cast_slice(words).to_vec()));
         }
     }
 

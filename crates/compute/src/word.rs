@@ -14,12 +14,16 @@ pub trait Word: Pod + Default + Send + Sync {
     fn times(self, other: Self) -> Self;
 }
 
-/// An integer modulo 2^[`Self::BITS`]. Signed ones are in two's complement.
-pub trait Integer: Word + Into<u128> {
-    /// Its length, a power of 2.
-    const BITS: usize;
+/// An integer modulo a power of 2. Signed ones are in two's complement.
+pub trait Counting: Word {
     /// The lowest bits of `number`.
     fn of(number: u128) -> Self;
+}
+
+/// An integer modulo 2^[`Self::BITS`].
+pub trait Integer: Counting + Into<u128> {
+    /// Its length, a power of 2.
+    const BITS: usize;
 }
 
 macro_rules! integers {
@@ -41,6 +45,9 @@ macro_rules! integers {
 
         impl Integer for $type {
             const BITS: usize = <$type>::BITS as usize;
+        }
+
+        impl Counting for $type {
             #[inline(always)]
             fn of(number: u128) -> Self {
                 number as Self

@@ -2,14 +2,13 @@
 
 use biprime_mpc::{Engine, Scheme};
 use biprime_session::{Result, Session};
-use biprime_threshold::{KeyShare, SharedKey};
 use futures_util::future::Either;
 
 use crate::deal::share_key;
 use crate::diogenes::LatticeSearch;
 use crate::exponent::{paillier_exponent, private_exponent};
 use crate::search::Search;
-use crate::{Effort, Progress, Test};
+use crate::{Outcome, Progress, Test};
 
 /// What key to make, and how. The same at every party.
 #[derive(Clone, Copy, Debug)]
@@ -22,17 +21,6 @@ pub struct Ceremony {
     pub test: Test,
     /// Whether the key is for Paillier, and not RSA.
     pub paillier: bool,
-}
-
-/// What one party takes home.
-#[derive(Debug)]
-pub struct Outcome {
-    /// The same at every party.
-    pub key: SharedKey,
-    /// This party's only secret. Its pieces of p, q and d are wiped.
-    pub share: KeyShare,
-    /// What the search took.
-    pub effort: Effort,
 }
 
 impl Ceremony {

@@ -93,7 +93,10 @@ impl Peers {
             self.config.others().filter_map(|party| self.with(party, |peer| peer.end.clone()));
         match (error.kind, self.first_fault.get()) {
             // All terms were equal here, so somebody showed different ones to different parties.
-            (ErrorKind::Disagreed, _) => Error { kind: ErrorKind::Cheated, ..error },
+            // A report that blames nobody else is about the parties' inputs, which may well differ.
+            (ErrorKind::Disagreed, _) if error.suspects.len() > 1 => {
+                Error { kind: ErrorKind::Cheated, ..error }
+            }
             (ErrorKind::Absent, _)
                 if let Some(cheat) = ends.find(|end| end.kind == ErrorKind::Cheated) =>
             {

@@ -15,7 +15,9 @@ use crate::work::{OrRaise, Work, briefly, keyword, warn};
 #[pyclass(frozen, module = "biprime")]
 pub struct Member {
     group: Group,
-    identity: Identity,
+    pub identity: Identity,
+    /// Where it notes the studies that it has run.
+    pub studies: PathBuf,
     listen: Option<String>,
     coordinator: Option<Card>,
     attempts: PathBuf,
@@ -93,6 +95,7 @@ impl Member {
     ) -> PyResult<Self> {
         Keywords::read(options, |given| {
             let attempts = given.take("attempts")?.unwrap_or(identity.with_extension("attempts"));
+            let studies = identity.with_extension("studies");
             let (group, identity) = given.party(py, group, identity)?;
             let coordinator =
                 given.take::<PathBuf>("coordinator")?.map(Card::load).transpose().or_raise()?;
@@ -100,6 +103,7 @@ impl Member {
             Ok(Self {
                 group,
                 identity,
+                studies,
                 listen: given.take("listen")?,
                 coordinator,
                 attempts,

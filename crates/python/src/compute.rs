@@ -1,4 +1,4 @@
-//! Flat vectors of secrets. `python/biprime/compute.py` gives them shapes and operators.
+//! Flat vectors of secrets. `python/biprime/_arrays.py` gives them shapes and operators.
 //! Numbers cross as the bytes of 64-bit integers.
 
 use std::sync::Arc;
@@ -15,6 +15,13 @@ pub struct Computation(std::sync::Mutex<Option<Arc<biprime::compute::Computation
 
 #[pyclass(frozen, module = "biprime._native")]
 pub struct Secrets(biprime::compute::Secrets);
+
+#[pyclass(frozen, module = "biprime._native")]
+pub struct Residues(biprime::compute::Residues);
+
+fn bytes(numbers: Vec<i64>) -> Vec<u8> {
+    numbers.into_iter().flat_map(i64::to_ne_bytes).collect()
+}
 
 fn numbers(bytes: &[u8]) -> Vec<i64> {
     bytes.as_chunks().0.iter().map(|&word| i64::from_ne_bytes(word)).collect()
@@ -90,10 +97,69 @@ impl Computation {
 
     fn open(&self, py: Python, x: &Secrets) -> PyResult<Vec<u8>> {
         let x = x.0.clone();
-        Ok(self
-            .run(py, move |inner| inner.open(&x))?
-            .into_iter()
-            .flat_map(i64::to_ne_bytes)
-            .collect())
+        self.run(py, move |inner| inner.open(&x)).map(bytes)
+    }
+
+    fn open_to(&self, py: Python, x: &Secrets, party: usize) -> PyResult<Option<Vec<u8>>> {
+        let x = x.0.clone();
+        self.run(py, move |inner| inner.open_to(&x, party)).map(|opened| opened.map(bytes))
+    }
+
+    fn divide_by(&self, py: Python, x: &Secrets, divisors: &[u8]) -> PyResult<Secrets> {
+        let (x, divisors) = (x.0.clone(), numbers(divisors));
+        self.run(py, move |inner| inner.divide_by(&x, &divisors)).map(Secrets)
+    }
+
+    fn shift_right(&self, py: Python, x: &Secrets, places: u32) -> PyResult<Secrets> {
+        let x = x.0.clone();
+        self.run(py, move |inner| inner.shift_right(&x, places)).map(Secrets)
+    }
+
+    fn power(&self, py: Python, base: i64, x: &Secrets) -> PyResult<Secrets> {
+        let x = x.0.clone();
+        self.run(py, move |inner| inner.power(base, &x)).map(Secrets)
+    }
+
+    fn sort(&self, py: Python, x: &Secrets, count: usize, bounds: (i64, i64)) -> PyResult<Secrets> {
+        let x = x.0.clone();
+        self.run(py, move |inner| inner.sort(&x, count, bounds)).map(Secrets)
+    }
+
+    fn input_modulo(
+        &self,
+        py: Python,
+        owner: usize,
+        modulus: Vec<u8>,
+        values: Option<Vec<Vec<u8>>>,
+    ) -> PyResult<Residues> {
+        self.run(py, move |inner| inner.input_modulo(owner, &modulus, values.as_deref()))
+            .map(Residues)
+    }
+
+    fn power_modulo(
+        &self,
+        py: Python,
+        base: Vec<u8>,
+        x: &Residues,
+        modulus: Vec<u8>,
+    ) -> PyResult<Residues> {
+        let x = x.0.clone();
+        self.run(py, move |inner| inner.power_modulo(&base, &x, Some(&modulus))).map(Residues)
+    }
+
+    fn apply_modulo(
+        &self,
+        py: Python,
+        operation: &str,
+        x: &Residues,
+        y: &Residues,
+    ) -> PyResult<Residues> {
+        let (operation, x, y) = (operation.parse().or_raise()?, x.0.clone(), y.0.clone());
+        self.run(py, move |inner| inner.apply_modulo(operation, &x, &y)).map(Residues)
+    }
+
+    fn open_modulo(&self, py: Python, x: &Residues) -> PyResult<Vec<Vec<u8>>> {
+        let x = x.0.clone();
+        self.run(py, move |inner| inner.open_modulo(&x))
     }
 }

@@ -12,6 +12,7 @@ mod prompts;
 mod quorum;
 mod relock;
 mod request;
+mod tables;
 mod work;
 mod workers;
 
@@ -34,7 +35,7 @@ mod _native {
     use crate::{
         audit::Transcript,
         ceremony::{Member, generate_local, new_group, new_identity},
-        compute::{Computation, Secrets},
+        compute::{Computation, Residues, Secrets},
         inbox::Inbox,
         keys::{KeyRecord, NewKey, Share},
         modulus::{Coordinator, NewModulus, modulus_local},
@@ -42,6 +43,7 @@ mod _native {
         quorum::Quorum,
         relock::relock,
         request::{Partial, Request},
+        tables::{Findings, Study, kmeans, statistics},
     };
 
     #[pymodule_export]

@@ -51,7 +51,7 @@ impl<'py> Keywords<'py> {
         value.extract::<Option<T>>().map_err(|cause| wrong(cause.into()))
     }
 
-    fn flag(&self, name: &str) -> PyResult<bool> {
+    pub fn flag(&self, name: &str) -> PyResult<bool> {
         self.take(name).map(Option::unwrap_or_default)
     }
 

@@ -3,7 +3,9 @@
 use std::time::Instant;
 
 use biprime_net::Terms;
-use biprime_session::Session;
+use biprime_session::{Payload, Session};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::expect_three;
 use crate::error::{Error, Result};
@@ -13,7 +15,7 @@ use crate::run::{Cost, Local, Member, Progress, Step};
 /// A joint result of three parties' tables. The value itself holds the options, which are public.
 pub trait Analysis: Sync {
     /// What the parties call it to one another.
-    const COMMAND: &str;
+    const COMMAND: &'static str;
     /// Changes with any of its messages, and leaves every other protocol alone.
     const VERSION: u32;
 
@@ -35,7 +37,7 @@ pub trait Analysis: Sync {
 
 impl Local {
     /// Runs `analysis` on up to three `tables`, and returns what each party has learnt.
-    pub(super) fn analyse<A: Analysis>(
+    pub(crate) fn analyse<A: Analysis>(
         &self,
         analysis: &A,
         tables: &[A::Input],
@@ -53,7 +55,7 @@ impl Local {
 
 impl Member {
     /// Runs `analysis` with the two others, and with this party's table if it has one.
-    pub(super) fn analyse<A: Analysis>(
+    pub(crate) fn analyse<A: Analysis>(
         &self,
         analysis: &A,
         own: Option<&A::Input>,
@@ -70,4 +72,22 @@ impl Member {
             Ok((output, cost))
         })
     }
+}
+
+/// Every party's message, in their order. One that is not `is_sound` is blamed.
+pub async fn exchange_json<T: Serialize + DeserializeOwned>(
+    session: &Session,
+    own: T,
+    is_sound: impl Fn(&T) -> bool,
+) -> Step<Vec<T>> {
+    let message = serde_json::to_vec(&own).expect("it is plain data");
+    session.others().for_each(|party| session.send_payload(party, Payload(message.clone())));
+    let mut all = Vec::new();
+    for party in session.others() {
+        let parsed = serde_json::from_slice(&session.receive_payload(party).await?).ok();
+        let malformed = || session.blame([party], "its description of its table is malformed");
+        all.push(parsed.filter(&is_sound).ok_or_else(malformed)?);
+    }
+    all.insert(session.me().index(), own);
+    Ok(all)
 }

@@ -13,7 +13,7 @@ use biprime_session::{Numbers, Session};
 use super::TableOptions;
 use super::analysis::Analysis;
 use super::columns::{self, refusal};
-use super::table::{self, Shape, is_same_name};
+use super::table::{self, Column, Number, Record, Shape, Table, is_same_name};
 use crate::error::{ErrorReason, Result};
 use crate::run::{Cost, Local, Member, Progress, Step};
 use crate::storage::document::checksum;
@@ -92,13 +92,19 @@ pub struct Assigned {
 }
 
 impl Points {
-    /// Reads a table of at most 2^24 numbers.
+    /// Reads a table of at most 2^24 numbers. A row that lacks a value is skipped.
     pub fn read(path: impl AsRef<Path>, options: &TableOptions) -> Result<Self> {
+        Self::of(Table::File(path.as_ref()), options)
+    }
+
+    /// The same for any table.
+    pub fn of(table: Table, options: &TableOptions) -> Result<Self> {
         let mut lines = Vec::new();
         let mut values = Vec::new();
-        let shape = table::read(path.as_ref(), options, |line, numbers| {
+        let mut shape = table::read(table, options, |Record { line, numbers, .. }: Record| {
             lines.push(line);
-            for (place, value) in numbers.iter().map(|number| number.approximately()).enumerate() {
+            for (place, number) in numbers.iter().enumerate() {
+                let value = number.map_or(f64::NAN, Number::approximately);
                 if value.abs() > power_of_ten(MAX_EXPONENT) || values.len() == MAX_COORDINATES {
                     return Err((
                         place,
@@ -111,7 +117,28 @@ impl Points {
             }
             Ok(())
         })?;
-        Ok(Self { shape, lines, values })
+        let is_kept = Vec::from_iter(shape.columns.iter().map(Column::has_values));
+        shape.columns.retain(Column::has_values);
+        let mut points = Self { shape, ..Self::default() };
+        for (&line, row) in lines.iter().zip(values.chunks(is_kept.len().max(1))) {
+            let kept = row.iter().zip(&is_kept).filter(|(_, is)| **is).map(|(value, _)| value);
+            if !kept.clone().any(|value| value.is_nan()) {
+                points.lines.push(line);
+                points.values.extend(kept);
+            }
+        }
+        let skipped = lines.len() - points.lines.len();
+        if skipped > 0 {
+            let notice =
+                format!("{skipped} of {} rows lack a value, and are not clustered", lines.len());
+            points.shape.notices.push(notice);
+        }
+        Ok(points)
+    }
+
+    /// Stands in for a table that could not be read, so that the other parties are told.
+    pub fn unreadable() -> Self {
+        Self { shape: Shape::unreadable(), ..Self::default() }
     }
 
     /// What the user should know of how the file was read.
@@ -129,8 +156,10 @@ impl Points {
     /// These centres, by the columns' names or else in their order.
     fn as_centres(&self, names: &[String]) -> Option<Vec<f64>> {
         let own = &self.shape.columns;
-        let by_name: Option<Vec<usize>> =
-            names.iter().map(|name| own.iter().position(|own| is_same_name(own, name))).collect();
+        let by_name: Option<Vec<usize>> = names
+            .iter()
+            .map(|name| own.iter().position(|own| is_same_name(&own.name, name)))
+            .collect();
         let in_order =
             (!self.shape.has_header && own.len() == names.len()).then(|| (0..own.len()).collect());
         in_order.or(by_name).map(|places| self.arranged(&places).collect())
@@ -229,7 +258,7 @@ impl Member {
 
 impl Analysis for KMeans {
     const COMMAND: &str = "compute kmeans";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 
     type Input = Points;
     type Output = Clustering;
@@ -240,7 +269,10 @@ impl Analysis for KMeans {
             Start::RoundRobin => "round-robin".into(),
             Start::Centres(given) => format!(
                 "centres with the hash {:.16}",
-                checksum(&(&given.shape.columns, &given.values))
+                checksum(&(
+                    Vec::from_iter(given.shape.columns.iter().map(|one| &one.name)),
+                    &given.values
+                ))
             ),
         };
         terms
@@ -252,7 +284,7 @@ impl Analysis for KMeans {
 
     /// Agrees on the columns and on a unit, shares every party's rows in that unit, and clusters them.
     async fn run(&self, session: &Session, own: &Points) -> Step<Clustering> {
-        let columns = columns::agree(&session.step("columns"), &own.shape.columns).await?;
+        let columns = columns::agree(&session.step("columns"), &own.shape).await?;
         let dimensions = columns.names.len();
         let counts = self.row_counts(&session.step("rows"), own, columns.names.len()).await?;
         let given = match &self.start {

@@ -15,7 +15,7 @@ use super::{Operation, expect_three};
 use crate::error::{Error, ErrorReason, Result};
 use crate::run::{Local, Member, Step};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// What the thread of a group's party is given to do.
 type Job = Box<dyn FnOnce(Session) -> BoxFuture<'static, Step<()>> + Send>;
@@ -57,6 +57,12 @@ struct Thread {
 pub struct Secrets {
     /// Those of the parties in this process.
     parts: Arc<[Shared<u64>]>,
+    origin: Origin,
+}
+
+/// Where a vector comes from.
+#[derive(Clone)]
+pub(super) struct Origin {
     computation: Weak<Mutex<Sha256>>,
     /// The hash of the calls that led to it.
     name: [u8; 32],
@@ -104,27 +110,14 @@ impl Computation {
 
     /// Shares the `values` of the party `owner`. The other parties of a group give none.
     pub fn input(&self, owner: usize, values: Option<&[i64]>) -> Result<Secrets> {
-        let is_here = self.party().is_none_or(|me| me == owner);
-        if !(1..=3).contains(&owner) {
-            return Err(ErrorReason::InvalidInput
-                .error(format!("the parties are 1, 2 and 3, and not {owner}")));
-        } else if values.is_some() != is_here {
-            return Err(ErrorReason::InvalidInput
-                .error(format!("party {owner}, and no other, gives its values")));
-        }
+        self.check_owner(owner, values.is_some())?;
         let values = Arc::new(words(values.unwrap_or_default())?);
         let owner = Party::at(owner - 1);
         self.make(&format!("input of {owner}"), &[], move |trio, _| {
             let own = if trio.me() == owner { values.clone() } else { Arc::default() };
             async move {
-                let step = trio.step();
-                let lengths = step.exchange((own.len() as u64).to_le_bytes(), ()).await?;
-                match u64::from_le_bytes(lengths[owner.index()]) {
-                    len if len <= Self::MAX_LENGTH as u64 => {
-                        trio.input(owner, len as usize, &own).await
-                    }
-                    _ => Err(step.blame([owner], "its input is too long")),
-                }
+                let len = agree_on_length(&trio, owner, own.len(), Self::MAX_LENGTH).await?;
+                trio.input(owner, len, &own).await
             }
         })
     }
@@ -132,7 +125,7 @@ impl Computation {
     /// Public `values`, which all parties give alike.
     pub fn constant(&self, values: &[i64]) -> Result<Secrets> {
         let values = Arc::new(words(values)?);
-        values.iter().for_each(|value| lock(&self.calls).update(value.to_le_bytes()));
+        self.mention(values.iter().copied());
         self.make("constant", &[], move |trio, _| std::future::ready(Ok(trio.constant(&values))))
     }
 
@@ -159,7 +152,7 @@ impl Computation {
                 ErrorReason::InvalidInput.error(format!("there is no place {place} among {len}"))
             );
         }
-        places.iter().for_each(|&place| lock(&self.calls).update((place as u64).to_le_bytes()));
+        self.mention(places.iter().map(|&place| place as u64));
         let places: Arc<[usize]> = places.into();
         self.make("select", vectors, move |trio, parts| {
             std::future::ready(Ok(
@@ -184,28 +177,70 @@ impl Computation {
 
     /// Shows `x` to all three parties.
     pub fn open(&self, x: &Secrets) -> Result<Vec<i64>> {
-        let (opened, _) =
-            self.each("open", &[x], |_, parts| async move { parts[0].open().await })?;
-        Ok(opened[0].iter().map(|&word| word as i64).collect())
+        let (opened, _) = self.on("open", &[x], |_, parts| async move { parts[0].open().await })?;
+        Ok(opened[0].iter().map(|word| word.cast_signed()).collect())
     }
 
-    fn make<F: Future<Output = Step<Shared<u64>>> + Send + 'static>(
+    /// Shows `x` to one `party`. The others of a group get none.
+    pub fn open_to(&self, x: &Secrets, party: usize) -> Result<Option<Vec<i64>>> {
+        let party = numbered(party)?;
+        let open = move |_, parts: Vec<Shared<u64>>| async move { parts[0].open_to(party).await };
+        let (opened, _) = self.on(&format!("open to {party}"), &[x], open)?;
+        Ok(opened
+            .iter()
+            .flatten()
+            .next()
+            .map(|words| words.iter().map(|word| word.cast_signed()).collect()))
+    }
+
+    pub(super) fn check_owner(&self, owner: usize, has_values: bool) -> Result<()> {
+        numbered(owner)?;
+        let wrong = || {
+            ErrorReason::InvalidInput
+                .error(format!("party {owner}, and no other, gives its values"))
+        };
+        (has_values == self.party().is_none_or(|me| me == owner)).then_some(()).ok_or_else(wrong)
+    }
+
+    /// Makes the next call's public `arguments` part of what the parties compare.
+    pub(super) fn mention(&self, arguments: impl Iterator<Item = u64>) {
+        let mut calls = lock(&self.calls);
+        arguments.for_each(|word| calls.update(word.to_le_bytes()));
+    }
+
+    pub(super) fn make<F: Future<Output = Step<Shared<u64>>> + Send + 'static>(
         &self,
         call: &str,
         operands: &[&Secrets],
         part: impl Fn(Trio, Vec<Shared<u64>>) -> F + Send + Sync + 'static,
     ) -> Result<Secrets> {
-        let (parts, name) = self.each(call, operands, part)?;
-        Ok(Secrets { parts: parts.into(), computation: Arc::downgrade(&self.calls), name })
+        let (parts, origin) = self.on(call, operands, part)?;
+        Ok(Secrets { parts: parts.into(), origin })
     }
 
     /// Runs `part` for each party in this process, on that party's own shares of the `operands`.
-    fn each<T: Send + 'static, F: Future<Output = Step<T>> + Send + 'static>(
+    fn on<T: Send + 'static, F: Future<Output = Step<T>> + Send + 'static>(
         &self,
         call: &str,
         operands: &[&Secrets],
         part: impl Fn(Trio, Vec<Shared<u64>>) -> F + Send + Sync + 'static,
-    ) -> Result<(Vec<T>, [u8; 32])> {
+    ) -> Result<(Vec<T>, Origin)> {
+        let origins = Vec::from_iter(operands.iter().map(|one| &one.origin));
+        let all = Vec::from_iter(operands.iter().map(|one| one.parts.clone()));
+        self.each(call, &origins, move |trio, place| {
+            let own =
+                all.iter().map(|parts| parts[place].part(&trio, 0..parts[place].len())).collect();
+            part(trio, own)
+        })
+    }
+
+    /// Runs `part` for each party in this process, with that party's place among those.
+    pub(super) fn each<T: Send + 'static, F: Future<Output = Step<T>> + Send + 'static>(
+        &self,
+        call: &str,
+        operands: &[&Origin],
+        part: impl Fn(Trio, usize) -> F + Send + Sync + 'static,
+    ) -> Result<(Vec<T>, Origin)> {
         if operands.iter().any(|one| one.computation.as_ptr() != Arc::as_ptr(&self.calls)) {
             return Err(
                 ErrorReason::InvalidInput.error("these secrets belong to another computation")
@@ -215,17 +250,14 @@ impl Computation {
         operands.iter().for_each(|one| calls.update(one.name));
         calls.update(call);
         let name: [u8; 32] = calls.clone().finalize().into();
-        let operands = operands.iter().map(|&one| one.clone()).collect::<Vec<_>>();
         let part = Arc::new(part);
         let run = move |session: Session, place: usize| {
-            let own: Vec<_> = operands.iter().map(|one| one.parts[place].clone()).collect();
             let part = part.clone();
             async move {
                 let (trio, _) =
                     futures_util::future::try_join(Trio::start(&session), agree(&session, name))
                         .await?;
-                let own = own.iter().map(|one| one.part(&trio, 0..one.len())).collect();
-                part(trio, own).await
+                part(trio, place).await
             }
         };
         let outputs = match &self.way {
@@ -243,7 +275,7 @@ impl Computation {
                 vec![output.recv().map_err(|_| lock(thread).failure())?]
             }
         };
-        Ok((outputs, name))
+        Ok((outputs, Origin { computation: Arc::downgrade(&self.calls), name }))
     }
 }
 
@@ -297,6 +329,27 @@ async fn agree(session: &Session, calls: [u8; 32]) -> Step<()> {
     let message =
         format!("{} makes other calls than we do; all must run one program", session.name(other));
     Err(biprime_session::Error::new(ErrorKind::Unable, [other], message))
+}
+
+/// The length of the input of `owner`, which is `own` there.
+pub(super) async fn agree_on_length(
+    trio: &Trio,
+    owner: Party,
+    own: usize,
+    most: usize,
+) -> Step<usize> {
+    let step = trio.step();
+    let lengths = step.exchange((own as u64).to_le_bytes(), ()).await?;
+    match u64::from_le_bytes(lengths[owner.index()]) {
+        len if len <= most as u64 => Ok(len as usize),
+        _ => Err(step.blame([owner], "its input is too long")),
+    }
+}
+
+fn numbered(party: usize) -> Result<Party> {
+    let unknown =
+        || ErrorReason::InvalidInput.error(format!("the parties are 1, 2 and 3, and not {party}"));
+    (1..=3).contains(&party).then(|| Party::at(party - 1)).ok_or_else(unknown)
 }
 
 fn check_length(len: usize) -> Result<()> {

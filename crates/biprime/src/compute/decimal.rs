@@ -14,7 +14,7 @@ impl Decimal {
     /// So many digits survive the way through a floating-point number.
     const DIGITS: u32 = 15;
 
-    pub(super) fn new(mut digits: BigInt, mut exponent: i32) -> Self {
+    pub(crate) fn new(mut digits: BigInt, mut exponent: i32) -> Self {
         while digits != BigInt::ZERO && &digits % 10u8 == BigInt::ZERO {
             digits /= 10u8;
             exponent += 1;
@@ -23,7 +23,7 @@ impl Decimal {
     }
 
     /// The quotient by a positive `divisor`, to 15 digits, with a half rounded away from zero.
-    pub(super) fn over(&self, divisor: &BigInt) -> Self {
+    pub(crate) fn over(&self, divisor: &BigInt) -> Self {
         let length = |number: &BigInt| number.magnitude().to_string().len() as u32;
         let ten = BigInt::from(10);
         let extra = length(divisor) + Self::DIGITS + 1;
@@ -34,6 +34,11 @@ impl Decimal {
             (quotient + half) / ten.pow(dropped),
             self.exponent + dropped as i32 - extra as i32,
         )
+    }
+
+    /// An integer if it is one that fits 64 bits, and otherwise [`Self::to_f64`].
+    pub fn to_json(&self) -> serde_json::Value {
+        self.to_string().parse::<i64>().map_or_else(|_| self.to_f64().into(), Into::into)
     }
 
     /// This number to 15 digits, all of which the result shows again when it is printed.

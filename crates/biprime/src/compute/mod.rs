@@ -1,4 +1,5 @@
-//! Joint results from three parties' tables, and any [`Computation`] on their integers.
+//! Joint results from three parties' tables, a [`Study`] of many owners' tables, and any
+//! [`Computation`] on integers.
 //! It tolerates one semi-honest party. See `docs/compute.md`.
 //!
 //! ```
@@ -22,17 +23,26 @@ mod clustering;
 mod columns;
 mod computation;
 mod decimal;
+mod grouped;
 mod operation;
 mod plot;
+mod query;
+mod residues;
 mod statistics;
+pub(crate) mod study;
 mod table;
+mod unary;
 
 pub use clustering::{Assigned, Clustering, KMeans, Points, Start};
 pub use computation::{Computation, Secrets};
 pub use decimal::Decimal;
+pub use grouped::{Breakdown, Grouped, Rows};
 pub use operation::Operation;
+pub use query::{QueryResult, ResultCell};
+pub use residues::Residues;
 pub use statistics::{ColumnStatistics, Statistics, Summary};
-pub use table::TableOptions;
+pub use study::{Design, Findings, Ignored, LeftOut, Received, Study, Submission};
+pub use table::{Table, TableOptions};
 
 use crate::error::{ErrorReason, Result};
 

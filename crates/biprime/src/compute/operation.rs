@@ -1,6 +1,8 @@
 //! What one party does for each operation on two vectors of secrets.
 
-use biprime_compute::{Order, Shared, Trio};
+use std::ops::Range;
+
+use biprime_compute::{Order, Shared, Trio, Word};
 use biprime_session::Result;
 
 use crate::named::named;
@@ -28,8 +30,7 @@ named! {
 
 impl Operation {
     pub(super) async fn apply(self, trio: &Trio, x: &Part, y: &Part) -> Result<Part> {
-        let mut parts = Vec::new();
-        let batch = |trio: Trio, range: std::ops::Range<usize>| {
+        let batch = |trio: Trio, range: Range<usize>| {
             let x = x.part(&trio, range.clone());
             let y = y.part(&trio, range);
             async move {
@@ -43,18 +44,29 @@ impl Operation {
                 }
             }
         };
-        trio.pipeline(x.len(), Trio::BATCH, batch, |part| parts.push(part)).await?;
-        Ok(Part::concat(trio, &parts))
+        in_batches(trio, x.len(), batch).await
     }
 }
 
-/// Divides the magnitudes. A negative quotient with a remainder is one less.
+/// The results of `work` on each batch of `0..len`, as one vector.
+pub async fn in_batches<W: Word, F: Future<Output = Result<Shared<W>>>>(
+    trio: &Trio,
+    len: usize,
+    work: impl FnMut(Trio, Range<usize>) -> F,
+) -> Result<Shared<W>> {
+    let mut parts = Vec::new();
+    trio.pipeline(len, Trio::BATCH, work, |part| parts.push(part)).await?;
+    Ok(Shared::concat(trio, &parts))
+}
+
+/// Divides the magnitudes. Where the signs differ, ⌊x/y⌋ = −⌊(|x| + |y| − 1)/|y|⌋.
 async fn divide(x: &Part, y: &Part) -> Result<Part> {
-    let signs = [x.is_negative().await?, y.is_negative().await?];
-    let x = signs[0].select(&-x, x).await?;
-    let y = signs[1].select(&-y, y).await?;
-    let (quotient, by_zero) = x.divide(&y).await?;
-    let is_exact = x.equal(&(&quotient * &y).await?).await?;
-    let rounded_up = &quotient + &(!&(&is_exact | &by_zero).await?).convert().await?;
-    (&signs[0] ^ &signs[1]).select(&-&rounded_up, &quotient).await
+    let both = Part::concat(x.trio(), [x, y]);
+    let signs = both.is_negative().await?.convert::<u64>().await?;
+    let sizes = (&both - &(&(&signs * &both).await? * 2)).split(2);
+    let signs = signs.split(2);
+    let differ = &(&signs[0] + &signs[1]) - &(&(&signs[0] * &signs[1]).await? * 2);
+    let dividend = &sizes[0] + &(&differ * &(&sizes[1] - 1)).await?;
+    let (quotient, _) = dividend.divide_fastest(&sizes[1]).await?;
+    Ok(&quotient - &(&(&differ * &quotient).await? * 2))
 }

@@ -97,7 +97,7 @@ impl Clustering {
 }
 
 /// XML has no way to write most control characters.
-fn escape(text: &str) -> String {
+pub(super) fn escape(text: &str) -> String {
     let plain = text
         .chars()
         .take(80)

@@ -8,12 +8,15 @@ use biprime_math::Nat;
 use biprime_net::Terms;
 use biprime_session::Session;
 use num_bigint::BigInt;
+use serde_json::{Value, json};
 
 use super::analysis::Analysis;
-use super::table::{self, Number, Shape};
+use super::table::{self, Number, Record, Shape, Table};
 use super::{Decimal, TableOptions, columns};
 use crate::error::{ErrorReason, Result};
 use crate::run::{Cost, Local, Member, Progress, Step};
+
+pub const VERSION: u32 = 2;
 
 /// A value has at most so many digits before the point, and after it. Together they fit 127 bits.
 const WHOLE_DIGITS: i32 = 15;
@@ -30,6 +33,7 @@ pub struct Summary {
 /// In units of the last place.
 #[derive(Clone)]
 struct Totals {
+    count: u64,
     sum: BigInt,
     squares: BigInt,
     least: i128,
@@ -56,6 +60,8 @@ pub struct Statistics {
 pub struct ColumnStatistics {
     /// Its name.
     pub name: String,
+    /// The values that are not missing.
+    pub count: u64,
     /// Exact.
     pub sum: Decimal,
     /// To 15 digits.
@@ -68,26 +74,55 @@ pub struct ColumnStatistics {
     pub max: Decimal,
 }
 
+impl Statistics {
+    /// All but the cost. Figures are integers or have 15 digits, and those under `exact` are strings.
+    pub fn to_json(&self) -> Value {
+        let column = |column: &ColumnStatistics| {
+            let ColumnStatistics { name, count, sum, mean, variance, min, max } = column;
+            let figures = json!({
+                "count": count, "sum": sum.to_json(), "mean": mean.to_json(),
+                "variance": variance.as_ref().map(Decimal::to_json), "min": min.to_json(), "max": max.to_json(),
+                "exact": { "sum": sum.to_string(), "min": min.to_string(), "max": max.to_string() },
+            });
+            (name.clone(), figures)
+        };
+        let columns = Value::from_iter(self.columns.iter().map(column));
+        json!({ "rows": self.rows, "contributors": self.contributors, "columns": columns })
+    }
+}
+
 impl Totals {
-    const NONE: Self =
-        Self { sum: BigInt::ZERO, squares: BigInt::ZERO, least: i128::MAX, most: -i128::MAX };
+    const NONE: Self = Self {
+        count: 0,
+        sum: BigInt::ZERO,
+        squares: BigInt::ZERO,
+        least: i128::MAX,
+        most: -i128::MAX,
+    };
 }
 
 impl Summary {
     /// Reads a table of any length. A value has at most 15 digits before the point and 23 after it.
     pub fn read(path: impl AsRef<Path>, options: &TableOptions) -> Result<Self> {
+        Self::of(Table::File(path.as_ref()), options)
+    }
+
+    /// The same for any table.
+    pub fn of(table: Table, options: &TableOptions) -> Result<Self> {
         let mut rows = 0;
         let mut totals = Vec::new();
-        let shape = table::read(path.as_ref(), options, |_, numbers| {
+        let shape = table::read(table, options, |Record { numbers, .. }: Record| {
             totals.resize(numbers.len(), Totals::NONE);
             rows += 1;
             for (place, (totals, &number)) in totals.iter_mut().zip(numbers).enumerate() {
+                let Some(number) = number else { continue };
                 let beyond = || {
                     ErrorReason::OverLimit.error(format!(
                         "a value may have {WHOLE_DIGITS} digits before the point and {PLACES} after it"
                     ))
                 };
                 let value = fixed(number).ok_or_else(|| (place, beyond()))?;
+                totals.count += 1;
                 totals.sum += value;
                 totals.squares += BigInt::from(value) * value;
                 totals.least = totals.least.min(value);
@@ -96,6 +131,11 @@ impl Summary {
             Ok(())
         })?;
         Ok(Self { shape, rows, totals })
+    }
+
+    /// Stands in for a table that could not be read, so that the other parties are told.
+    pub fn unreadable() -> Self {
+        Self { shape: Shape::unreadable(), ..Self::default() }
     }
 
     /// What the user should know of how the file was read.
@@ -129,7 +169,7 @@ struct JointStatistics;
 
 impl Analysis for JointStatistics {
     const COMMAND: &str = "compute stats";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = VERSION;
 
     type Input = Summary;
     type Output = Statistics;
@@ -138,10 +178,10 @@ impl Analysis for JointStatistics {
         terms
     }
 
-    /// Opens n, and for each column Σx, Σx², min x and max x. The variance is then
+    /// Opens the number of rows, and for each column its count n, Σx, Σx², min x and max x. The variance is then
     /// (n·Σx² − (Σx)²) / (n·(n − 1)).
     async fn run(&self, session: &Session, table: &Summary) -> Step<Statistics> {
-        let columns = columns::agree(&session.step("columns"), &table.shape.columns).await?;
+        let columns = columns::agree(&session.step("columns"), &table.shape).await?;
         let trio = Trio::start(&session.step("statistics")).await?;
         let own = |index: usize| {
             columns.own_places.get(index).map_or(Totals::NONE, |&at| table.totals[at].clone())
@@ -151,7 +191,7 @@ impl Analysis for JointStatistics {
         let size = BigInt::from(1) << SUM_BITS;
         let terms = own
             .iter()
-            .flat_map(|own| [&own.sum + &size, own.squares.clone()])
+            .flat_map(|own| [&own.sum + &size, own.squares.clone(), own.count.into()])
             .chain([table.rows.into()]);
         let terms: Vec<Nat> =
             terms.map(|term: BigInt| Nat::from_be_bytes(&term.magnitude().to_bytes_be())).collect();
@@ -165,14 +205,15 @@ impl Analysis for JointStatistics {
         let rows = sums[sums.len() - 1].words()[0].max(1);
         let column = |(index, name): (usize, String)| {
             let [sum, squares] = [0, 1].map(|at| {
-                BigInt::from_signed_bytes_be(&sums[2 * index + at].to_be_bytes(SUM_BITS / 8))
+                BigInt::from_signed_bytes_be(&sums[3 * index + at].to_be_bytes(SUM_BITS / 8))
             });
-            let spread = Decimal::new(squares * rows - &sum * &sum, -2 * PLACES);
+            let count = sums[3 * index + 2].words()[0].max(1);
+            let spread = Decimal::new(squares * count - &sum * &sum, -2 * PLACES);
             let [sum, min, max] =
                 [sum, extremes[2 * index].into(), -BigInt::from(extremes[2 * index + 1])]
                     .map(|x| Decimal::new(x, -PLACES));
-            let variance = (rows > 1).then(|| spread.over(&(BigInt::from(rows) * (rows - 1))));
-            ColumnStatistics { name, mean: sum.over(&rows.into()), sum, variance, min, max }
+            let variance = (count > 1).then(|| spread.over(&(BigInt::from(count) * (count - 1))));
+            ColumnStatistics { name, count, mean: sum.over(&count.into()), sum, variance, min, max }
         };
         let contributors = columns.contributors;
         Ok(Statistics {
@@ -184,8 +225,6 @@ impl Analysis for JointStatistics {
     }
 }
 
-fn fixed(Number { digits, exponent }: Number) -> Option<i128> {
-    let exponent = if digits == 0 { 0 } else { u32::try_from(exponent + PLACES).ok()? };
-    let value = digits.checked_mul(10i128.checked_pow(exponent)?)?;
-    (value.abs() < 10i128.pow((WHOLE_DIGITS + PLACES) as u32)).then_some(value)
+fn fixed(number: Number) -> Option<i128> {
+    number.exactly(PLACES).filter(|value| value.abs() < 10i128.pow((WHOLE_DIGITS + PLACES) as u32))
 }

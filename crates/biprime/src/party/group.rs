@@ -19,7 +19,7 @@ pub(crate) const KIND: &str = "group";
 const VERSION: u32 = 1;
 const MAX_MEMBERS: usize = biprime_net::star::MAX_PARTIES;
 
-const FINGERPRINT_BYTES: usize = 20;
+pub(crate) const FINGERPRINT_BYTES: usize = 20;
 
 /// Crockford's base 32, which has no letters that are mistaken for others.
 static BASE_32: LazyLock<Encoding> = LazyLock::new(|| {
@@ -184,7 +184,7 @@ pub(crate) fn fingerprint(cards: &[Card]) -> String {
 }
 
 /// In words of four symbols.
-fn spelled(bytes: &[u8]) -> String {
+pub(crate) fn spelled(bytes: &[u8]) -> String {
     let symbols = BASE_32.encode(bytes);
     let words: Vec<&str> = (0..symbols.len()).step_by(4).map(|at| &symbols[at..at + 4]).collect();
     words.join("-")

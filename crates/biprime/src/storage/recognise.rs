@@ -24,8 +24,8 @@ const KEY_MARKS: [&str; 5] =
 const KEY_EXTENSIONS: [&str; 4] = ["share", "identity", "p12", "pfx"];
 
 /// The kinds of document that can be made again.
-const REPLACEABLE_KINDS: [&str; 6] =
-    ["request", "partial", "client", "inbox", "inbox client", "audit shard"];
+const REPLACEABLE_KINDS: [&str; 7] =
+    ["request", "partial", "client", "inbox", "inbox client", "audit shard", "submission"];
 
 /// The most bytes in a small file, and so in most documents.
 pub const SIZE_LIMIT: u64 = 1 << 20;

@@ -42,12 +42,14 @@ pub fn canonical_cleartext(bytes: &[u8]) -> Vec<u8> {
     Vec::from_iter(trimmed).join(&b"\r\n"[..])
 }
 
-/// A long file: UTF-16 becomes UTF-8, a byte order mark is dropped, and other bytes pass as they are.
-pub fn stream(file: impl Read) -> impl Read {
+/// A long file: UTF-16 or a `named` encoding becomes UTF-8, a byte order mark is dropped, and other
+/// bytes pass as they are.
+pub fn stream(file: impl Read, named: Option<&'static Encoding>) -> impl Read {
     let mut file = BufReader::new(file);
     let unmarked = unmarked_utf16(file.fill_buf().unwrap_or_default());
     DecodeReaderBytesBuilder::new()
-        .encoding(unmarked)
+        .encoding(named.or(unmarked))
+        .bom_override(true)
         .utf8_passthru(true)
         .strip_bom(true)
         .build(file)

@@ -1,18 +1,23 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use biprime::compute::{Decimal, KMeans, Points, Start, Summary, TableOptions};
+use biprime::compute::{
+    Breakdown, Decimal, KMeans, Points, Rows, Start, Summary, Table, TableOptions,
+};
 use biprime::files::Output;
-use biprime::{Interrupt, Result};
-use biprime_console::{Answer, Console, Status, tell, usage, warn};
-use serde_json::{Map, Value, json};
+use biprime::{Interrupt, Progress, Result};
+use biprime_console::{Answer, Console, Status, tell, usage, warn, warn_of};
+use serde_json::json;
 
 use crate::parties::{Parties, Way, catch_signals};
 use crate::secrets::Unlock;
+use crate::table_flags::TableFlags;
+
+pub const WITHHELD: &str = "A figure is withheld if it, or its difference from others, could show a group that is too small.";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Count, sum, mean, variance, minimum and maximum of each column
-    Stats(Tables),
+    /// Figures of each column, for all rows or by groups
+    Stats(Stats),
     /// Cluster all parties' rows
     Kmeans(Clusters),
 }
@@ -27,27 +32,32 @@ pub struct Tables {
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     columns: Option<Vec<String>>,
 
-    /// What stands between cells [default: told from the file]
-    #[arg(long, value_parser = [",", ";", "|", "tab", "space"])]
-    delimiter: Option<String>,
-
-    /// What stands before decimals [default: told from the file]
-    #[arg(long, value_parser = ["point", "comma"])]
-    decimal: Option<String>,
-
-    /// The first row holds names, although they look like numbers
-    #[arg(long)]
-    header: bool,
-
-    /// No row holds names
-    #[arg(long, conflicts_with = "header")]
-    no_header: bool,
+    #[command(flatten)]
+    flags: TableFlags,
 
     #[command(flatten)]
     parties: Parties,
 
     #[command(flatten)]
     unlock: Unlock,
+}
+
+#[derive(clap::Args)]
+pub struct Stats {
+    /// Give the figures for each combination of these columns' values
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    by: Vec<String>,
+
+    /// Open only these of count, sum, mean, sd, variance, min, median, max and percentiles such as p25
+    #[arg(long, value_name = "FIGURES", value_delimiter = ',')]
+    stats: Option<Vec<String>>,
+
+    /// Withhold each figure that could show a group of fewer rows
+    #[arg(long, value_name = "N")]
+    least_rows: Option<usize>,
+
+    #[command(flatten)]
+    tables: Tables,
 }
 
 #[derive(clap::Args)]
@@ -82,7 +92,12 @@ pub struct Clusters {
 
 pub fn run(command: &Command, console: &Console) -> Result<Answer> {
     let answer = match command {
-        Command::Stats(tables) => stats(tables)?,
+        Command::Stats(Stats { by, stats: figures, least_rows, tables }) => {
+            match Breakdown::given(by, figures.as_deref(), *least_rows)? {
+                Some(asked) => breakdown(tables, &asked)?,
+                None => stats(tables)?,
+            }
+        }
         Command::Kmeans(clusters) => kmeans(clusters, console)?,
     };
     Ok(answer
@@ -90,14 +105,21 @@ pub fn run(command: &Command, console: &Console) -> Result<Answer> {
         .fields(json!({ "security": "passive", "tolerated_parties": 1 })))
 }
 
+/// How one kind of table is read.
+struct Reader<'a, T> {
+    read: &'a dyn Fn(Table, &TableOptions) -> Result<T>,
+    notices: fn(&T) -> &[String],
+    unreadable: fn() -> T,
+}
+
 impl Tables {
-    /// Reads the inputs, and then says what will be revealed.
-    fn open<T>(
+    /// Reads the inputs, says what will be revealed, and does the `work`.
+    fn analyse<T, R>(
         &self,
-        read: impl Fn(&Path, &TableOptions) -> Result<T>,
-        notices: fn(&T) -> &[String],
+        reader: Reader<T>,
         revealed: &str,
-    ) -> Result<(Way, Vec<T>)> {
+        work: impl Fn(&Way, &[T], &dyn Fn(Progress)) -> Result<R>,
+    ) -> Result<R> {
         let interrupt = Interrupt::default();
         let (way, _) = self.parties.open(&self.unlock, &interrupt)?;
         match (&way, self.inputs.len()) {
@@ -112,51 +134,43 @@ impl Tables {
             }
             (Way::Group(_), _) => {}
         }
-        let options =
-            self.columns.iter().fold(self.spelling(), |options, names| options.columns(names));
-        let options =
-            if self.header || self.no_header { options.header(self.header) } else { options };
-        let tables =
-            self.inputs.iter().map(|path| read(path, &options)).collect::<Result<Vec<T>>>()?;
-        tables.iter().flat_map(notices).for_each(|notice| tell("notice", notice));
-        tell("notice", format!("all three parties will learn {revealed}"));
-        catch_signals(interrupt).map(|()| (way, tables))
-    }
-
-    fn spelling(&self) -> TableOptions {
-        let byte = |name: &String| match &**name {
-            "tab" => b'\t',
-            "space" => b' ',
-            other => other.as_bytes()[0],
+        let options = self
+            .columns
+            .iter()
+            .fold(self.flags.options()?, |options, names| options.columns(names));
+        let tables = self.inputs.iter().map(|path| (reader.read)(Table::File(path), &options));
+        let tables = tables.collect::<Result<Vec<T>>>();
+        catch_signals(interrupt)?;
+        let run = |tables: &[T]| {
+            let status = Status::start();
+            work(&way, tables, &|progress| status.show(progress))
         };
-        let options =
-            self.delimiter.iter().map(byte).fold(TableOptions::default(), TableOptions::delimiter);
-        self.decimal.iter().fold(options, |options, mark| options.decimal_comma(mark == "comma"))
+        let tables = tables.inspect_err(|error| {
+            if let Way::Group(_) = way {
+                warn_of(error);
+                tell("notice", "the others are told that this party cannot go on, and not why; Ctrl-C skips that");
+                _ = run(&[(reader.unreadable)()]);
+            }
+        })?;
+        tables.iter().flat_map(reader.notices).for_each(|notice| tell("notice", notice));
+        tell("notice", format!("all three parties will learn {revealed}"));
+        run(&tables)
     }
 }
 
 fn stats(tables: &Tables) -> Result<Answer> {
-    let revealed = "the columns' names, who has any rows, and the joint figures. If only two have rows, each can \
-                    work out the other's count, sums and variances";
-    let (way, summaries) =
-        tables.open(|path, options| Summary::read(path, options), Summary::notices, revealed)?;
-    let status = Status::start();
-    let found = match way {
-        Way::Local(local) => local.statistics(&summaries)?,
-        Way::Group(member) => {
-            member.statistics(summaries.first(), |progress| status.show(progress))?
-        }
-    };
-    drop(status);
-    match found.contributors {
-        1 => warn("only one party has rows, so these figures are its own"),
-        2 => warn("with two contributors, each can work out the other's totals"),
-        _ => {}
-    }
+    let revealed = "the columns' names, who has any rows, and the joint figures, with the least and the greatest \
+                    value. If only two have rows, each can work out the other's count, sums and variances";
+    let reader =
+        Reader { read: &Summary::of, notices: Summary::notices, unreadable: Summary::unreadable };
+    let found = tables.analyse(reader, revealed, |way, own, progress| match way {
+        Way::Local(local) => local.statistics(own),
+        Way::Group(member) => member.statistics(own.first(), progress),
+    })?;
+    warn_of_few(found.contributors);
 
     let mut answer = Answer::default()
         .line(format!("{} rows from {} of the parties", found.rows, found.contributors));
-    let mut columns = Map::new();
     for column in &found.columns {
         let figures = [
             ("sum", Some(&column.sum)),
@@ -168,24 +182,44 @@ fn stats(tables: &Tables) -> Result<Answer> {
         let shown = |figure: Option<&Decimal>| {
             figure.map_or("none, for one row".into(), Decimal::to_string)
         };
-        answer = figures.iter().fold(answer.line(&column.name), |answer, &(name, figure)| {
-            answer.row(name, shown(figure))
-        });
-        let mut fields: Map<_, _> = figures
-            .iter()
-            .map(|&(name, figure)| (name.to_owned(), figure.map_or(Value::Null, number)))
-            .collect();
-        let exact = json!({ "sum": column.sum.to_string(), "min": column.min.to_string(), "max": column.max.to_string() });
-        fields.insert("exact".into(), exact);
-        columns.insert(column.name.clone(), fields.into());
+        answer = answer.line(&column.name).row("count", column.count);
+        answer =
+            figures.iter().fold(answer, |answer, &(name, figure)| answer.row(name, shown(figure)));
     }
-    Ok(answer.line("The run").cost(found.cost).fields(
-        json!({ "rows": found.rows, "contributors": found.contributors, "columns": columns }),
-    ))
+    Ok(answer.line("The run").cost(found.cost).fields(found.to_json()))
 }
 
-fn number(figure: &Decimal) -> Value {
-    figure.to_string().parse::<i64>().map_or_else(|_| figure.to_f64().into(), Value::from)
+fn breakdown(tables: &Tables, asked: &Breakdown) -> Result<Answer> {
+    let revealed = "the columns' names and decimal places, each party's categories and its number of rows to \
+                    the next 100, and of each group that is large enough the count and the chosen figures";
+    let read = |table: Table, options: &TableOptions| asked.read(table, options);
+    let reader = Reader { read: &read, notices: Rows::notices, unreadable: Rows::unreadable };
+    let found = tables.analyse(reader, revealed, |way, own, progress| match way {
+        Way::Local(local) => local.breakdown(own, asked),
+        Way::Group(member) => member.breakdown(own.first(), asked, progress),
+    })?;
+    warn_of_few(found.contributors);
+    found.notices().iter().for_each(warn);
+
+    let mut answer = Answer::default();
+    for (name, result) in &found.columns {
+        answer = result
+            .lines()
+            .iter()
+            .fold(answer.line(name), |answer, line| answer.line(format!("  {line}")));
+    }
+    if found.columns.iter().any(|(_, result)| result.has_withheld()) {
+        answer = answer.line(WITHHELD);
+    }
+    Ok(answer.line("The run").cost(found.cost).fields(found.to_json()))
+}
+
+fn warn_of_few(contributors: usize) {
+    match contributors {
+        1 => warn("only one party has rows, so these figures are its own"),
+        2 => warn("with two contributors, each can work out the other's totals"),
+        _ => {}
+    }
 }
 
 fn kmeans(arguments: &Clusters, console: &Console) -> Result<Answer> {
@@ -206,7 +240,7 @@ fn kmeans(arguments: &Clusters, console: &Console) -> Result<Answer> {
         Some("kmeans++") => Start::Spread,
         Some("round-robin") => Start::RoundRobin,
         _ => {
-            let centres = Points::read(init, &tables.spelling()).map_err(|error| {
+            let centres = Points::read(init, &tables.flags.spelling()?).map_err(|error| {
                 error.about("--init takes kmeans++, round-robin or a file of centres")
             })?;
             centres.notices().iter().for_each(|notice| tell("notice", notice));
@@ -227,16 +261,12 @@ fn kmeans(arguments: &Clusters, console: &Console) -> Result<Answer> {
     let revealed = format!(
         "the columns' names, each party's number of rows, the power of ten that scales the values, {passes}"
     );
-    let (way, points) =
-        tables.open(|path, options| Points::read(path, options), Points::notices, &revealed)?;
-    let status = Status::start();
-    let found = match way {
-        Way::Local(local) => local.kmeans(&points, &options)?,
-        Way::Group(member) => {
-            member.kmeans(points.first(), &options, |progress| status.show(progress))?
-        }
-    };
-    drop(status);
+    let reader =
+        Reader { read: &Points::of, notices: Points::notices, unreadable: Points::unreadable };
+    let found = tables.analyse(reader, &revealed, |way, own, progress| match way {
+        Way::Local(local) => local.kmeans(own, &options),
+        Way::Group(member) => member.kmeans(own.first(), &options, progress),
+    })?;
 
     let contents = (0..labels.len())
         .map(|table| found.labels_csv(table))

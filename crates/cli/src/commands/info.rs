@@ -109,6 +109,13 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
         Inspected::AuditShard(shard) => {
             super::audit::describe(heading("audit shard", "a shard of an audit"), &shard)
         }
+        Inspected::Study(study) => super::study::describe(heading("study", "a study, which is public"), &study),
+        Inspected::Submission(one) => heading("submission", "a submission, which only two servers together can read")
+            .row("owner", one.owner())
+            .row("study", one.study())
+            .row("made", one.made())
+            .row("check", "it is whole and signed; biprime study run --check checks the rest")
+            .fields(json!({ "owner": one.owner(), "fingerprint": one.study(), "made": one.made() })),
         _ => heading("other", "one of biprime's files"),
     })
 }

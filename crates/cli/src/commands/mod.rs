@@ -28,5 +28,6 @@ pub mod retire;
 pub mod serve;
 pub mod sign;
 pub mod ssh_cert;
+pub mod study;
 pub mod test_biprime;
 pub mod verify;

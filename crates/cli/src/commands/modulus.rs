@@ -28,7 +28,7 @@ pub struct Wanted {
     #[arg(long, default_value_t, value_parser = one_of::<Security>(&Security::NAMES[..2]))]
     security: Security,
 
-    /// Do not go on with fewer parties than this, after others were dropped [default: half of those who registered, and at least 2]
+    /// Do not begin or go on with fewer parties than this [default: half of those who registered, and at least 2]
     #[arg(long, value_name = "N")]
     least_parties: Option<usize>,
 }

@@ -3,7 +3,9 @@
 #![allow(clippy::unwrap_used)]
 
 mod integers;
+mod iteration;
 mod kmeans;
+mod order;
 mod powers;
 
 use std::fmt::Debug;

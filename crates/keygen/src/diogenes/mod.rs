@@ -11,6 +11,7 @@ mod certify;
 mod find;
 mod in_session;
 mod masked_product;
+mod open_product;
 mod plan;
 mod rounds;
 mod sieve;

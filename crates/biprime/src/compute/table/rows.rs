@@ -10,17 +10,45 @@ use crate::storage::text;
 const MAX_ROW_BYTES: usize = 1 << 20;
 
 /// A row that is not blank.
+#[derive(Clone)]
 pub struct Row {
     /// Its number as a spreadsheet shows it, from 1.
     pub line: u64,
     /// Trimmed, and without the empty ones at the end.
     pub cells: Vec<String>,
+    /// How many cells it has with those.
+    pub fields: usize,
+    /// Whether its encoding was guessed.
+    pub is_guessed: bool,
+    /// Whether its second cell begins with a blank, as words do after a comma.
+    pub has_blank_after_comma: bool,
 }
 
-pub fn rows(text: impl Read, delimiter: u8) -> impl Iterator<Item = Result<Row>> {
+impl Row {
+    pub fn new(line: u64, mut cells: Vec<String>) -> Self {
+        let fields = cells.len();
+        cells.truncate(cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
+        Self { line, cells, fields, is_guessed: false, has_blank_after_comma: false }
+    }
+
+    /// As in "Year:" or "Source: HR".
+    pub fn is_captioned(&self) -> bool {
+        let is_word = |text: &str| text.chars().all(char::is_alphabetic);
+        self.cell(0).ends_with(':')
+            || self.cell(0).split_once(": ").is_some_and(|(word, _)| is_word(word))
+    }
+
+    pub fn cell(&self, at: usize) -> &str {
+        self.cells.get(at).map_or("", String::as_str)
+    }
+}
+
+/// Those after the first `skipped` lines.
+pub fn rows(text: impl Read, delimiter: u8, skipped: u64) -> impl Iterator<Item = Result<Row>> {
     let is_spaced = delimiter == b' ';
     let taken = Rc::new(Cell::new(0));
-    let lines = Lines { text, is_spaced, was_return: false, is_blank: true, taken: taken.clone() };
+    let lines =
+        Lines { text, skipped, is_spaced, was_return: false, is_blank: true, taken: taken.clone() };
     let reader = csv::ReaderBuilder::new()
         .delimiter(delimiter)
         .has_headers(false)
@@ -45,12 +73,13 @@ pub fn rows(text: impl Read, delimiter: u8) -> impl Iterator<Item = Result<Row>>
         }
         let mut cells: Vec<String> = record.iter().map(trimmed).collect();
         cells.retain(|cell| delimiter != b' ' || !cell.is_empty());
-        cells.truncate(cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
-        Ok(Row { line, cells })
+        let is_guessed = record.iter().any(|cell| str::from_utf8(cell).is_err());
+        let has_blank_after_comma = record.get(1).is_some_and(|cell| cell.starts_with(b" "));
+        Ok(Row { is_guessed, has_blank_after_comma, ..Row::new(line, cells) })
     };
     reader
         .into_byte_records()
-        .zip(1..)
+        .zip(skipped.saturating_add(1)..=u64::MAX)
         .map(row)
         .filter(|row| !row.as_ref().is_ok_and(|row| row.cells.is_empty()))
 }
@@ -63,6 +92,8 @@ fn trimmed(cell: &[u8]) -> String {
 /// Puts a blank into empty lines, so that the parser counts them too, and refuses endless rows.
 struct Lines<R> {
     text: R,
+    /// How many lines are still to be dropped.
+    skipped: u64,
     is_spaced: bool,
     was_return: bool,
     is_blank: bool,
@@ -87,10 +118,18 @@ impl<R: Read> Read for Lines<R> {
             for &byte in &source[..count] {
                 let bytes: &[u8] = match byte {
                     b'\n' if self.was_return => b"",
+                    _ if self.skipped > 0 => {
+                        self.skipped -= u64::from(matches!(byte, b'\n' | b'\r'));
+                        b""
+                    }
                     b'\n' | b'\r' if self.is_blank => b" \n",
                     b'\n' | b'\r' => b"\n",
                     b'\t' if self.is_spaced => b" ",
-                    0 => return Err(io::Error::other("this is not text; save the table as CSV")),
+                    0 => {
+                        return Err(io::Error::other(
+                            "this is not text; save the table as CSV or xlsx",
+                        ));
+                    }
                     _ => &[byte],
                 };
                 buffer[written..][..bytes.len()].copy_from_slice(bytes);

@@ -95,7 +95,7 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn file(&mut self, path: &Path) -> Result<()> {
         let name = files::name(path);
-        let mut reader = BufReader::new(text::stream(files::open(path)?));
+        let mut reader = BufReader::new(text::stream(files::open(path)?, None));
         for number in 1u64.. {
             let mut line = Vec::new();
             let reading = reader.by_ref().take(MAX_LINE).read_until(b'\n', &mut line);
