@@ -16,6 +16,7 @@ from typing import Any
 import peers
 import quorums
 import studies
+import tallies
 from keys import draw_chart, keys_table
 from measure import PROJECT, Run, figure, run, runs, spread, table
 
@@ -133,6 +134,11 @@ def operations() -> str:
 @section
 def study() -> str:
     return f"{studies.at_full_size()}\n\n{studies.beside_peers()}"
+
+
+@section
+def tally() -> str:
+    return tallies.votes()
 
 
 @section

@@ -3,8 +3,9 @@
 use std::io::Cursor;
 use std::sync::LazyLock;
 
-use biprime::compute::{Points, Summary, TableOptions};
+use biprime::compute::{Points, Study, Submission, Summary, TableOptions};
 use biprime::modulus::Transcript;
+use biprime::tally::{Count, Entries, Entry, Tally, TallyResult};
 use biprime::{Group, KeyRecord, Keyring, Partial, Request, Share, Trusted};
 use biprime_math::{Nat, Vector};
 use biprime_session::{Message, Numbers};
@@ -14,7 +15,7 @@ use sha2::{Digest, Sha256};
 /// Says whether it accepts the bytes.
 pub type Reader = fn(&[u8]) -> bool;
 
-pub const READERS: [(&str, Reader); 9] = [
+pub const READERS: [(&str, Reader); 14] = [
     ("frames", frames),
     ("share", |bytes| share(&resealed(bytes)).is_ok()),
     ("record", |bytes| record(&resealed(bytes)).is_ok()),
@@ -23,11 +24,28 @@ pub const READERS: [(&str, Reader); 9] = [
     ("group", |bytes| Group::from_bytes(bytes).map(|group| group.to_bytes()).is_ok()),
     ("transcript", |bytes| transcript(bytes).is_ok()),
     ("table", table),
+    ("tally", |bytes| tally(&resealed(bytes)).is_ok()),
+    ("entry", |bytes| entry(&resealed(bytes)).is_ok_and(|counted| counted == 1)),
+    ("result", |bytes| result(&resealed(bytes)).is_ok()),
+    ("study", |bytes| Study::from_bytes(&resealed(bytes)).is_ok()),
+    ("submission", |bytes| in_file(bytes, |path| Submission::load(path).is_ok())),
     ("other", |bytes| other(&resealed(bytes))),
 ];
 
 static SHARE: LazyLock<Share> = LazyLock::new(|| {
     Share::from_bytes(include_bytes!("../tests/fixtures/key-v1/party-1.share")).unwrap()
+});
+
+static SEVERAL: LazyLock<(Tally, Count)> = LazyLock::new(|| {
+    let tally =
+        Tally::from_bytes(include_bytes!("../tests/fixtures/tally-v1/several.tally")).unwrap();
+    let files: [&[u8]; 2] = [
+        include_bytes!("../tests/fixtures/tally-v1/several/1.entry"),
+        include_bytes!("../tests/fixtures/tally-v1/several/2.entry"),
+    ];
+    let add = |entries: Entries, bytes| entries.entry("", Entry::from_bytes(bytes).unwrap());
+    let count = tally.count(&files.into_iter().fold(Entries::default(), add), drop).unwrap();
+    (tally, count)
 });
 
 pub fn named(name: &str) -> Reader {
@@ -80,6 +98,24 @@ fn partial(bytes: &[u8]) -> biprime::Result<()> {
     let outcome = request.combine(SHARE.record(), &partials, &Keyring::default(), |_| {});
     assert!(outcome.is_err(), "one partial is no quorum");
     Ok(())
+}
+
+fn tally(bytes: &[u8]) -> biprime::Result<()> {
+    let tally = Tally::from_bytes(bytes)?;
+    tally.describe();
+    tally.cautions();
+    _ = tally.enter("a", None);
+    Ok(())
+}
+
+fn entry(bytes: &[u8]) -> biprime::Result<usize> {
+    let entries = Entries::default().entry("input", Entry::from_bytes(bytes)?);
+    SEVERAL.0.count(&entries, drop).map(|count| count.entries())
+}
+
+fn result(bytes: &[u8]) -> biprime::Result<()> {
+    let result = TallyResult::from_bytes(bytes)?;
+    SEVERAL.0.verify(&result, &SEVERAL.1)
 }
 
 fn transcript(bytes: &[u8]) -> biprime::Result<()> {

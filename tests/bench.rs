@@ -33,6 +33,12 @@ fn each_benchmark_reports_its_figures() {
 }
 
 #[test]
+fn so_does_that_of_a_tally() {
+    let report = Scratch::new().json("biprime bench tally --bits 512 --count 3 --choose 2");
+    assert!(report["count_seconds"].as_f64() > Some(0.0), "{report}");
+}
+
+#[test]
 fn no_operation_sends_more_than_in_the_paper() {
     for link in ["", "--loopback"] {
         let report =

@@ -53,6 +53,9 @@ fn command_lines() -> Vec<(&'static str, String)> {
         ("compute kmeans", format!("{tables} --labels first --labels RESULT")),
         ("study new", "--group old/group.toml --owner old/alice.card old/bob.card --column x:decimal:0..9 --query count --out RESULT".into()),
         ("study submit", format!("x.study a.csv --identity old/alice.identity {UNLOCK} --out RESULT")),
+        ("tally new", "--key vote/key.json --choices a,b --voter old/alice.card --voter old/bob.card --out RESULT".into()),
+        ("tally enter", format!("vote/vote.tally yes --identity vote/ada.identity {UNLOCK} --out RESULT")),
+        ("tally close", format!("vote/vote.tally vote/entries vote/entries/ada.entry --share vote/party-1.share --share vote/party-2.share {UNLOCK} --out RESULT")),
     ]
 }
 
@@ -73,9 +76,13 @@ fn writers(scratch: &Scratch, command: &str) -> BTreeSet<String> {
 
 fn scratch_with_inputs() -> Scratch {
     let scratch = Scratch::with_key();
-    for (fixture, name) in
-        [("ceremony-v1", "old"), ("use-v1", "use"), ("requests-v1", "jobs"), ("audit-v1", "audit")]
-    {
+    for (fixture, name) in [
+        ("ceremony-v1", "old"),
+        ("use-v1", "use"),
+        ("requests-v1", "jobs"),
+        ("audit-v1", "audit"),
+        ("tally-v1", "vote"),
+    ] {
         scratch.copy_fixture(fixture, name);
     }
     scratch.ok("cp old/passphrase.txt pw; echo '{}' > claims

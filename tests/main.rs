@@ -43,6 +43,7 @@ mod sign;
 mod ssh_and_cms;
 mod sticks;
 mod tables;
+mod tally;
 mod test_biprime;
 mod two_party;
 mod vectors;

@@ -86,6 +86,33 @@ fn a_shifted_partial_is_caught_by_its_proof() {
 }
 
 #[test]
+fn a_ciphertext_of_another_key_is_refused_and_a_doubtful_one_is_warned_of() {
+    let scratch = Scratch::new();
+    scratch.copy_fixture("use-v1/paillier", "keys");
+    scratch.ok(&format!(
+        "biprime keygen --local --bits 512 --insecure-size --usage paillier --out other
+         biprime paillier encrypt --key other/public.json 1 --out foreign; biprime paillier encrypt {KEY} 1 --out own"
+    ));
+    let holders = "--share keys/party-1.share --share keys/party-2.share";
+    for command in [
+        format!("add {KEY} own foreign"),
+        format!("scale {KEY} foreign 2"),
+        format!("decrypt {holders} --in foreign"),
+    ] {
+        let command = format!("biprime paillier {command} --out sum");
+        scratch.refused_as(
+            biprime::ErrorReason::WrongKey,
+            &command,
+            &["foreign: this is a ciphertext of another key"],
+        );
+    }
+    let warnings = ["biprime tally", "own is the same as own", "number.json names no key"];
+    scratch
+        .run(&format!("biprime paillier add {KEY} own own keys/number.json"))
+        .expect(0, &warnings);
+}
+
+#[test]
 fn keys_and_ciphertexts_go_both_ways_with_python_paillier() {
     let pheutil = project().join("target/python/bin/pheutil");
     if !pheutil.exists() {

@@ -3,6 +3,8 @@
 import copy
 import datetime
 import hashlib
+import pickle
+import random
 from decimal import Decimal
 from pathlib import Path
 
@@ -93,3 +95,24 @@ def test_paillier_agrees_with_python_paillier():
     for number in [float("nan"), float("inf"), 10**400, Decimal("1e999999")]:
         with pytest.raises(biprime.InputError):
             ours.encrypt(number)
+
+
+def test_every_float_comes_back_and_ciphertexts_divide_and_pickle():
+    key = biprime.generate_local(usage="paillier", bits=512, insecure_size=True)
+    decrypt = biprime.Quorum.from_shares(key.shares).decrypt_number
+    ours = pickle.loads(pickle.dumps(biprime.PaillierKey(key.record)))
+    draw = random.Random(25)
+    floats = [1e-5 / 3, 1.00000001e-20, 5e-324, -1.7e308, 0.1, -0.0, 1e22]
+    floats += [draw.uniform(-1, 1) * 10.0 ** draw.randint(-40, 40) for _ in range(40)]
+    for number in floats:
+        assert float(decrypt(ours.encrypt(number))) == number
+    assert float(decrypt(ours.encrypt(3) * (1e-5 / 3) + 1)) == pytest.approx(1.00001, rel=1e-15)
+
+    nine = pickle.loads(pickle.dumps(ours.encrypt(9)))
+    assert [decrypt(nine / x) for x in (3, -2.5, 10**20)] == [3, Decimal("-3.6"), Decimal("9e-20")]
+    assert float(decrypt(nine / 7)) == 9 / 7
+    with pytest.raises(ZeroDivisionError):
+        nine / 0
+    other = biprime.generate_local(usage="paillier", **SMALL)
+    with pytest.raises(biprime.InputError, match="another key"):
+        biprime.Quorum.from_shares(other.shares).decrypt_number(nine)

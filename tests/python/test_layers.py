@@ -16,11 +16,11 @@ LAYERS = [
     {"storage"},
     {"party"},
     {"key"},
-    {"x509"},
+    {"ballot", "x509"},
     {"request"},
     {"run"},
     {"ceremony"},
-    {"ca", "inbox", "paillier", "service", "modulus", "compute"},
+    {"ca", "inbox", "paillier", "service", "modulus", "compute", "tally"},
     {"client"},
     {"quorum", "inspect", "relock"},
 ]

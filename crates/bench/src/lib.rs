@@ -13,6 +13,7 @@ mod runs;
 mod sample;
 mod serve;
 mod sign;
+mod tally;
 mod test;
 mod timing;
 
@@ -36,6 +37,8 @@ pub enum Benchmark {
     Inbox(inbox::Arguments),
     /// Verified Paillier decryptions, one by one and with one proof for many
     Decrypt(decrypt::Arguments),
+    /// Making the entries of a vote, and counting them
+    Tally(tally::Arguments),
     /// Issuing and a CRL, with a short ledger and with a long one
     Authority(authority::Arguments),
     /// Each operation on three parties' shared integers
@@ -56,6 +59,7 @@ pub fn run(benchmark: &Benchmark) -> Result<Answer> {
         Benchmark::Serve(arguments) => serve::run(arguments),
         Benchmark::Inbox(arguments) => inbox::run(arguments),
         Benchmark::Decrypt(arguments) => on_one_thread(|| decrypt::run(arguments)),
+        Benchmark::Tally(arguments) => tally::run(arguments),
         Benchmark::Authority(arguments) => authority::run(arguments),
         Benchmark::Ops(arguments) => ops::run(arguments),
         Benchmark::Order(arguments) => order::run(arguments),

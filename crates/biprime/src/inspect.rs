@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::ballot::definition::TallyFields;
+use crate::ballot::entry::EntryFields;
 use crate::ceremony::CeremonyRecord;
 use crate::ceremony::record::CeremonyFields;
 use crate::compute::study::{Study, StudyFields, Submission};
@@ -15,6 +17,7 @@ use crate::party::card::CardFields;
 use crate::party::identity::IdentityFields;
 use crate::party::{Card, Group, Identity, group};
 use crate::request::approvals::ApprovalsFields;
+use crate::request::closing::ResultFields;
 use crate::request::partial::PartialFields;
 use crate::request::refusal::RefusalFields;
 use crate::request::{Approvals, Decision, Journal, Partial, Refusal, Request, RequestFields};
@@ -22,6 +25,7 @@ use crate::service::{self, ClientConfig};
 use crate::storage::document::Document;
 use crate::storage::recognise::kind_of;
 use crate::storage::{Keyring, text};
+use crate::tally::{Entry, Tally, TallyResult};
 
 /// The contents of one of biprime's files.
 #[derive(Debug)]
@@ -68,6 +72,12 @@ pub enum Inspected {
     Study(Box<Study>),
     /// A submission that is whole, and signed by the owner that it names.
     Submission(Box<Submission>),
+    /// A tally.
+    Tally(Tally),
+    /// An entry to a tally. Only a count checks it.
+    Entry(Box<Entry>),
+    /// The result of a tally. Only its verification checks it.
+    TallyResult(Box<TallyResult>),
 }
 
 /// What a file must belong to.
@@ -137,6 +147,11 @@ pub fn inspect(path: impl AsRef<Path>, keyring: &Keyring, trusted: Trusted) -> R
                 Inspected::InboxClient(InboxClient::from_bytes(bytes, path.as_ref())?.into())
             }
             Some(StudyFields::KIND) => Inspected::Study(Study::from_bytes(bytes)?.into()),
+            Some(TallyFields::KIND) => Inspected::Tally(Tally::from_bytes(bytes)?),
+            Some(EntryFields::KIND) => Inspected::Entry(Entry::from_bytes(bytes)?.into()),
+            Some(ResultFields::KIND) => {
+                Inspected::TallyResult(TallyResult::from_bytes(bytes)?.into())
+            }
             Some(group::KIND) => Inspected::Group(Group::from_bytes(bytes)?),
             Some(
                 kind @ ("policy" | "ledger entry" | "ledger summary" | "profile"
@@ -179,6 +194,10 @@ impl Inspected {
             }
             Self::Approvals(approvals) => {
                 return trusted.map_or(Ok(()), |record| approvals.verify(record).map(drop));
+            }
+            Self::Tally(tally) => {
+                trusted.map_or(Ok(()), |record| tally.expect_key(record))?;
+                return tally.record().check();
             }
             Self::InboxClient(client) => client.record(),
             Self::KeyRecord(record) => record,

@@ -21,6 +21,7 @@
 //! | sign for OpenPGP, SSH or CMS, or use it by files | [`Request`] |
 //! | ask holders who are people | [`inbox`] |
 //! | run an authority, or servers | [`ca`], [`service`] |
+//! | hold a vote, or add amounts, so that anyone can verify it | [`tally`] |
 //! | add encrypted numbers | [`paillier`] |
 //! | make or audit a modulus that nobody can factor | [`modulus`] |
 //! | compute on three parties' data | [`compute`] |
@@ -44,6 +45,7 @@ mod storage;
 mod key;
 mod party;
 
+mod ballot;
 mod x509;
 
 mod request;
@@ -58,6 +60,7 @@ pub mod inbox;
 pub mod modulus;
 pub mod paillier;
 pub mod service;
+pub mod tally;
 
 mod client;
 

@@ -1,5 +1,8 @@
 //! Paillier encryption, in the JSON of python-paillier.
 //!
+//! Nothing proves that a ciphertext is in any range, or is its sender's own. For votes and for sums
+//! among people who may cheat, use a [tally](crate::tally).
+//!
 //! ```
 //! use biprime::paillier::PaillierKey;
 //! use biprime::{KeyOptions, Local, Quorum, Request, Usage};
@@ -21,7 +24,8 @@ use biprime_math::{Kernel, Nat};
 use serde_json::{Value, json};
 
 use crate::error::{ErrorReason, Result};
-use crate::key::paillier::{fingerprint, number, with_modulus};
+use crate::key::paillier::number::{self, Encoded};
+use crate::key::paillier::{fingerprint, public_json, with_modulus};
 use crate::key::{KeyRecord, PublicKey, Usage, jwk};
 use crate::random::secret_rng;
 use crate::request::Request;
@@ -39,6 +43,8 @@ pub struct PaillierKey(PublicKey);
 pub struct Ciphertext {
     value: Nat,
     exponent: i32,
+    /// The fingerprint of its key. python-paillier's files have none.
+    key: Option<String>,
 }
 
 impl PaillierKey {
@@ -67,19 +73,22 @@ impl PaillierKey {
         self.0.modulus()
     }
 
-    /// Encrypts a decimal number, which may be negative or have up to 20 places after the point.
-    pub fn encrypt(&self, number: &str) -> Result<Ciphertext> {
-        let public = &self.0.0;
-        let encoded = number::encode(number, &public.modulus)?;
-        let negated = public.modulus.checked_sub(&encoded.magnitude).expect("it is smaller");
-        let residue = if encoded.is_negative { &negated } else { &encoded.magnitude };
-        Ok(Ciphertext {
-            value: public.paillier_encrypt(residue, &mut secret_rng()?),
-            exponent: encoded.exponent,
-        })
+    /// Its file as a public key of python-paillier.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        format!("{:#}\n", public_json(&self.0)).into_bytes()
     }
 
-    /// Reads a ciphertext's file. Its JSON names no key, so only its range can be checked.
+    /// Encrypts a decimal number, which may be negative or have up to 20 places after the point.
+    pub fn encrypt(&self, number: &str) -> Result<Ciphertext> {
+        self.encrypt_encoded(&number::encode(number, &self.0.0.modulus)?)
+    }
+
+    /// Encrypts any finite `number`, so that it decrypts to the same `f64`.
+    pub fn encrypt_float(&self, number: f64) -> Result<Ciphertext> {
+        self.encrypt_encoded(&number::encode_float(number, &self.0.0.modulus)?)
+    }
+
+    /// Reads a ciphertext's file. If it [names no key](Ciphertext::key), only its range can be checked.
     pub fn load_ciphertext(&self, path: impl AsRef<Path>) -> Result<Ciphertext> {
         files::parse(path.as_ref(), |bytes| self.read_ciphertext(bytes))
     }
@@ -94,11 +103,15 @@ impl PaillierKey {
             .ok_or_else(|| {
                 ErrorReason::WrongKindOfFile.error("this is not a Paillier ciphertext")
             })?;
-        let ciphertext = Ciphertext { value, exponent: exponent as i32 };
+        let ciphertext = Ciphertext {
+            value,
+            exponent: exponent as i32,
+            key: json["key"].as_str().map(str::to_owned),
+        };
         self.expect_own(&ciphertext).map(|()| ciphertext)
     }
 
-    /// The sum. Anyone who adds the same ciphertexts gets the same one, and so can check a tally.
+    /// The sum. Anyone who adds the same ciphertexts gets the same one, and so can check it.
     pub fn add(&self, left: &Ciphertext, right: &Ciphertext) -> Result<Ciphertext> {
         let ring = self.0.0.paillier_ring();
         let exponent = left.exponent.min(right.exponent);
@@ -112,14 +125,41 @@ impl PaillierKey {
             }
             self.expect_own(term).map(|()| ring.pow_vartime(&term.value, &factor))
         };
-        Ok(Ciphertext { value: ring.product(&align(left)?, &align(right)?), exponent })
+        Ok(self.own(ring.product(&align(left)?, &align(right)?), exponent))
     }
 
     /// The product with a decimal `factor`, freshly randomised so that it does not show the factor.
     pub fn scale(&self, ciphertext: &Ciphertext, factor: &str) -> Result<Ciphertext> {
+        self.scale_encoded(ciphertext, &number::encode(factor, &self.0.0.modulus)?)
+    }
+
+    /// The same with any finite `factor`.
+    pub fn scale_float(&self, ciphertext: &Ciphertext, factor: f64) -> Result<Ciphertext> {
+        self.scale_encoded(ciphertext, &number::encode_float(factor, &self.0.0.modulus)?)
+    }
+
+    /// The product with the reciprocal of a decimal `divisor`, which is taken to 128 bits.
+    pub fn divide(&self, ciphertext: &Ciphertext, divisor: &str) -> Result<Ciphertext> {
+        self.scale_encoded(ciphertext, &number::encode(divisor, &self.0.0.modulus)?.reciprocal()?)
+    }
+
+    /// The same with any finite `divisor`.
+    pub fn divide_float(&self, ciphertext: &Ciphertext, divisor: f64) -> Result<Ciphertext> {
+        self.scale_encoded(
+            ciphertext,
+            &number::encode_float(divisor, &self.0.0.modulus)?.reciprocal()?,
+        )
+    }
+
+    fn encrypt_encoded(&self, number: &Encoded) -> Result<Ciphertext> {
+        let public = &self.0.0;
+        let value = public.paillier_encrypt(&number.residue(&public.modulus), &mut secret_rng()?);
+        Ok(self.own(value, number.exponent))
+    }
+
+    fn scale_encoded(&self, ciphertext: &Ciphertext, factor: &Encoded) -> Result<Ciphertext> {
         let public = &self.0.0;
         let ring = self.0.0.paillier_ring();
-        let factor = number::encode(factor, &public.modulus)?;
         let exponent = ciphertext.exponent + factor.exponent;
         if 4 * exponent.unsigned_abs() as usize >= public.modulus.bits() - 2 {
             return Err(ErrorReason::WouldOverflow.error(
@@ -127,15 +167,21 @@ impl PaillierKey {
             ));
         }
         self.expect_own(ciphertext)?;
-        let negated = public.modulus.checked_sub(&factor.magnitude).expect("it is smaller");
-        let power = if factor.is_negative { &negated } else { &factor.magnitude }
-            .resized(public.modulus.width());
+        let power = factor.residue(&public.modulus);
         let product = Kernel::chosen().power(&ciphertext.value, &power, ring.modulus());
         let zero = public.paillier_encrypt(&Nat::from(0), &mut secret_rng()?);
-        Ok(Ciphertext { value: ring.product(&product, &zero), exponent })
+        Ok(self.own(ring.product(&product, &zero), exponent))
+    }
+
+    fn own(&self, value: Nat, exponent: i32) -> Ciphertext {
+        Ciphertext { value, exponent, key: Some(self.0.fingerprint()) }
     }
 
     fn expect_own(&self, ciphertext: &Ciphertext) -> Result<()> {
+        if let Some(key) = ciphertext.key().filter(|key| *key != self.0.fingerprint()) {
+            return Err(ErrorReason::WrongKey
+                .error(format!("this is a ciphertext of another key, {key:.64}")));
+        }
         let public = &self.0.0;
         let is_unit = ciphertext.value < *public.paillier_ring().modulus()
             && ciphertext.value.jacobi_vartime(&public.modulus) != 0;
@@ -156,10 +202,16 @@ impl Ciphertext {
         self.exponent
     }
 
+    /// The fingerprint of the key that it names. One from python-paillier names none.
+    pub fn key(&self) -> Option<&str> {
+        self.key.as_deref()
+    }
+
     /// The contents of its file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        format!("{}\n", json!({ "v": self.value.to_decimal_vartime(), "e": self.exponent }))
-            .into_bytes()
+        let mut json = json!({ "v": self.value.to_decimal_vartime(), "e": self.exponent });
+        self.key().into_iter().for_each(|key| json["key"] = key.into());
+        format!("{json}\n").into_bytes()
     }
 
     /// What a holder is shown of it when asked to decrypt: the SHA-256 of its decimal digits.
@@ -171,6 +223,8 @@ impl Ciphertext {
 impl Request {
     /// To decrypt a Paillier number.
     pub fn paillier(record: &KeyRecord, ciphertext: &Ciphertext) -> Result<Self> {
+        let key = PaillierKey::of(record)?;
+        ciphertext.key().map(|_| key.expect_own(ciphertext)).transpose()?;
         Self::new(
             record,
             Job::Paillier {

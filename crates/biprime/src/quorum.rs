@@ -13,9 +13,9 @@ use crate::client::Client;
 use crate::error::{Error, ErrorReason, Result};
 use crate::inbox::{Inbox, InboxNotice};
 use crate::interrupt::Interrupt;
-use crate::key::{KeyRecord, Oaep, Share, SignatureScheme, Usage, paillier, private};
+use crate::key::{KeyRecord, Oaep, Share, SignatureScheme, paillier, private};
 use crate::party::Identity;
-use crate::request::{Asking, Outcome, Request};
+use crate::request::{Asking, Journal, Outcome, Request};
 use crate::run::Local;
 use crate::service::{self, ClientConfig};
 use crate::storage::Keyring;
@@ -26,8 +26,8 @@ pub struct Quorum(Holders);
 
 #[derive(Debug)]
 enum Holders {
-    /// With a blinder for each share.
-    AtHand(Vec<Share>, Vec<Blinder>),
+    /// With a blinder for each share, and a journal for those that have none on disk.
+    AtHand(Vec<Share>, Vec<Blinder>, Mutex<Journal>),
     Online(Box<service::Client>),
     People(Box<People>),
 }
@@ -75,7 +75,7 @@ impl Quorum {
                 .error(format!("this key needs {needed} shares, and got only {given}: {names}")));
         }
         let blinders = shares.iter().map(|_| Blinder::default()).collect();
-        Ok(Self(Holders::AtHand(shares, blinders)))
+        Ok(Self(Holders::AtHand(shares, blinders, Mutex::default())))
     }
 
     /// The servers of `config`. `keyring` opens the client's identity. Nobody is called before the
@@ -115,13 +115,14 @@ impl Quorum {
     /// The record of the key.
     pub fn record(&self) -> &KeyRecord {
         match &self.0 {
-            Holders::AtHand(shares, _) => shares[0].record(),
+            Holders::AtHand(shares, ..) => shares[0].record(),
             Holders::Online(client) => client.record(),
             Holders::People(people) => &people.record,
         }
     }
 
-    /// Does what `request` asks.
+    /// Does what `request` asks. The closing of a tally at hand is held against the [`Journal`] beside
+    /// each share, and written into it.
     pub fn perform(&self, request: &Request) -> Result<Outcome> {
         self.perform_until(request, &Interrupt::default())
     }
@@ -132,7 +133,10 @@ impl Quorum {
         let inputs = request.inputs(record)?;
         request.expect_visible(record)?;
         let results: Result<Vec<Nat>> = match &self.0 {
-            Holders::AtHand(_, blinders) => {
+            Holders::AtHand(shares, _, spare) if request.tally().is_some() => {
+                return close_at_hand(request, shares, &mut lock(spare));
+            }
+            Holders::AtHand(_, blinders, _) => {
                 inputs.iter().map(|x| self.raise(blinders, x)).collect()
             }
             Holders::Online(client) => {
@@ -174,14 +178,16 @@ impl Quorum {
         let key = self.record().key();
         let private = key.recover(&self.secrets()?).ok_or_else(|| self.fault())?;
         Ok(match self.record().usage() {
-            Usage::Paillier => paillier::private_json(&self.record().public_key(), &private),
+            usage if usage.is_paillier() => {
+                paillier::private_json(&self.record().public_key(), &private)
+            }
             _ => private::to_pem(&key.public, &private),
         })
     }
 
     pub(crate) fn shares(&self) -> Result<&[Share]> {
         match &self.0 {
-            Holders::AtHand(shares, _) => Ok(shares),
+            Holders::AtHand(shares, ..) => Ok(shares),
             Holders::Online(_) | Holders::People(_) => Err(ErrorReason::Unsupported
                 .error("this takes the shares themselves, which no holder gives out")),
         }
@@ -192,9 +198,7 @@ impl Quorum {
         let key = self.record().key();
         // A root checks itself, but a wrong share would only shift a Paillier number.
         let secrets = self.secrets()?;
-        if self.record().usage() == Usage::Paillier
-            && !secrets.iter().all(|share| key.matches(share))
-        {
+        if self.record().usage().is_paillier() && !secrets.iter().all(|share| key.matches(share)) {
             return Err(self.fault());
         }
         let operands = secrets.into_iter().zip(blinders).map(|(share, blinder)| {
@@ -225,6 +229,20 @@ impl Quorum {
                 .error("the shares do not belong to a key of exactly two primes")
         })
     }
+}
+
+/// The result carries proofs, so each share answers as its holder would. None does if one refuses.
+fn close_at_hand(request: &Request, shares: &[Share], spare: &mut Journal) -> Result<Outcome> {
+    let mut journals = shares.iter().map(Journal::beside).collect::<Result<Vec<_>>>()?;
+    for (share, journal) in shares.iter().zip(&journals) {
+        journal.as_ref().unwrap_or(spare).check(request)?;
+        share.check(share.record()).map_err(|error| error.about(share.name()))?;
+    }
+    let approve = |(share, journal): (&Share, &mut Option<Journal>)| {
+        journal.as_mut().unwrap_or(spare).approve(request, share)
+    };
+    let partials = shares.iter().zip(&mut journals).map(approve).collect::<Result<Vec<_>>>()?;
+    request.combine(shares[0].record(), &partials, &Keyring::default(), |_| {})
 }
 
 impl People {

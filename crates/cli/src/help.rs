@@ -11,7 +11,7 @@ const JOBS: &[(&str, &[&str])] = &[
     ("Run a certificate authority", &["ca"]),
     ("Sign from servers", &["serve", "client", "check-log", "pkcs11"]),
     ("Look after a key", &["info", "refresh", "reshare", "retire", "relock", "export-private"]),
-    ("Compute on private data", &["paillier", "compute", "study"]),
+    ("Compute on private data", &["tally", "paillier", "compute", "study"]),
     ("Make a modulus that nobody can factor", &["modulus", "coordinator", "audit"]),
     ("Install and measure", &["completions", "man", "bench", "test-biprime"]),
 ];

@@ -13,7 +13,7 @@ use clap::Args;
 use serde_json::json;
 
 use crate::people::{Errand, People};
-use crate::results::{deliver, with_certificate, with_issued};
+use crate::results::{deliver, with_certificate, with_outcome};
 use crate::secrets::Unlock;
 
 /// Shares at hand.
@@ -177,7 +177,7 @@ impl Reach<'_> {
             Self::Now(quorum, path, shares) => {
                 let outcome = perform(quorum, shares, &request)?;
                 deliver(&request, &outcome, authority, path, None)?;
-                let answer = with_issued(answer, &request, &outcome, path);
+                let answer = with_outcome(answer, &request, &outcome, path);
                 let troubles = quorum.last_troubles();
                 troubles.iter().for_each(warn_of);
                 let avoided: Vec<&usize> =
@@ -199,6 +199,14 @@ impl Reach<'_> {
 
 /// A CRL is held against the journals that lie beside `shares`, and written into them.
 fn perform(quorum: &Quorum, shares: &[Share], request: &Request) -> Result<Outcome> {
+    for share in shares.iter().filter(|_| request.tally().is_some()) {
+        if Journal::beside(share)?.is_none() {
+            warn(format!(
+                "no journal can be kept beside the share of party {}, so it will not refuse a second closing",
+                share.party()
+            ));
+        }
+    }
     let mut journals = Vec::new();
     if !shares.is_empty() && request.kinds().contains(&RequestKind::Crl) {
         for share in shares {

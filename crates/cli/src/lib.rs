@@ -12,6 +12,7 @@ mod results;
 mod secrets;
 mod signals;
 mod table_flags;
+mod tallies;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -23,7 +24,7 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::commands::{
     approve, audit, ca, client, combine, compute, coordinator, csr, decrypt, export_private, group,
     handover, identity, import, inbox, info, install, jwt, keygen, modulus, paillier, pgp, public,
-    relock, retire, serve, sign, ssh_cert, study, test_biprime, verify,
+    relock, retire, serve, sign, ssh_cert, study, tally, test_biprime, verify,
 };
 
 /// RSA keys that several parties make and use together, and that no machine ever holds
@@ -95,7 +96,10 @@ enum Command {
     Public(public::Arguments),
     /// Run a certificate authority
     Ca(ca::Arguments),
-    /// Compute on encrypted numbers
+    /// Hold a vote or add amounts, so that nobody can cheat and anyone can verify it
+    #[command(subcommand)]
+    Tally(tally::Command),
+    /// Compute on encrypted numbers, of which nothing is proven; for a vote, see `tally`
     #[command(subcommand)]
     Paillier(paillier::Command),
     /// Compute on three parties' private tables
@@ -193,6 +197,7 @@ fn run(cli: Cli, console: &Console) -> Result<Answer> {
         Command::CheckLog(arguments) => serve::check_log(&arguments),
         Command::Public(arguments) => public::run(&arguments, console),
         Command::Ca(arguments) => ca::run(arguments, console),
+        Command::Tally(command) => tally::run(&command, console),
         Command::Paillier(command) => paillier::run(&command, console),
         Command::Compute(command) => compute::run(&command, console),
         Command::Study(command) => study::run(&command, console),

@@ -9,7 +9,7 @@ use biprime_console::{Answer, tell, usage, warn, warn_of};
 use clap::Args;
 use serde_json::json;
 
-use crate::results::with_issued;
+use crate::results::with_outcome;
 use crate::results::{authority_of, deliver, expect_recordable};
 
 #[derive(Args)]
@@ -132,7 +132,7 @@ impl Errand<'_> {
             collect(&self.inbox, &request, &self.record, reply_key.as_deref(), self.timeout)?;
         deliver(&request, &outcome, authority_of(&request, None)?, out, approvals)?;
         reply_key.iter().for_each(|file| forget_reply_key(file));
-        let answer = with_issued(answer, &request, &outcome, out);
+        let answer = with_outcome(answer, &request, &outcome, out);
         Ok(answer.fields(json!({ "approved": outcome.approvals.map(|record| record.parties()) })))
     }
 }

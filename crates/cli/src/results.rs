@@ -4,9 +4,12 @@ use std::path::Path;
 
 use biprime::ca::{Authority, CertificateSummary};
 use biprime::files::Output;
+use biprime::tally::TallyResult;
 use biprime::{Outcome, Request, Result};
 use biprime_console::{Answer, usage, warn};
 use serde_json::json;
+
+use crate::tallies::with_result;
 
 /// Writes an outcome, and who approved it. An authority's ledger comes first, so nothing is out
 /// that it does not know.
@@ -47,14 +50,19 @@ pub fn with_certificate(answer: Answer, request: &Request, path: &Path) -> Answe
     }))
 }
 
-/// The same, for one that has been signed and written.
-pub fn with_issued(answer: Answer, request: &Request, outcome: &Outcome, path: &Path) -> Answer {
-    if request.authority_folder().is_none() || path.as_os_str() == "-" {
+/// The same for one that has been signed and written, or the figures of a tally that has been closed.
+pub fn with_outcome(answer: Answer, request: &Request, outcome: &Outcome, path: &Path) -> Answer {
+    if request.authority_folder().is_none() && request.tally().is_none() || path.as_os_str() == "-"
+    {
         return answer;
     }
     let parties = Vec::from_iter(outcome.parties.iter().map(usize::to_string)).join(", ");
     let signers =
         if parties.is_empty() { "the servers".into() } else { format!("parties {parties}") };
+    if let Some(Ok(result)) = request.tally().map(|_| TallyResult::from_bytes(&outcome.bytes)) {
+        let answer = answer.line(format!("Wrote {}, opened by {signers}", path.display()));
+        return with_result(answer, &result).fields(json!({ "approved": outcome.parties }));
+    }
     let answer = answer.line(format!("Wrote {}, signed by {signers}", path.display()));
     with_certificate(answer, request, path).fields(json!({ "approved": outcome.parties }))
 }

@@ -33,10 +33,10 @@ impl Answer {
         let quorum = record.quorum();
         let usage = record.usage();
         let epoch = record.epoch();
-        let job = if usage == Usage::Paillier {
-            "decrypt Paillier numbers".into()
-        } else {
-            usage.to_string()
+        let job = match usage {
+            Usage::Paillier => "decrypt Paillier numbers".into(),
+            Usage::Tally => "close tallies".into(),
+            _ => usage.to_string(),
         };
         let method = record.method();
         let refuses = record.refuses_digests();

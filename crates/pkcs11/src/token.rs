@@ -30,7 +30,7 @@ struct Access {
 
 impl Token {
     pub fn new(config: Client) -> biprime::Result<Self> {
-        if config.record().usage() == biprime::Usage::Paillier {
+        if config.record().usage().is_paillier() {
             let message = "PKCS #11 has no mechanism for a Paillier key";
             return Err(ErrorReason::WrongUsage.error(message));
         }

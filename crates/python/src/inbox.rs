@@ -11,7 +11,7 @@ use pyo3::types::{PyBytes, PyDict};
 
 use crate::keys::{KeyRecord, Share};
 use crate::options::Keywords;
-use crate::request::{Request, expect_safe_hash, journal_of, proof};
+use crate::request::{Request, expect_safe_hash, journal_of, proof, warn_of_closing};
 use crate::work::{OrRaise, Work, briefly, refused, warn};
 
 /// A place where requests wait for their holders: a folder, or the file of a served inbox.
@@ -121,6 +121,7 @@ impl Inbox {
         let request = request.0.clone();
         let share = share.0.clone();
         let mut journal = journal_of(py, &share, journal)?.proving(proof(long_proof));
+        warn_of_closing(py, &request, &share, &journal)?;
         briefly(py, move || inbox.post_partial(&journal.approve(&request, &share)?))
     }
 

@@ -13,6 +13,7 @@ mod quorum;
 mod relock;
 mod request;
 mod tables;
+mod tally;
 mod work;
 mod workers;
 
@@ -44,6 +45,7 @@ mod _native {
         relock::relock,
         request::{Partial, Request},
         tables::{Findings, Study, kmeans, statistics},
+        tally::{Count, Entry, Tally, TallyResult},
     };
 
     #[pymodule_export]

@@ -1,7 +1,9 @@
 //! Numbers that are added while they are encrypted.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
+use pyo3::exceptions::PyZeroDivisionError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyFloat, PyInt, PyString};
 
@@ -13,7 +15,7 @@ use crate::work::{OrRaise, briefly, refused};
 #[pyclass(frozen, module = "biprime")]
 pub struct PaillierKey(biprime::paillier::PaillierKey);
 
-/// An encrypted number. It can be added to another, and multiplied by a plain one.
+/// An encrypted number. It can be added to another, and multiplied or divided by a plain one.
 #[pyclass(frozen, module = "biprime")]
 pub struct Ciphertext {
     key: biprime::paillier::PaillierKey,
@@ -21,7 +23,7 @@ pub struct Ciphertext {
 }
 
 /// The digits of an `int`, `float` or `Decimal`, without an exponent.
-fn digits(number: &Bound<PyAny>) -> PyResult<String> {
+pub fn digits(number: &Bound<PyAny>) -> PyResult<String> {
     let py = number.py();
     let exact = match number.hasattr("__index__")? {
         true => py.get_type::<PyInt>().call1((number,))?,
@@ -34,6 +36,21 @@ fn digits(number: &Bound<PyAny>) -> PyResult<String> {
         return Err(refused("the number is too large or too small for a key"));
     }
     decimal.call_method1("__format__", ("f",))?.extract()
+}
+
+/// A plain operand.
+enum Plain {
+    Float(f64),
+    Decimal(String),
+}
+
+impl Plain {
+    fn of(number: &Bound<PyAny>) -> PyResult<Self> {
+        match number.cast::<PyFloat>() {
+            Ok(float) => Ok(Self::Float(float.value())),
+            Err(_) => digits(number).map(Self::Decimal),
+        }
+    }
 }
 
 pub fn number<'py>(digits: &Bound<'py, PyBytes>) -> PyResult<Bound<'py, PyAny>> {
@@ -64,21 +81,39 @@ impl PaillierKey {
         integer(py, &self.0.modulus())
     }
 
-    /// Encrypts a number with up to 20 places after the point.
+    /// Reads the contents of such a file.
+    #[staticmethod]
+    fn from_bytes(data: Cow<[u8]>) -> PyResult<Self> {
+        biprime::paillier::PaillierKey::from_bytes(&data).map(Self).or_raise()
+    }
+
+    /// Encrypts an `int`, a finite `float`, or a `Decimal` with up to 20 places after the point.
     fn encrypt(&self, number: &Bound<PyAny>) -> PyResult<Ciphertext> {
         let key = self.0.clone();
-        let digits = digits(number)?;
-        briefly(number.py(), move || Ok(Ciphertext { inner: key.encrypt(&digits)?, key }))
+        let plain = Plain::of(number)?;
+        briefly(number.py(), move || {
+            let inner = match plain {
+                Plain::Float(number) => key.encrypt_float(number),
+                Plain::Decimal(digits) => key.encrypt(&digits),
+            };
+            inner.map(|inner| Ciphertext { inner, key })
+        })
     }
 
     /// A ciphertext from its two numbers, as python-paillier has them.
     #[pyo3(signature = (value, exponent = 0))]
     fn ciphertext(&self, value: &Bound<PyInt>, exponent: i64) -> PyResult<Ciphertext> {
         let json = format!(r#"{{"v": "{}", "e": {exponent}}}"#, value.str()?);
-        Ok(Ciphertext {
-            inner: self.0.read_ciphertext(json.as_bytes()).or_raise()?,
-            key: self.0.clone(),
-        })
+        self.read_ciphertext(json.as_bytes().into())
+    }
+
+    /// Reads the contents of a ciphertext's file.
+    fn read_ciphertext(&self, data: Cow<[u8]>) -> PyResult<Ciphertext> {
+        Ok(Ciphertext { inner: self.0.read_ciphertext(&data).or_raise()?, key: self.0.clone() })
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Vec<u8>,))> {
+        Ok((py.get_type::<Self>().getattr("from_bytes")?, (self.0.to_bytes(),)))
     }
 
     /// Reads a ciphertext's file.
@@ -113,7 +148,7 @@ impl Ciphertext {
                 return Err(refused("the two are under different keys"));
             }
             Ok(other) => other.inner.clone(),
-            // `sum` begins with 0, and anyone must be able to repeat a tally.
+            // `sum` begins with 0, and anyone must be able to repeat a sum.
             Err(_) if other.eq(0)? => return Ok(Self { key, inner: left }),
             Err(_) => PaillierKey(key.clone()).encrypt(other)?.inner,
         };
@@ -127,8 +162,35 @@ impl Ciphertext {
     fn __mul__(&self, factor: &Bound<PyAny>) -> PyResult<Self> {
         let key = self.key.clone();
         let left = self.inner.clone();
-        let digits = digits(factor)?;
-        briefly(factor.py(), move || Ok(Self { inner: key.scale(&left, &digits)?, key }))
+        let plain = Plain::of(factor)?;
+        briefly(factor.py(), move || {
+            let inner = match plain {
+                Plain::Float(factor) => key.scale_float(&left, factor),
+                Plain::Decimal(digits) => key.scale(&left, &digits),
+            };
+            inner.map(|inner| Self { inner, key })
+        })
+    }
+
+    fn __truediv__(&self, divisor: &Bound<PyAny>) -> PyResult<Self> {
+        if divisor.eq(0)? {
+            return Err(PyZeroDivisionError::new_err("division by zero"));
+        }
+        let key = self.key.clone();
+        let left = self.inner.clone();
+        let plain = Plain::of(divisor)?;
+        briefly(divisor.py(), move || {
+            let inner = match plain {
+                Plain::Float(divisor) => key.divide_float(&left, divisor),
+                Plain::Decimal(digits) => key.divide(&left, &digits),
+            };
+            inner.map(|inner| Self { inner, key })
+        })
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Vec<u8>,))> {
+        let key = Bound::new(py, PaillierKey(self.key.clone()))?;
+        Ok((key.getattr("read_ciphertext")?, (self.inner.to_bytes(),)))
     }
 
     fn __rmul__(&self, factor: &Bound<PyAny>) -> PyResult<Self> {

@@ -13,6 +13,7 @@ use crate::keys::{KeyRecord, NewKey, Share};
 use crate::options::Keywords;
 use crate::paillier::{Ciphertext, number};
 use crate::request::Request;
+use crate::tally::{Count, TallyResult};
 use crate::work::{OrRaise, Work, briefly, exception, keyword, warn};
 
 /// Enough holders of one key to use it. It may be used from many threads.
@@ -121,6 +122,12 @@ impl Quorum {
         ciphertext: &Ciphertext,
     ) -> PyResult<Bound<'py, PyAny>> {
         number(&self.perform(py, &Request::paillier(&self.record(), ciphertext)?)?)
+    }
+
+    /// Closes a tally with the entries of `count`. It closes only once.
+    fn close_tally(&self, py: Python, count: &Count) -> PyResult<TallyResult> {
+        let bytes = self.perform(py, &Request::close(&self.record(), count)?)?;
+        biprime::tally::TallyResult::from_bytes(bytes.as_bytes()).map(TallyResult).or_raise()
     }
 
     /// Shares the key anew among so many `parties`, all in this process.

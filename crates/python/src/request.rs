@@ -10,7 +10,8 @@ use pyo3::types::{PyBytes, PyDict};
 use crate::keys::{KeyRecord, Share};
 use crate::options::Keywords;
 use crate::paillier::Ciphertext;
-use crate::work::{OrRaise, briefly, refused};
+use crate::tally::{Count, Tally};
+use crate::work::{OrRaise, briefly, refused, warn};
 
 /// What a quorum is asked to do.
 #[pyclass(module = "biprime")]
@@ -150,6 +151,12 @@ impl Request {
         biprime::Request::paillier(&record.0, &ciphertext.inner).map(Self::from).or_raise()
     }
 
+    /// To close a tally with the entries of `count`. The result is the file of a `TallyResult`.
+    #[staticmethod]
+    pub fn close(record: &KeyRecord, count: &Count) -> PyResult<Self> {
+        count.0.request(&record.0).map(Self::from).or_raise()
+    }
+
     /// Reads a request's file.
     #[staticmethod]
     fn load(path: PathBuf) -> PyResult<Self> {
@@ -189,6 +196,17 @@ impl Request {
         py.detach(|| self.0.compare(biprime::files::open(&path)?).map(drop)).or_raise()
     }
 
+    /// The tally that it would close, if any.
+    #[getter]
+    fn tally(&self) -> Option<Tally> {
+        self.0.tally().cloned().map(Tally)
+    }
+
+    /// Checks that it closes its tally with the very entries of the holder's own `count`.
+    fn add_up(&mut self, count: &Count) -> PyResult<()> {
+        self.0.add_up(&count.0).or_raise()
+    }
+
     /// This holder's answer, which is also written in the holder's journal.
     #[pyo3(signature = (share, *, allow_sha1 = false, journal = None, long_proof = false))]
     fn approve(
@@ -203,6 +221,7 @@ impl Request {
         let request = self.0.clone();
         let share = share.0.clone();
         let mut journal = journal_of(py, &share, journal)?.proving(proof(long_proof));
+        warn_of_closing(py, &request, &share, &journal)?;
         briefly(py, move || journal.approve(&request, &share)).map(Partial)
     }
 
@@ -258,6 +277,21 @@ pub fn expect_safe_hash(request: &biprime::Request, allow_sha1: bool) -> PyResul
         ));
     }
     Ok(())
+}
+
+/// Tells a holder who closes a tally of what could show an entry.
+pub fn warn_of_closing(
+    py: Python,
+    request: &biprime::Request,
+    share: &biprime::Share,
+    journal: &Journal,
+) -> PyResult<()> {
+    let Some(tally) = request.tally() else { return Ok(()) };
+    let forgetful =
+        "this share has no journal on disk, so it will not refuse a second closing; give one";
+    let mut cautions = tally.cautions_under(share.record());
+    cautions.extend(journal.path().is_none().then(|| forgetful.into()));
+    cautions.iter().try_for_each(|caution| warn(py, caution))
 }
 
 pub fn proof(is_long: bool) -> Proof {

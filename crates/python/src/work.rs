@@ -50,6 +50,7 @@ pub fn keyword(Setting { name, value, .. }: Setting) -> Option<String> {
         ("in" | "confirmed" | "replaced_by" | "relay" | "dir" | "form" | "reveal_factors", _) => {
             None
         }
+        ("entries", _) => Some("`request.add_up`".into()),
         ("insecure_size" | "refuse_digests" | "no_totals", _) => Some(format!("{name}=True")),
         (_, Some(value)) => Some(format!("{name}=\"{value}\"")),
         (_, None) => Some(format!("the argument '{name}'")),

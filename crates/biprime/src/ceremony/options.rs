@@ -115,7 +115,7 @@ impl KeyOptions {
                 bits: self.bits,
                 scheme,
                 test,
-                paillier: self.usage == Usage::Paillier,
+                paillier: self.usage.is_paillier(),
             },
             refuse_digests: self.refuse_digests,
             usage: self.usage,

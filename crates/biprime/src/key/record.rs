@@ -31,6 +31,15 @@ named! {
         Decrypt = "decrypt",
         /// Paillier decryption.
         Paillier = "paillier",
+        /// Paillier decryption of the sums of tallies, and of nothing else.
+        Tally = "tally",
+    }
+}
+
+impl Usage {
+    /// Whether such a key is one of Paillier's scheme, and not of RSA.
+    pub fn is_paillier(self) -> bool {
+        matches!(self, Self::Paillier | Self::Tally)
     }
 }
 
@@ -69,7 +78,7 @@ pub struct PreviousSharing {
     pub dealers: Vec<usize>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct RecordFields {
     fingerprint: String,
     bits: usize,
@@ -101,7 +110,7 @@ impl Document for RecordFields {
     const VERSION: u32 = 2;
 
     fn version(&self) -> u32 {
-        if self.history() == History::default() { 1 } else { 2 }
+        if self.history() == History::default() && self.usage != Usage::Tally { 1 } else { 2 }
     }
 }
 
@@ -277,6 +286,11 @@ impl KeyRecord {
         (self.usage == usage).then_some(()).ok_or_else(other)
     }
 
+    /// Refuses a key under which no tally can be held.
+    pub(crate) fn expect_paillier(&self) -> Result<()> {
+        if self.usage.is_paillier() { Ok(()) } else { self.expect_usage(Usage::Tally) }
+    }
+
     pub(crate) fn key(&self) -> &SharedKey {
         &self.key
     }
@@ -332,7 +346,7 @@ impl KeyRecord {
         }
         let kind =
             match (usage, fields.theta.as_ref().map(|theta| theta.number().trimmed_vartime())) {
-                (Usage::Paillier, Some(theta))
+                (Usage::Paillier | Usage::Tally, Some(theta))
                     if theta < public.0.modulus && 2 * public.bits() <= MAX_BITS =>
                 {
                     Kind::Paillier { theta }

@@ -40,6 +40,25 @@ impl Card {
         files::parse(path.as_ref(), Self::from_bytes)
     }
 
+    /// Reads a card's file, or all the cards among the files of a folder.
+    pub fn load_all(path: impl AsRef<Path>) -> Result<Vec<Self>> {
+        let path = path.as_ref();
+        let mut cards = Vec::new();
+        for file in files::within(path)? {
+            let is_meant = file == path || file.extension().is_some_and(|end| end == "card");
+            match Self::load(&file).map_err(|error| (error.reason(), error)) {
+                Err((ErrorReason::WrongKindOfFile | ErrorReason::OverLimit, _)) if !is_meant => {}
+                card => cards.push(card.map_err(|(_, error)| error)?),
+            }
+        }
+        if cards.is_empty() {
+            return Err(ErrorReason::InvalidInput
+                .error("this folder has no card")
+                .about(path.display()));
+        }
+        Ok(cards)
+    }
+
     /// Reads the contents of a card's file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Self::from_fields(CardFields::from_json(bytes)?)

@@ -44,6 +44,7 @@ impl Request {
     /// Whether `share` may answer this request at all. [`Self::approve`] checks this too.
     pub fn check(&self, share: &Share) -> Result<()> {
         self.inputs(share.record())?;
+        self.expect_added_up()?;
         self.reply_protection()?;
         for reading in self.readings() {
             reading.kinds.iter().try_for_each(|kind| kind.expect_showable())?;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use biprime_math::Nat;
 use serde::{Deserialize, Serialize};
 
+use crate::ballot::Tally;
 use crate::error::{Error, ErrorReason, Result};
 use crate::key::{Hash, KeyRecord, Padding, SignatureScheme, Usage, scheme};
 use crate::storage::hex::Hex;
@@ -21,6 +22,7 @@ pub(crate) enum Job {
     Sign { padding: Padding, hash: Hash, salt: Hex, content: Content, wrapping: Wrapping },
     Decrypt { ciphertext: Hex, hash: Hash, mgf_hash: Hash, label: Hex },
     Paillier { ciphertext: Hex, exponent: i32 },
+    Tally(Box<Closing>),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -40,6 +42,15 @@ pub(crate) enum Content {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         suffix: Option<Hex>,
     },
+}
+
+/// To decrypt the sum of some entries. A holder takes nobody's word for it.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Closing {
+    pub tally: Tally,
+    /// Of the entries that count, in ascending order.
+    pub codes: Vec<String>,
+    pub ciphertext: Hex,
 }
 
 /// What is made of the signature. It changes nothing of what the signature is good for.
@@ -89,7 +100,12 @@ impl Job {
             Self::Sign { .. } => Usage::Sign,
             Self::Decrypt { .. } => Usage::Decrypt,
             Self::Paillier { .. } => Usage::Paillier,
+            Self::Tally(_) => Usage::Tally,
         }
+    }
+
+    pub fn closing(&self) -> Option<&Closing> {
+        if let Self::Tally(closing) = self { Some(closing) } else { None }
     }
 
     pub fn input(&self, record: &KeyRecord) -> Result<Nat> {
@@ -123,6 +139,11 @@ impl Job {
             Self::Paillier { ciphertext, .. } => {
                 record.expect_usage(Usage::Paillier).and_then(|()| unit(ciphertext.number()))
             }
+            Self::Tally(closing) => {
+                closing.tally.expect_key(record)?;
+                closing.tally.expect_closable(closing.codes.len())?;
+                unit(closing.ciphertext.number())
+            }
         }
     }
 
@@ -133,7 +154,7 @@ impl Job {
 
     /// Whether a request of format version 1 can hold it.
     pub fn fits_version_1(&self) -> bool {
-        let Self::Sign { content, wrapping, .. } = self else { return true };
+        let Self::Sign { content, wrapping, .. } = self else { return self.closing().is_none() };
         let is_old_content = match content {
             Content::Bytes { data, file, .. } => file.is_none() && data.0.len() <= MAX_CARRIED,
             Content::Digest { suffix, .. } => suffix.is_none(),

@@ -3,6 +3,7 @@
 mod answer;
 pub mod approvals;
 pub mod asking;
+pub mod closing;
 pub mod combine;
 pub mod job;
 pub mod journal;
@@ -71,6 +72,8 @@ pub struct Request {
     seen: Option<Seen>,
     /// Whether the holder's own copy of the file has matched.
     is_compared: bool,
+    /// Whether this process has found the same sum of a tally's entries.
+    pub(crate) is_added_up: bool,
     pub(crate) standing: Standing,
     /// Who signs it again when it changes.
     signer: Option<Identity>,
@@ -79,13 +82,13 @@ pub struct Request {
 /// What a quorum has done.
 #[non_exhaustive]
 pub struct Outcome {
-    /// The signature, token, certificate or plaintext, as it goes into a file.
+    /// The signature, token, certificate, plaintext or result of a tally, as it goes into a file.
     pub bytes: Zeroizing<Vec<u8>>,
     /// Whether it is a plaintext.
     pub is_secret: bool,
     /// The holders whose shares made it. It is empty for servers, which keep their own logs.
     pub parties: Vec<usize>,
-    /// The proof of who approved, if this is a signature that was made by files or through an inbox.
+    /// The proof of who approved, if this is public and was made by files or through an inbox.
     pub approvals: Option<Approvals>,
 }
 
@@ -188,9 +191,9 @@ impl Request {
         self.fields.jobs().filter_map(hash).min_by_key(|hash| hash.length())
     }
 
-    /// Whether the outcome will be a plaintext.
+    /// Whether the outcome will be a secret plaintext. That of a tally is public.
     pub fn is_decryption(&self) -> bool {
-        !matches!(self.fields.job, Job::Sign { .. })
+        matches!(self.fields.job, Job::Decrypt { .. } | Job::Paillier { .. })
     }
 
     /// To sign `data`, of at most `limit` bytes, which the result is then made of.
@@ -231,7 +234,7 @@ impl Request {
         })?;
         let inputs = request.inputs(record)?;
         // Nobody is asked for a signature that could not be wrapped.
-        if !request.is_decryption() {
+        if matches!(request.fields.job, Job::Sign { .. }) {
             request.finish(record, &inputs)?;
         }
         Ok(request)
@@ -247,6 +250,7 @@ impl Request {
             fields,
             seen: None,
             is_compared: false,
+            is_added_up: false,
             standing: Standing::Unknown,
             signer: None,
         };

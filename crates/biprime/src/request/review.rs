@@ -126,6 +126,12 @@ impl Request {
             lines.extend(describe_job(job));
         }
         lines.extend(self.describe_revocations(is_full));
+        lines.extend(self.tally().map(|_| match self.is_added_up {
+            true => ("your entries", "are the same, and have this sum".into()),
+            false => {
+                (WARNING, "you have not added up the entries, so this could be a single one".into())
+            }
+        }));
         lines.extend(self.is_compared.then(|| ("your copy", "is the same".into())));
         lines.extend(self.fields.reply_to.as_ref().map(|key| match Protection::for_reply(key) {
             Ok(_) => ("readable by", key.trim().to_lowercase()),
@@ -135,9 +141,9 @@ impl Request {
         lines.push(("key", format!("{:.64}, epoch {}", self.fields.key, self.fields.epoch)));
         lines.push(("request", self.id()));
         // Last, where long names cannot push it off the screen.
-        let gist = lines
-            .iter()
-            .filter(|(label, _)| ["sign", "is a CA", "since then", WARNING].contains(label));
+        let gist = lines.iter().filter(|(label, _)| {
+            ["sign", "close", "is a CA", "since then", WARNING].contains(label)
+        });
         let gist: Vec<String> = gist.map(|(label, text)| format!("{label}: {text:.300}")).collect();
         let is_long = gist.len() > 1 || lines.len() > FIRST_LINES / 2;
         lines.extend((is_long && !gist.is_empty()).then(|| ("in short", gist.join("; "))));

@@ -75,6 +75,14 @@ pub enum Progress {
         /// How many there are.
         total: usize,
     },
+    /// Checking the entries of a tally.
+    #[non_exhaustive]
+    Counting {
+        /// How many are checked.
+        done: usize,
+        /// How many there are.
+        total: usize,
+    },
     /// Sharing the private exponent.
     Sharing,
     /// Writing this party's files.
@@ -158,6 +166,9 @@ impl fmt::Display for Progress {
             Self::Proving => line.write_str("proving that the messages were honest"),
             Self::Checking { done, total } => {
                 write!(line, "[checking the parties' messages: {done} of {total} done]")
+            }
+            Self::Counting { done, total } => {
+                write!(line, "checking the entries: {done} of {total}")
             }
             Self::Sharing => line.write_str("sharing the private exponent"),
             Self::Saving => line.write_str("saving"),

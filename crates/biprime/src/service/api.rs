@@ -25,7 +25,7 @@ pub struct Question {
     pub operation: Operation,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Operation {
     Sign {
@@ -67,8 +67,20 @@ pub struct Refusal {
 pub const PROOF_CONTEXT: &[u8] = b"biprime service, version 1";
 
 impl Question {
-    pub fn new(record: &KeyRecord, job: &Job, proof: Option<Proof>) -> Self {
-        let operation = match job.clone() {
+    pub fn new(record: &KeyRecord, operation: &Operation, proof: Option<Proof>) -> Self {
+        Self {
+            key: record.public_key().fingerprint(),
+            sharing: record.sharing(),
+            proof: proof.is_some(),
+            short_proof: proof == Some(Proof::Short),
+            operation: operation.clone(),
+        }
+    }
+}
+
+impl Operation {
+    pub fn of(job: &Job) -> Result<Self> {
+        Ok(match job.clone() {
             Job::Sign { padding, hash, salt, content, .. } => {
                 let (message, digest, file) = match content {
                     Content::Bytes { data, file, .. } if data.0.len() <= MAX_CARRIED => {
@@ -87,18 +99,12 @@ impl Question {
             }
             Job::Decrypt { ciphertext, .. } => Operation::Decrypt { ciphertext },
             Job::Paillier { ciphertext, .. } => Operation::Paillier { ciphertext },
-        };
-        Self {
-            key: record.public_key().fingerprint(),
-            sharing: record.sharing(),
-            proof: proof.is_some(),
-            short_proof: proof == Some(Proof::Short),
-            operation,
-        }
+            Job::Tally(_) => {
+                return Err(ErrorReason::Unsupported.error("servers do not see a tally's entries, so they cannot close it: that takes shares at hand, files or an inbox"));
+            }
+        })
     }
-}
 
-impl Operation {
     /// The job, as far as it matters to a holder.
     pub fn into_job(self) -> Result<Job> {
         Ok(match self {

@@ -10,6 +10,7 @@ use biprime_session::lock;
 use biprime_threshold::Partial;
 
 use super::ClientConfig;
+use super::api::Operation;
 use super::api::{self, Question};
 use super::connections::Connections;
 use super::round::{Contribution, Round};
@@ -35,7 +36,7 @@ pub struct Client {
 struct Exchange<'a> {
     connections: &'a Connections,
     config: &'a ClientConfig,
-    job: &'a Job,
+    operation: &'a Operation,
     x: &'a Nat,
 }
 
@@ -59,8 +60,9 @@ impl Client {
 
     /// The result of the private operation on `x`, which is the input of `job`.
     pub fn raise(&self, job: &Job, x: &Nat) -> Result<Nat> {
+        let operation = &Operation::of(job)?;
         let connections = &*self.connections()?;
-        let exchange = Exchange { connections, config: &self.config, job, x };
+        let exchange = Exchange { connections, config: &self.config, operation, x };
         let trusted = connections.health.trusted();
         if self.record().usage() == Usage::Paillier || trusted.len() < self.record().quorum() {
             return exchange.with_proofs(&[], true);
@@ -229,7 +231,7 @@ impl Exchange<'_> {
     fn ask(&self, servers: &[usize], proof: impl Fn(usize) -> Option<Proof>) -> Round<'_> {
         let mut bodies: Vec<Arc<[u8]>> = Vec::new();
         for server in 0..self.servers() {
-            let question = || Question::new(self.config.record(), self.job, proof(server));
+            let question = || Question::new(self.config.record(), self.operation, proof(server));
             bodies.push(match (0..server).find(|&earlier| proof(earlier) == proof(server)) {
                 Some(earlier) => bodies[earlier].clone(),
                 None => serde_json::to_vec(&question()).expect("the fields are plain data").into(),

@@ -340,6 +340,8 @@ fn event(rule: &Rule, held: &Held, job: &Job, is_bare: bool, refusal: Option<&Er
         Job::Decrypt { ciphertext, .. } | Job::Paillier { ciphertext, .. } => {
             event["ciphertext"] = sha256_hex(&ciphertext.0).into()
         }
+        // No call to a server holds one.
+        Job::Tally(_) => {}
     }
     if let Some(refusal) = refusal {
         event["reason"] = refusal.to_string().into();

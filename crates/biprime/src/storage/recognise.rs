@@ -24,8 +24,17 @@ const KEY_MARKS: [&str; 5] =
 const KEY_EXTENSIONS: [&str; 4] = ["share", "identity", "p12", "pfx"];
 
 /// The kinds of document that can be made again.
-const REPLACEABLE_KINDS: [&str; 7] =
-    ["request", "partial", "client", "inbox", "inbox client", "audit shard", "submission"];
+const REPLACEABLE_KINDS: [&str; 9] = [
+    "request",
+    "partial",
+    "client",
+    "inbox",
+    "inbox client",
+    "audit shard",
+    "submission",
+    "entry",
+    "tally result",
+];
 
 /// The most bytes in a small file, and so in most documents.
 pub const SIZE_LIMIT: u64 = 1 << 20;
@@ -33,9 +42,11 @@ pub const SIZE_LIMIT: u64 = 1 << 20;
 /// The most bytes in a file of `kind`. Some kinds carry what is signed, or grow with each use.
 pub fn size_limit(kind: &str) -> u64 {
     match kind {
+        "entry" => 4 << 20,
         "partial" => 8 << 20,
         "ledger summary" => 16 << 20,
-        "request" | "journal" => 128 << 20,
+        "tally" => 64 << 20,
+        "request" | "journal" | "tally result" => 128 << 20,
         "record of approvals" => 256 << 20,
         _ => SIZE_LIMIT,
     }

@@ -7,7 +7,7 @@ use biprime_console::{Answer, Console, warn_of};
 use serde_json::json;
 
 use crate::people::{collect, forget_reply_key, open_inbox, reply_key_file};
-use crate::results::with_issued;
+use crate::results::with_outcome;
 use crate::results::{authority_of, deliver, expect_recordable};
 use crate::secrets::Unlock;
 
@@ -114,7 +114,7 @@ impl Arguments {
         let authority = authority_of(request, self.dir.as_deref())?;
         deliver(request, outcome, authority, &self.out, self.approvals.as_deref())?;
         let approved = outcome.approvals.as_ref().map(|record| record.parties());
-        let answer = with_issued(Answer::default(), request, outcome, &self.out);
+        let answer = with_outcome(Answer::default(), request, outcome, &self.out);
         Ok(answer.fields(json!({ "request": request.id(), "approved": approved })))
     }
 }

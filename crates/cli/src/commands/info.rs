@@ -2,10 +2,11 @@ use std::path::PathBuf;
 
 use biprime::files::Output;
 use biprime::{CeremonyRecord, Group, Inspected, KeyRecord, Result, Trusted, inspect};
-use biprime_console::{Answer, Console, usage, warn_of};
+use biprime_console::{Answer, Console, usage, warn, warn_of};
 use serde_json::json;
 
 use crate::secrets::Unlock;
+use crate::tallies::{describe, with_result};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -116,6 +117,17 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
             .row("made", one.made())
             .row("check", "it is whole and signed; biprime study run --check checks the rest")
             .fields(json!({ "owner": one.owner(), "fingerprint": one.study(), "made": one.made() })),
+        Inspected::Tally(tally) => {
+            tally.cautions().iter().for_each(warn);
+            describe(heading("tally", "a tally, which is public"), &tally)
+        }
+        Inspected::Entry(entry) => heading("entry", "an encrypted entry to a tally")
+            .row("tally", entry.tally())
+            .row("code", entry.code())
+            .row("check", "NONE: run biprime tally check")
+            .fields(json!({ "tally": entry.tally(), "code": entry.code() })),
+        Inspected::TallyResult(result) => with_result(heading("tally result", "the result of a tally").row("tally", result.tally()), &result)
+            .row("check", "NONE: run biprime tally verify"),
         _ => heading("other", "one of biprime's files"),
     })
 }

@@ -29,5 +29,6 @@ pub mod serve;
 pub mod sign;
 pub mod ssh_cert;
 pub mod study;
+pub mod tally;
 pub mod test_biprime;
 pub mod verify;

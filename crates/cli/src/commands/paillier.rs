@@ -1,9 +1,10 @@
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use biprime::files::Output;
 use biprime::paillier::{Ciphertext, PaillierKey};
 use biprime::{Request, Result};
-use biprime_console::{Answer, Console};
+use biprime_console::{Answer, Console, warn};
 
 use crate::holders::Holders;
 
@@ -17,7 +18,7 @@ pub enum Command {
         #[command(flatten)]
         files: Files,
     },
-    /// Add encrypted numbers
+    /// Add encrypted numbers; whoever sends one can skew the sum, or make it show the others
     Add {
         /// Their files
         #[arg(required = true, value_name = "FILE")]
@@ -60,15 +61,16 @@ pub struct Files {
 pub fn run(command: &Command, console: &Console) -> Result<Answer> {
     match command {
         Command::Encrypt { number, files } if number == "-" => {
-            let number = biprime::files::read(Path::new("-"))?;
-            files.compute(console, |key| key.encrypt(&String::from_utf8_lossy(&number)))
+            let number = biprime::files::read_text(Path::new("-"))?;
+            files.compute(console, |key| key.encrypt(&number))
         }
         Command::Encrypt { number, files } => files.compute(console, |key| key.encrypt(number)),
         Command::Add { terms, files } => files.compute(console, |key| {
-            let first = key.load_ciphertext(&terms[0])?;
-            terms[1..]
-                .iter()
-                .try_fold(first, |sum, path| key.add(&sum, &key.load_ciphertext(path)?))
+            let load = |path| key.load_ciphertext(path);
+            let ciphertexts = terms.iter().map(load).collect::<Result<Vec<_>>>()?;
+            warn_of_terms(terms, &ciphertexts);
+            let (first, rest) = ciphertexts.split_first().expect("one is required");
+            rest.iter().try_fold(first.clone(), |sum, term| key.add(&sum, term))
         }),
         Command::Scale { input, factor, files } => {
             files.compute(console, |key| key.scale(&key.load_ciphertext(input)?, factor))
@@ -98,5 +100,31 @@ impl Files {
         } else {
             answer.row("ciphertext", ciphertext.fingerprint())
         })
+    }
+}
+
+fn warn_of_terms(paths: &[PathBuf], terms: &[Ciphertext]) {
+    warn(
+        "nothing proves that a term is in any range, or is its sender's own: a crafted one can \
+         change the sum at will, or make it show the others; `biprime tally` prevents both",
+    );
+    let mut seen = HashMap::new();
+    for (path, term) in paths.iter().zip(terms) {
+        if let Some(earlier) = seen.insert(term.value(), path) {
+            warn(format!(
+                "{} is the same as {}, and counts again",
+                path.display(),
+                earlier.display()
+            ));
+        }
+    }
+    let unnamed = Vec::from_iter(paths.iter().zip(terms).filter(|(_, term)| term.key().is_none()));
+    if let [(first, _), rest @ ..] = &unnamed[..] {
+        let others =
+            if rest.is_empty() { String::new() } else { format!(", like {} more,", rest.len()) };
+        warn(format!(
+            "{}{others} names no key; if it is of another one, the sum is nonsense",
+            first.display()
+        ));
     }
 }

@@ -22,6 +22,7 @@ mod ladder;
 mod montgomery;
 #[cfg(target_arch = "x86_64")]
 mod narrow;
+mod product;
 mod scalar;
 mod table;
 

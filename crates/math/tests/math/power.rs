@@ -1,4 +1,4 @@
-use biprime_math::{Power, PowerOfTwo};
+use biprime_math::{Power, PowerOfTwo, Ring};
 
 use super::*;
 
@@ -114,6 +114,25 @@ fn tables_of_powers_agree_with_num_bigint() {
                 bigs(&kernel.power_table_vartime(&ring, &bases, &exponents, exponent_bits)),
                 expected
             );
+        }
+    }
+}
+
+#[test]
+fn products_of_powers_agree_with_num_bigint() {
+    let mut rng = rng(25);
+    for (bits, count) in [(64, 0), (65, 1), (1024, 7), (200, 8), (512, 40), (130, 600)] {
+        let mut draw = |bits| big(&rng.below(&Nat::power_of_two(bits)));
+        let modulus = draw(bits) | two_to(bits - 1) | two_to(0);
+        let terms = Vec::from_iter((0..count).map(|at| [draw(bits + 9), draw(at * 37 % 150)]));
+        let powers = terms.iter().map(|[base, exponent]| base.modpow(exponent, &modulus));
+        let expected = powers.fold(two_to(0), |product, power| product * power % &modulus);
+
+        let terms = Vec::from_iter(terms.iter().map(|term| term.each_ref().map(nat)));
+        let terms = Vec::from_iter(terms.iter().map(|[base, exponent]| (base, exponent)));
+        for kernel in kernels() {
+            let found = kernel.product_of_powers_vartime(&Ring::new(&nat(&modulus)), &terms);
+            assert_eq!(big(&found), expected, "{kernel}, {count} terms");
         }
     }
 }

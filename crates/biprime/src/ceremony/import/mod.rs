@@ -16,7 +16,7 @@ use biprime_threshold::{Committee, Dealing, Kind};
 use super::{KeyOptions, NewKey};
 use crate::error::{Error, ErrorReason, Result};
 use crate::key::record::MAX_BITS;
-use crate::key::{KeyRecord, PublicKey, Share, Usage};
+use crate::key::{KeyRecord, PublicKey, Share};
 use crate::random::secret_rng;
 use crate::storage::{Keyring, files};
 
@@ -47,9 +47,9 @@ pub fn import(
         } else if bits > if is_paillier { MAX_BITS / 2 } else { MAX_BITS } {
             return Err(ErrorReason::OverLimit
                 .error(format!("the limit is {MAX_BITS} bits, and half that for Paillier")));
-        } else if is_paillier != (options.usage == Usage::Paillier) {
+        } else if is_paillier != options.usage.is_paillier() {
             return Err(ErrorReason::WrongUsage
-                .error("the usage paillier is for python-paillier's keys, and they need it")
+                .error("the usages paillier and tally are for python-paillier's keys, and they need one")
                 .hinting("choose that usage for them alone[usage=paillier]"));
         }
         expect_suitable(committee, &public)?;

@@ -4,6 +4,7 @@
 //! has overflowed. Converting to and from decimal is not constant time.
 
 use biprime_math::Nat;
+use num_traits::Float;
 
 use crate::error::{ErrorReason, Result};
 
@@ -21,6 +22,27 @@ pub struct Encoded {
     pub magnitude: Nat,
     pub is_negative: bool,
     pub exponent: i32,
+}
+
+impl Encoded {
+    /// What is encrypted, as wide as the `modulus`.
+    pub fn residue(&self, modulus: &Nat) -> Nat {
+        let negated = modulus.checked_sub(&self.magnitude).expect("it is smaller");
+        if self.is_negative { &negated } else { &self.magnitude }.resized(modulus.width())
+    }
+
+    /// With a mantissa of about 128 bits.
+    pub fn reciprocal(&self) -> Result<Self> {
+        if self.magnitude.is_zero() {
+            return Err(ErrorReason::InvalidInput.error("nothing can be divided by zero"));
+        }
+        let digits = self.magnitude.bits().div_ceil(4) + FRACTION_EXPONENT.unsigned_abs() as usize;
+        Ok(Self {
+            magnitude: rounded(&Nat::power_of_two(4 * digits), &self.magnitude),
+            is_negative: self.is_negative,
+            exponent: -(digits as i32) - self.exponent,
+        })
+    }
 }
 
 pub fn largest(modulus: &Nat) -> Nat {
@@ -59,6 +81,23 @@ pub fn encode(text: &str, modulus: &Nat) -> Result<Encoded> {
     Ok(Encoded { magnitude, is_negative: text.starts_with('-'), exponent })
 }
 
+/// As its shortest decimal where that fits, so that 0.1 stays exact. Otherwise as its own bits, which
+/// is python-paillier's way.
+pub fn encode_float(number: f64, modulus: &Nat) -> Result<Encoded> {
+    if !number.is_finite() {
+        return Err(ErrorReason::InvalidInput.error("only a finite number can be encrypted"));
+    }
+    encode(&number.to_string(), modulus).or_else(|_| {
+        let (mantissa, shift, sign) = number.integer_decode();
+        let shift = i32::from(shift);
+        // Only below the usual exponent does `decode` look past the 24th place.
+        let ceiling = if shift < 0 { FRACTION_EXPONENT - 1 } else { MAX_EXPONENT };
+        let exponent = shift.div_euclid(4).min(ceiling);
+        let magnitude = &Nat::from(mantissa) << (shift - 4 * exponent) as usize;
+        Ok(Encoded { magnitude, is_negative: sign < 0, exponent })
+    })
+}
+
 /// In decimal: exactly where few places will do, and otherwise as the nearest double.
 pub fn decode(residue: &Nat, exponent: i32, modulus: &Nat) -> Result<String> {
     let negated = modulus.checked_sub(residue).expect("it is reduced");
@@ -81,14 +120,15 @@ pub fn decode(residue: &Nat, exponent: i32, modulus: &Nat) -> Result<String> {
     };
     let short = decimal(SHOWN_PLACES);
     let places = short.split_once('.').map_or(0, |(_, fraction)| fraction.len());
-    if places <= MAX_PLACES && (magnitude.is_zero() || short.trim_start_matches('-') != "0") {
-        return Ok(short);
-    }
-    Ok(decimal(400)
-        .parse::<f64>()
-        .ok()
-        .filter(|double| double.abs() < 1e15)
-        .map_or(short, |double| double.to_string()))
+    let double = decimal(400).parse::<f64>().ok().filter(|double| double.abs() < 1e15);
+    let is_near = match exponent {
+        FRACTION_EXPONENT.. => magnitude.is_zero() || short.trim_start_matches('-') != "0",
+        _ => short.parse().ok() == double,
+    };
+    Ok(match double {
+        Some(double) if places > MAX_PLACES || !is_near => double.to_string(),
+        _ => short,
+    })
 }
 
 fn ten_to(exponent: usize) -> Nat {

@@ -3,6 +3,7 @@
 //! A line is on the disk before its answer leaves, so a crash loses no answer that was given.
 
 mod crls;
+mod tallies;
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use self::crls::{CrlStep, Scope};
+use self::tallies::Closed;
 use super::{Outcome, Partial, Proof, Refusal, Request};
 use crate::clock::{date, now};
 use crate::error::{ErrorReason, Result};
@@ -60,6 +62,8 @@ pub struct Decision {
     pub answer: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     crl: Vec<CrlStep>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    closed: Option<Closed>,
 }
 
 impl Document for Decision {
@@ -87,7 +91,7 @@ impl Journal {
     }
 
     /// Copies the journal of `old`, if it has one, to where that of the share at `new` will be, so
-    /// that a handover forgets no CRL.
+    /// that a handover forgets no CRL and no tally.
     pub fn carry_over(old: &Share, new: &Path) -> Result<()> {
         let Some(journal) = path_beside(old).filter(|journal| journal.is_file()) else {
             return Ok(());
@@ -113,6 +117,11 @@ impl Journal {
         journal.read_on(bytes).map(|()| journal)
     }
 
+    /// Its file, unless it is kept in memory only.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
     /// Oldest first.
     pub fn decisions(&self) -> &[Decision] {
         &self.decisions
@@ -124,8 +133,10 @@ impl Journal {
     }
 
     /// Refuses a CRL whose number is not above that of the last one that this holder approved, or
-    /// which drops one of its entries before the certificate has expired.
+    /// which drops one of its entries before the certificate has expired. Refuses to close a
+    /// tally with other entries than this holder has approved before.
     pub fn check(&self, request: &Request) -> Result<()> {
+        Closed::after(&self.decisions, request)?;
         self.crl_steps(request, Scope::Issuer).map(drop)
     }
 
@@ -133,8 +144,10 @@ impl Journal {
     pub fn approve(&mut self, request: &Request, share: &Share) -> Result<Partial> {
         let file = self.lock()?;
         let crl = self.crl_steps(request, Scope::Issuer)?;
+        let closed = Closed::after(&self.decisions, request)?;
         let partial = request.approve_with(share, self.proof)?;
-        let decision = Decision { crl, ..Decision::new(request, share, true, &partial.to_bytes()) };
+        let decision =
+            Decision { crl, closed, ..Decision::new(request, share, true, &partial.to_bytes()) };
         self.add(file, decision).map(|()| partial)
     }
 
@@ -142,7 +155,11 @@ impl Journal {
     pub fn note(&mut self, request: &Request, share: &Share, outcome: &Outcome) -> Result<()> {
         let file = self.lock()?;
         let crl = self.crl_steps(request, Scope::Folder)?;
-        self.add(file, Decision { crl, ..Decision::new(request, share, true, &outcome.bytes) })
+        let closed = Closed::after(&self.decisions, request)?;
+        self.add(
+            file,
+            Decision { crl, closed, ..Decision::new(request, share, true, &outcome.bytes) },
+        )
     }
 
     /// As [`Request::decline`], and writes that down.
@@ -248,6 +265,7 @@ impl Decision {
                 .collect(),
             answer: sha256_hex(answer),
             crl: Vec::new(),
+            closed: None,
         }
     }
 }

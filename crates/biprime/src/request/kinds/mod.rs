@@ -16,6 +16,7 @@ mod paillier;
 mod ssh_certificate;
 mod ssh_login;
 mod ssh_signature;
+mod tally;
 mod token;
 mod x509;
 
@@ -62,6 +63,8 @@ named! {
         Oaep = "oaep",
         /// A Paillier number.
         Paillier = "paillier",
+        /// The sum of a tally's entries.
+        Tally = "tally",
     }
 }
 
@@ -159,6 +162,7 @@ const KINDS: &[fn(Subject) -> Option<Recognised>] = &[
     digest::recognise,
     oaep::recognise,
     paillier::recognise,
+    tally::recognise,
 ];
 
 /// Every kind that `subject` is. Bytes can be crafted to be several, and a signature is then good

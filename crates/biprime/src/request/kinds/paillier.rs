@@ -2,7 +2,7 @@
 
 use biprime_math::Nat;
 
-use super::{Assembly, Description, Kind, Recognised, RequestKind, Subject};
+use super::{Assembly, Description, Kind, Recognised, RequestKind, Subject, WARNING};
 use crate::error::Result;
 use crate::key::paillier::{fingerprint, number};
 use crate::request::job::Job;
@@ -25,7 +25,14 @@ impl Kind for Number<'_> {
 
     fn describe(&self) -> Description {
         let what = "a Paillier number; check that it is the sum that you expect, not one entry";
-        vec![("decrypt", what.into()), ("ciphertext", fingerprint(&self.ciphertext.number()))]
+        vec![
+            ("decrypt", what.into()),
+            ("ciphertext", fingerprint(&self.ciphertext.number())),
+            (
+                WARNING,
+                "nothing proves its terms: one that is made from the others can show them".into(),
+            ),
+        ]
     }
 
     fn assemble(&self, assembly: &Assembly) -> Option<Result<Vec<u8>>> {

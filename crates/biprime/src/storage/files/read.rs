@@ -1,14 +1,18 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use walkdir::{DirEntry, WalkDir};
 use zeroize::Zeroizing;
 
 use super::{guard, is_standard_stream};
 use crate::error::{Error, ErrorReason, Result};
 use crate::storage::recognise::{SIZE_LIMIT, kind_of, size_limit};
 use crate::storage::text;
+
+/// The most files that are taken from one folder.
+const MAX_FILES: usize = 2_000_000;
 
 /// Opens a file of any size as a stream.
 pub fn open(path: &Path) -> Result<Box<dyn Read>> {
@@ -36,6 +40,33 @@ pub fn read(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
         }
     }
     Ok(bytes)
+}
+
+/// Reads a small file of text.
+pub fn read_text(path: &Path) -> Result<Zeroizing<String>> {
+    read(path).map(|bytes| text::decode(&bytes))
+}
+
+/// The file at `path`; or the regular files in that folder and below it, but not in hidden folders.
+pub(crate) fn within(path: &Path) -> Result<Vec<PathBuf>> {
+    if is_standard_stream(path) || !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let is_hidden_folder = |found: &DirEntry| {
+        let is_hidden = found.file_name().as_encoded_bytes().starts_with(b".");
+        found.depth() > 0 && found.file_type().is_dir() && is_hidden
+    };
+    let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    let mut files = Vec::new();
+    for found in walk.filter_entry(|found| !is_hidden_folder(found)) {
+        let found = found.map_err(|cause| unreadable(path, cause.into()))?;
+        files.extend(found.file_type().is_file().then(|| found.into_path()));
+        if files.len() > MAX_FILES {
+            let excess = format!("this folder has more than {MAX_FILES} files");
+            return Err(ErrorReason::OverLimit.error(excess).about(name(path)));
+        }
+    }
+    Ok(files)
 }
 
 /// Reads a small file and gives it to `parser`, whose errors are then said of that file.

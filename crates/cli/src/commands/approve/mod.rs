@@ -30,6 +30,10 @@ pub struct Arguments {
     #[arg(long = "in", value_name = "FILE")]
     inputs: Vec<PathBuf>,
 
+    /// This holder's own copy of a tally's entries, which must match the request: files or folders
+    #[arg(long, value_name = "ENTRIES", num_args = 1..)]
+    entries: Vec<PathBuf>,
+
     /// Where the partial of one request goes [default: beside the request, as NAME.K.partial]
     #[arg(long, value_name = "FILE", conflicts_with = "inbox")]
     out: Option<PathBuf>,
@@ -221,8 +225,8 @@ impl<'a> Holder<'a> {
             ),
         };
         let is_idle = count("approved") + count("declined") == 0;
-        let answer =
-            Answer::default().line(line).verdict(!is_idle || self.arguments.inputs.is_empty());
+        let has_copies = !self.arguments.inputs.is_empty() || !self.arguments.entries.is_empty();
+        let answer = Answer::default().line(line).verdict(!is_idle || !has_copies);
         Ok(self.sum_up(answer))
     }
 
@@ -247,7 +251,15 @@ impl<'a> Holder<'a> {
     }
 
     fn check(&self, request: &Request) -> Result<()> {
-        request.check(&self.share).and_then(|()| self.journal.check(request))
+        request.check(&self.share).and_then(|()| self.journal.check(request))?;
+        let Some(tally) = request.tally() else { return Ok(()) };
+        if self.journal.path().is_none() {
+            return Err(usage(
+                "only a journal keeps a tally from being closed twice; give --journal",
+            ));
+        }
+        tally.cautions_under(self.share.record()).iter().for_each(warn);
+        Ok(())
     }
 
     fn answer(&mut self, inbox: &Inbox, request: &Request) -> Result<()> {

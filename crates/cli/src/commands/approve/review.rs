@@ -7,6 +7,7 @@ use biprime::{Card, Decision, Description, ErrorReason, Hash, Request, Result, f
 use biprime_console::{agrees, has_terminal, reply_to, rows, usage};
 
 use super::Arguments;
+use crate::tallies::count;
 
 pub struct Reviewer<'a> {
     pub arguments: &'a Arguments,
@@ -38,6 +39,13 @@ impl Reviewer<'_> {
             let fault =
                 "this request signs over SHA-1, which can be forged; if you must, add --allow-sha1";
             return Err(usage(fault).about(name));
+        }
+        if !self.arguments.entries.is_empty() {
+            // Whoever brings entries means to close their tally, and to do nothing else.
+            let other =
+                || ErrorReason::WrongRequest.error("this request closes no tally").about(name);
+            let count = count(request.tally().ok_or_else(other)?, &self.arguments.entries)?;
+            request.add_up(&count).map_err(|error| error.about(name))?;
         }
         let mut mismatch = None;
         for path in &self.arguments.inputs {
