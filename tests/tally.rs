@@ -4,6 +4,7 @@ use biprime::ErrorReason::{
     Forbidden, InvalidInput, OverLimit, Unsupported, WouldOverflow, WrongKey, WrongRequest,
     WrongUsage,
 };
+use num_bigint::BigUint;
 use openssl::bn::BigNum;
 use serde_json::{Value, json};
 
@@ -44,6 +45,15 @@ fn approve(party: usize, entries: &str) -> String {
     format!(
         "biprime approve job --entries {entries} --share keys/party-{party}.share --yes --out {party}.partial"
     )
+}
+
+/// A document as it stands inside another.
+fn fields_of(mut whole: Value) -> Value {
+    whole
+        .as_object_mut()
+        .unwrap()
+        .retain(|name, _| !["format", "version", "checksum"].contains(&&**name));
+    whole
 }
 
 fn reasons(report: &Value) -> Vec<String> {
@@ -111,6 +121,9 @@ fn what_is_not_allowed_is_refused_at_once_and_not_repeated() {
             scratch.refused_as(InvalidInput, &enter, &["this tally takes"]);
         }
     }
+    let several = tally("--choices a,b --choose 2", &[]);
+    several.refused("biprime tally enter vote.tally - --out x", &["standard input is empty"]);
+
     let scratch = tally("--choices a,b", &[]);
     for (options, cause) in [
         ("--choices a", "from 2 to 100 choices"),
@@ -119,10 +132,10 @@ fn what_is_not_allowed_is_refused_at_once_and_not_repeated() {
         ("--choices $'a,b\\e[2J'", "visible characters"),
         ("--choices a,b --title $'x\\ny'", "visible characters"),
         ("--choices a,b --choose 3", "from 1 to 2"),
-        ("--choices a,b --least 1", "at least 2"),
+        ("--choices a,b --least 1", "from 2 to"),
         ("--choices a,b --most 1000001", "at most 1000000"),
         ("--choices a,b --voter keys/ada.card --voter keys/ada.card", "ada is on the roll twice"),
-        ("--choices a,b --voter keys --least 9", "this tally can have 3"),
+        ("--choices a,b --voter keys --least 9", "the 3 that this tally can have"),
         ("--choices a,b --voter entries", "has no card"),
         ("--range 5..5", "lower amount"),
         ("--range 1-5", "like 0..1000000"),
@@ -160,6 +173,9 @@ fn each_voter_counts_once_with_their_latest_entry_in_any_order() {
         &["not on the tally's roll"],
     );
 
+    let over = "biprime tally enter vote.tally no --identity keys/cy.identity --out entries/c";
+    scratch.refused(over, &["another voter's entry"]);
+
     let report = scratch.json(&close("entries"));
     assert_eq!(report["counts"], json!({ "no": 2, "yes": 0 }));
     assert_eq!(
@@ -181,7 +197,7 @@ fn every_file_that_is_left_out_is_named_and_the_rest_count_however_they_were_sav
              biprime tally enter $key.tally no --out entries/of-$key
          done
          cd entries; mkdir below .git; cp 0 copy; head -c 999 1 > cut; : > empty; mkfifo pipe; cp 0 .git
-         truncate -s 5M huge; cp ../vote.tally .
+         truncate -s 5M huge; cp ../vote.tally .; sed '/proof/s/: .*/\\U&/' 0 > upper; ln -s nowhere link; ln -s .. below/loop
          sed 's/$/\\r/' 1 > 'below/one (2).txt'; rm 1; iconv -t utf-16 2 > 2.ENTRY; rm 2; cd ..; {}",
         close("entries")
     ));
@@ -194,8 +210,10 @@ fn every_file_that_is_left_out_is_named_and_the_rest_count_however_they_were_sav
             "entries/cut: this entry is damaged: it is cut short",
             "entries/empty: this is empty, not an entry",
             "entries/huge: this is too large to be an entry",
+            "entries/link: this is a link to nothing",
             "entries/of-keys: it is for another tally",
             "entries/of-other: it is for another tally",
+            "entries/upper: this entry was changed: a field is added, respelled or there twice",
             "entries/vote.tally: this is a tally, not an entry",
         ]
     );
@@ -216,7 +234,7 @@ fn a_holder_approves_only_the_sum_of_their_own_entries() {
     scratch.refused_as(
         WrongRequest,
         &approve(1, "entries/{0,1}"),
-        &["missing, invalid or replaced"],
+        &["no entry that counts here has"],
     );
 
     let request = scratch.text("job");
@@ -236,10 +254,11 @@ fn a_holder_approves_only_the_sum_of_their_own_entries() {
         job["codes"] = json!([code]);
     });
     scratch.refused_as(Forbidden, &approve(1, "entries/0"), &["at least 3"]);
-    scratch.refused_as(Forbidden, &close("entries/{0,1,1}"), &["are 2", "at least 3"]);
+    scratch.refused_as(Forbidden, &close("entries/{0,1,1}"), &["at least 3", "has 2"]);
     assert!(scratch.text("keys/party-1.journal").is_empty());
 
     let full = tally("--choices a,b --most 2", &["a", "a", "a"]);
+    full.run("biprime tally check vote.tally entries").expect(0, &["at most 2"]);
     full.refused_as(OverLimit, &close("entries"), &["at most 2"]);
 }
 
@@ -312,7 +331,7 @@ fn a_false_result_does_not_verify() {
     scratch.run(&format!("{VERIFY} entries late")).expect(4, &["it leaves out late"]);
     scratch
         .run(&format!("{VERIFY} entries/{{0,1,2}}"))
-        .expect(4, &["missing, invalid or replaced"]);
+        .expect(4, &["no entry that counts here has"]);
 
     let result = scratch.text("result.json");
     let number = |hex: &Value| BigNum::from_hex_str(hex.as_str().unwrap()).unwrap();
@@ -334,7 +353,7 @@ fn a_false_result_does_not_verify() {
             .into();
     };
     let other: Value = serde_json::from_slice(&scratch.read("keys/result.json")).unwrap();
-    let changes: [(Change, &str); 11] = [
+    let changes: [(Change, &str); 14] = [
         (
             &|fields| fields["counts"] = json!({ "no": 3, "yes": 1 }),
             "not those that the holders decrypted",
@@ -347,6 +366,12 @@ fn a_false_result_does_not_verify() {
         (&|fields| fields["partials"][1] = fields["partials"][0].clone(), "there twice"),
         (&|fields| fields["partials"][1]["party"] = 0.into(), "party 0"),
         (&|fields| drop(fields["partials"].as_array_mut().unwrap().pop()), "no quorum"),
+        (&|fields| fields["partials"][1]["epoch"] = 9.into(), "names another key"),
+        (&|fields| fields["partials"][1]["signed"]["signature"] = "00".into(), "has not signed it"),
+        (
+            &|fields| drop(fields["partials"][1].as_object_mut().unwrap().remove("signed")),
+            "unsigned",
+        ),
         (&shift_partial, "party 1 fails"),
         (&scale_theta, "check values do not fit"),
     ];
@@ -355,15 +380,61 @@ fn a_false_result_does_not_verify() {
         scratch.run(&format!("{VERIFY} entries")).expect(4, &["result.json", cause]);
     }
     scratch.copy_fixture("use-v1/paillier", "foreign");
-    let mut record: Value = serde_json::from_slice(&scratch.read("foreign/key.json")).unwrap();
-    record
-        .as_object_mut()
-        .unwrap()
-        .retain(|name, _| !["format", "version", "checksum"].contains(&&**name));
+    let record = fields_of(serde_json::from_slice(&scratch.read("foreign/key.json")).unwrap());
     scratch.write("result.json", reseal(&result, |fields| fields["key"] = record));
     scratch.run(&format!("{VERIFY} entries")).expect(4, &["under another key"]);
     scratch.write("result.json", result.replace("\"yes\": 3", "\"yes\": 4"));
     scratch.run(&format!("{VERIFY} entries")).expect(4, &["checksum"]);
+    // Other programs would read these.
+    for (old, new) in [
+        ("\"yes\": 3", "\"yes\": 0, \"yes\": 3"),
+        ("\"entries\"", "\"winner\": \"no\", \"entries\""),
+    ] {
+        scratch.write("result.json", result.replacen(old, new, 1));
+        scratch.run(&format!("{VERIFY} entries")).expect(4, &["added, respelled or there twice"]);
+    }
+}
+
+/// With v^k, every v_j^k and kθ, the record is consistent, the proofs hold, and the sum is divided by k.
+#[test]
+fn not_even_a_quorum_can_make_a_false_result_verify() {
+    let scratch = vote();
+    let read = |file: &str| serde_json::from_slice::<Value>(&scratch.read(file)).unwrap();
+    let number = |hex: &Value| BigUint::parse_bytes(hex.as_str().unwrap().as_bytes(), 16).unwrap();
+    let hex = |number: BigUint| Value::from(base16ct::lower::encode_string(&number.to_bytes_be()));
+    let n = number(&read("keys/key.json")["modulus"]);
+    let sum = |yes: u64, no: u64| BigUint::from(yes + (no << 20));
+    let k = sum(3, 1) * sum(0, 4).modinv(&n).unwrap() % &n;
+    let scale = |key: &mut Value| {
+        let raise = |value: &mut Value| *value = hex(number(value).modpow(&k, &(&n * &n)));
+        raise(&mut key["check_base"]);
+        key["check_values"].as_array_mut().unwrap().iter_mut().for_each(raise);
+        key["theta"] = hex(number(&key["theta"]) * &k % &n);
+    };
+    scratch.ok(&close("entries"));
+    scratch.write("keys/key.json", reseal(&scratch.text("keys/key.json"), scale));
+    for file in ["keys/party-1.share", "keys/party-2.share"] {
+        scratch.write(file, reseal(&scratch.text(file), |share| scale(&mut share["key"])));
+    }
+    scratch.ok(&[ask("entries"), approve(1, "entries"), approve(2, "entries")].join("; "));
+    let combine = format!("biprime combine job 1.partial 2.partial {KEY} --out x");
+    scratch.run(&combine).expect(4, &["decrypts a known number wrongly"]);
+
+    let forged = reseal(&scratch.text("result.json"), |result| {
+        result["counts"] = json!({ "no": 4, "yes": 0 });
+        scale(&mut result["key"]);
+        result["partials"] = json!(["1.partial", "2.partial"].map(|file| fields_of(read(file))));
+    });
+    scratch.write("result.json", forged);
+    scratch.run(&format!("{VERIFY} entries")).expect(4, &["decrypts a known number wrongly"]);
+}
+
+#[test]
+fn the_shares_before_and_after_a_refresh_close_a_tally_once_between_them() {
+    let scratch = vote();
+    scratch.ok(&format!("biprime refresh --local {SHARES} --out new; {}", close("entries")));
+    let second = close("entries/{0,1,2}").replace("keys/", "new/");
+    scratch.refused_as(Forbidden, &second, &["approved a closing"]);
 }
 
 #[test]
@@ -395,6 +466,9 @@ fn a_key_for_tallies_decrypts_nothing_else_and_any_other_is_warned_of() {
         scratch.run(&format!("{} --voter keys", new("keys", "2"))).expect(0, &[]).stderr,
         ""
     );
+    // An organiser relabels the key, so that the voters are not warned.
+    scratch.write("1", reseal(&scratch.text("1"), |tally| tally["key"]["usage"] = "tally".into()));
+    scratch.refused_as(WrongKey, "biprime info 1 --key plain/key.json", &["under another key"]);
     scratch.copy_fixture("key-v1", "signing");
     scratch.refused_as(WrongUsage, &new("signing", "3"), &["--usage tally"]);
 

@@ -35,7 +35,7 @@ def inputs_of(request: Fields, key: Key) -> list[int]:
     else:
         is_ours = job["tally"]["tally"]["key"]["modulus"] == key.fields["modulus"]
         require(key.is_paillier and is_ours, "the tally has another key")
-        inputs = [int.from_bytes(bytes.fromhex(job["tally"]["ciphertext"]))]
+        inputs = [int.from_bytes(bytes.fromhex(job["tally"]["ciphertext"])), key.n + 1]
     require(all(map(key.is_unit, inputs)), "the request's input is no unit")
     return inputs
 

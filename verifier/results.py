@@ -79,9 +79,14 @@ def open_sum(key: Key, partials: list[Fields], ciphertext: int, report: list[str
     shares = {}
     for party, partial in zip(parties, partials, strict=True):
         with about(f"the partial of party {party}"):
-            [shares[party]], checked = check_partial(partial, key, [ciphertext])
+            shares[party], checked = check_partial(partial, key, [ciphertext, key.n + 1])
+            require("signed" in partial, "it is not signed")
         report.append(checked)
-    return decrypt(key, {party: shares[party] for party in parties[: key.quorum]})
+    quorum = parties[: key.quorum]
+    plaintext, known = (decrypt(key, {j: shares[j][at] for j in quorum}) for at in (0, 1))
+    # A quorum can write a record under which every plaintext is scaled. N + 1 holds 1.
+    require(known == 1, "the key record decrypts N + 1 wrongly")
+    return plaintext
 
 
 def verify_tally(tally_path: Path, result_path: Path, *entry_paths: Path) -> list[str]:
@@ -100,16 +105,10 @@ def verify_tally(tally_path: Path, result_path: Path, *entry_paths: Path) -> lis
         ciphertext = check_sum(tally, result, counted)
         report.append(f"{len(valid)} valid entries, of which {len(counted)} count: the sum holds")
         key = Key(result["key"])
-        require(key.is_paillier and key.n == tally.key.n, "the result has another key")
+        is_same = key.n == tally.key.n and key.fields["usage"] == tally.key.fields["usage"]
+        require(is_same, "the result has another key")
         plaintext = open_sum(key, result["partials"], ciphertext, report)
         totals = totals_of(tally, plaintext, len(counted))
         stated = {name: result[name] for name in ("counts", "sum") if name in result}
         require(stated == totals, "the totals are not what the partials decrypt to")
-    if key.sharing != tally.key.sharing:
-        # If the check base encrypts a and not 1, every check passes and the plaintext is m/a.
-        # No record shows which it is, and a quorum can write one with any check base.
-        report.append(
-            f"warning: the totals rest on the sharing {key.sharing}, which is not the tally's. "
-            "Compare it with a key record that you trust"
-        )
     return [*report, f"totals: {json.dumps(totals, ensure_ascii=False)}"]

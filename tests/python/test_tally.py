@@ -107,6 +107,7 @@ def test_shares_in_memory_refuse_a_second_closing_too(key):
     tally = biprime.Tally(key.record, choices=["x", "y"])
     entries = [tally.enter("x") for _ in range(3)]
     quorum = biprime.Quorum.from_shares(key.shares)
-    assert quorum.close_tally(tally.count(entries)).entries == 3
-    with pytest.raises(biprime.InputError, match="other entries"):
+    with pytest.warns(UserWarning, match="no journal"):
+        assert quorum.close_tally(tally.count(entries)).entries == 3
+    with pytest.warns(UserWarning), pytest.raises(biprime.InputError, match="other entries"):
         quorum.close_tally(tally.count(entries[1:]))

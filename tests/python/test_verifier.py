@@ -254,5 +254,4 @@ def test_fresh_tally(verify, electorate, question, answers, totals):
     assert title in report
     assert "4 valid entries, of which 3 count" in report
     assert f"party 2: the {second} proof holds" in report
-    assert "warning" not in report
     assert totals_in(report) == totals

@@ -149,6 +149,12 @@ impl Quorum {
         Ok(Outcome { parties, ..request.finish(record, &results?)? })
     }
 
+    /// Whether a share at hand has no journal on disk, and so will forget that it has closed a tally.
+    pub fn is_forgetful(&self) -> bool {
+        let shares = self.shares().unwrap_or_default();
+        shares.iter().any(|share| Journal::beside(share).is_ok_and(|journal| journal.is_none()))
+    }
+
     /// Servers that have been found down, slow, refusing or lying since the last call. Each is told
     /// once, until it has answered well again. For an inbox, the answers that could not be used.
     pub fn troubles(&self) -> Vec<Error> {

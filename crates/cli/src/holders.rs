@@ -199,13 +199,8 @@ impl Reach<'_> {
 
 /// A CRL is held against the journals that lie beside `shares`, and written into them.
 fn perform(quorum: &Quorum, shares: &[Share], request: &Request) -> Result<Outcome> {
-    for share in shares.iter().filter(|_| request.tally().is_some()) {
-        if Journal::beside(share)?.is_none() {
-            warn(format!(
-                "no journal can be kept beside the share of party {}, so it will not refuse a second closing",
-                share.party()
-            ));
-        }
+    if request.tally().is_some() && quorum.is_forgetful() {
+        warn("no journal can be kept beside a share, so it will not refuse a second closing");
     }
     let mut journals = Vec::new();
     if !shares.is_empty() && request.kinds().contains(&RequestKind::Crl) {

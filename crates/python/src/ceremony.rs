@@ -173,11 +173,19 @@ impl Member {
             .iter()
             .try_for_each(|(caution, hint)| warn(py, &hint.after(caution, keyword)))?;
         let member = self.of(handover.participants().clone())?;
-        let key = Work::new(progress).run(py, move |interrupt, tell| {
-            let folder = KeyFolder::prepare(out)?.protection(protection);
-            member.interrupt(interrupt).reshare(&handover, share.as_ref(), folder, tell)
-        });
-        key.map(|key| NewKey(key.into()))
+        let (key, carried) = Work::new(progress).run(py, move |interrupt, tell| {
+            let folder = KeyFolder::prepare(&out)?.protection(protection);
+            let key =
+                member.interrupt(interrupt).reshare(&handover, share.as_ref(), folder, tell)?;
+            let carried = share.iter().zip(&key.shares).try_for_each(|(old, new)| {
+                biprime::Journal::carry_over(old, &out.join(format!("party-{}.share", new.party())))
+            });
+            Ok((key, carried))
+        })?;
+        if let Err(error) = carried {
+            warn(py, &format!("the journal was not copied to the new share: {error}"))?;
+        }
+        Ok(NewKey(key.into()))
     }
 
     /// Makes a modulus with the others, and saves it in `out`.

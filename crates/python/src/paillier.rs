@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use pyo3::exceptions::PyZeroDivisionError;
+use pyo3::exceptions::{PyTypeError, PyZeroDivisionError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyFloat, PyInt, PyString};
 
@@ -46,6 +46,11 @@ enum Plain {
 
 impl Plain {
     fn of(number: &Bound<PyAny>) -> PyResult<Self> {
+        if number.is_instance_of::<Ciphertext>() {
+            return Err(PyTypeError::new_err(
+                "under Paillier, a factor or a divisor must be a plain number",
+            ));
+        }
         match number.cast::<PyFloat>() {
             Ok(float) => Ok(Self::Float(float.value())),
             Err(_) => digits(number).map(Self::Decimal),

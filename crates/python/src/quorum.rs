@@ -126,6 +126,12 @@ impl Quorum {
 
     /// Closes a tally with the entries of `count`. It closes only once.
     fn close_tally(&self, py: Python, count: &Count) -> PyResult<TallyResult> {
+        if self.0.is_forgetful() {
+            warn(
+                py,
+                "a share has no journal on disk, so only this Quorum will refuse a second closing; load shares from their files",
+            )?;
+        }
         let bytes = self.perform(py, &Request::close(&self.record(), count)?)?;
         biprime::tally::TallyResult::from_bytes(bytes.as_bytes()).map(TallyResult).or_raise()
     }

@@ -111,6 +111,7 @@ impl Tally {
             }
             Err(_) => amount(value)?,
         };
+        self.0.cautions().iter().try_for_each(|caution| warn(value.py(), caution))?;
         let tally = self.0.clone();
         briefly(value.py(), move || {
             let identity = identity.map(|file| Identity::load(file, &keyring)).transpose()?;

@@ -1,5 +1,7 @@
 //! A cheater for each check of an entry. Each keeps the format, and is counted among honest entries.
 
+use std::iter::once;
+
 use biprime_math::{Nat, Rng, Seed};
 use biprime_proofs::Opening;
 
@@ -39,7 +41,7 @@ fn lie(tally: &Tally, held: &[u64], claimed: &[u64]) -> Entry {
 }
 
 fn fault(tally: &Tally, entry: &Entry) -> Option<String> {
-    tally.check_entries(vec![Ok(entry.clone())], &mut rng()).remove(0).err()
+    tally.check_entries(once(Ok(entry.clone())), &mut rng()).remove(0).err()
 }
 
 /// It must fail alone, and be the only one to fail at any place of a batch.
@@ -49,7 +51,7 @@ fn expect_caught(tally: &Tally, honest: &Entry, cheater: &Entry, cause: &str) {
     assert!(found.contains(cause), "{found}");
     for place in 0..3 {
         let batch = (0..3).map(|at| Ok(if at == place { cheater } else { honest }.clone()));
-        let checked = tally.check_entries(batch.collect(), &mut rng());
+        let checked = tally.check_entries(batch, &mut rng());
         assert!((0..3).all(|at| checked[at].is_err() == (at == place)), "at {place}");
     }
 }
@@ -104,7 +106,7 @@ fn errors_in_two_entries_do_not_cancel() {
     let factors = [two.invert(ring.modulus()).unwrap(), two];
     let pair = factors
         .map(|factor| Ok(with_branch(&tally, &honest, |a, z| [a, ring.product(&z, &factor)])));
-    assert!(tally.check_entries(pair.into(), &mut rng()).iter().all(Result::is_err));
+    assert!(tally.check_entries(pair.into_iter(), &mut rng()).iter().all(Result::is_err));
 }
 
 #[test]
@@ -178,7 +180,7 @@ fn a_response_of_the_wrong_sign_passes_in_every_batch_under_the_same_code() {
     assert_eq!(negated.code(), honest.code());
     for seed in 0..16 {
         let checked =
-            tally.check_entries(vec![Ok(negated.clone())], &mut Rng::new(Seed::for_tests(seed)));
+            tally.check_entries(once(Ok(negated.clone())), &mut Rng::new(Seed::for_tests(seed)));
         assert!(checked[0].is_ok());
     }
 }

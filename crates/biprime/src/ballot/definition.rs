@@ -83,7 +83,7 @@ impl Tally {
 
     /// Reads the contents of a tally's file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Self::from_fields(TallyFields::from_json(bytes)?)
+        Self::from_fields(TallyFields::from_exact_json(bytes)?)
     }
 
     /// The contents of its file.
@@ -121,6 +121,13 @@ impl Tally {
         self.0.voters.len()
     }
 
+    /// The cards on the roll, by name.
+    pub fn roll(&self) -> Vec<&Card> {
+        let mut cards = Vec::from_iter(self.0.voters.values());
+        cards.sort_by_cached_key(|card| (card.name(), card.public_key()));
+        cards
+    }
+
     /// The fewest entries whose sum holders will open.
     pub fn least(&self) -> usize {
         self.0.fields.least
@@ -143,12 +150,25 @@ impl Tally {
             ("an entry is", self.question()),
             ("roll", roll),
             ("closes with", format!("{} to {} entries", self.least(), self.most())),
+            ("secret unless", self.breach()),
             ("tally", self.fingerprint().into()),
         ]);
         lines
     }
 
-    /// The ways in which this tally's key or rules could show an entry.
+    /// How many holders it takes to read an entry. Two quorums share at least 2T − n.
+    fn breach(&self) -> String {
+        let quorum = self.record().quorum();
+        let parties = self.record().parties();
+        match (2 * quorum).checked_sub(parties).filter(|shared| (1..quorum).contains(shared)) {
+            Some(shared) => format!(
+                "{quorum} of the {parties} holders collude, or {shared} and the collector have it closed twice"
+            ),
+            None => format!("{quorum} of the {parties} holders collude"),
+        }
+    }
+
+    /// The ways in which this tally's key or rules could show an entry, or keep it from closing.
     pub fn cautions(&self) -> Vec<String> {
         self.cautions_under(self.record())
     }
@@ -172,7 +192,10 @@ impl Tally {
             "there is no roll, so anyone can enter many times, and whoever closes can hide one entry \
              among their own and read it".to_owned()
         });
-        [plain, apart, open].into_iter().flatten().collect()
+        let crowded = (self.voters() > self.most()).then(|| {
+            format!("this tally cannot close if more than {} of its voters enter", self.most())
+        });
+        [plain, apart, open, crowded].into_iter().flatten().collect()
     }
 
     /// From the plaintext of the sum of so many `entries`.
@@ -181,11 +204,9 @@ impl Tally {
     }
 
     /// Refuses a number of `entries` whose sum must not be opened.
-    pub(crate) fn expect_closable(&self, entries: usize) -> Result<()> {
+    pub fn expect_closable(&self, entries: usize) -> Result<()> {
         let fault = |bound: &str, limit: usize| {
-            format!(
-                "the entries that count are {entries}, and this tally closes with {bound} {limit}"
-            )
+            format!("this tally closes with {bound} {limit} entries that count, and has {entries}")
         };
         if entries < self.least() {
             Err(ErrorReason::Forbidden.error(fault("at least", self.least())))
@@ -199,7 +220,9 @@ impl Tally {
     /// Any sharing of the tally's key will do, so a refresh spoils no entry.
     pub(crate) fn expect_key(&self, record: &KeyRecord) -> Result<()> {
         record.expect_paillier()?;
-        let is_same = record.public_key() == self.record().public_key();
+        // An organiser who changed the usage would keep a warning from the voters.
+        let identify = |record: &KeyRecord| (record.public_key(), record.usage());
+        let is_same = identify(record) == identify(self.record());
         is_same
             .then_some(())
             .ok_or_else(|| ErrorReason::WrongKey.error("the tally is under another key"))
@@ -221,7 +244,7 @@ impl Tally {
             );
         } else if !(2..=possible).contains(least) {
             return Err(ErrorReason::InvalidInput.error(format!(
-                "the least number of entries is {least}; it must be at least 2, and this tally can have {possible}"
+                "the least number of entries, {least}, must be from 2 to the {possible} that this tally can have"
             )));
         }
         let public = &record.key().public;

@@ -10,12 +10,14 @@ use sha2::{Digest, Sha256};
 
 use super::Tally;
 use super::definition::Definition;
+use crate::clock::date;
 use crate::error::{ErrorReason, Result};
 use crate::party::{Card, Identity};
 use crate::random::secret_rng;
 use crate::storage::document::Document;
 use crate::storage::files::{self, Output};
 use crate::storage::hex::Hex;
+use crate::storage::recognise::size_limit;
 
 /// The branches of proofs that are checked at once. More would save little, and cost memory.
 const BRANCHES_IN_A_BATCH: usize = 2048;
@@ -66,7 +68,7 @@ impl Entry {
 
     /// Reads the contents of an entry's file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        EntryFields::from_json(bytes).map(Self)
+        EntryFields::from_exact_json(bytes).map(Self)
     }
 
     /// The contents of its file.
@@ -74,14 +76,37 @@ impl Entry {
         self.0.to_json().to_vec()
     }
 
-    /// Writes its file.
+    /// Writes its file. That may replace an earlier entry, but not another voter's.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        Output::public(path.as_ref())?.write(&self.to_bytes())
+        let path = path.as_ref();
+        let output = Output::public(path)?;
+        let is_small = path
+            .metadata()
+            .is_ok_and(|found| found.is_file() && found.len() <= size_limit(EntryFields::KIND));
+        let earlier = is_small.then(|| Self::from_bytes(&std::fs::read(path).ok()?).ok()).flatten();
+        if earlier
+            .is_some_and(|earlier| earlier.voter().is_some_and(|voter| Some(voter) != self.voter()))
+        {
+            let fault =
+                "this is another voter's entry, and is not overwritten; choose another name";
+            return Err(ErrorReason::WouldOverwrite.error(fault).about(path.display()));
+        }
+        output.write(&self.to_bytes())
     }
 
     /// The [fingerprint](Tally::fingerprint) of the tally that it says it is for.
     pub fn tally(&self) -> &str {
         &self.0.tally
+    }
+
+    /// The public key of the voter that it says it is from, as [`Card::public_key`] gives it.
+    pub fn voter(&self) -> Option<String> {
+        self.0.voter.as_ref().map(|voter| base16ct::lower::encode_string(&voter.public_key.0))
+    }
+
+    /// When that voter says that they made it, in RFC 3339.
+    pub fn made(&self) -> Option<String> {
+        self.0.voter.as_ref().map(|voter| date(voter.made / 1_000_000))
     }
 
     /// By which its maker finds it in a result. It tells nothing of the answer.
@@ -178,11 +203,11 @@ impl Tally {
     /// Checks those of the `entries` that could be read, on one thread.
     pub(crate) fn check_entries(
         &self,
-        entries: Vec<Result<Entry>>,
+        entries: impl Iterator<Item = Result<Entry>>,
         rng: &mut Rng,
     ) -> Vec<Checked<'_>> {
         let read = |entry: Result<Entry>| self.read(&entry.map_err(|error| error.to_string())?);
-        let read = Vec::from_iter(entries.into_iter().map(read));
+        let read = Vec::from_iter(entries.map(read));
         let (places, equations): (Vec<usize>, Vec<&Equations>) = read
             .iter()
             .enumerate()

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use biprime_math::{Nat, bit_field, mask};
 use serde::{Deserialize, Serialize};
@@ -102,27 +103,35 @@ impl Question {
 
     /// What each ciphertext of an entry with this `value` holds. No error repeats the value.
     pub fn encode(&self, value: &str, most: usize) -> Result<Vec<Nat>> {
-        let wrong = || invalid(format!("this tally takes {self}"));
+        let wrong = |cause: &str| invalid(format!("{cause}; this tally takes {self}"));
+        let chosen = |choices: &[String], allowed: RangeInclusive<usize>| {
+            let bits = chosen(choices, value).ok_or_else(|| {
+                wrong("a choice is not in the list, letter for letter, or is given twice")
+            })?;
+            let is_allowed = allowed.contains(&(bits.iter().sum::<u64>() as usize));
+            is_allowed.then_some(bits).ok_or_else(|| wrong("that is the wrong number of choices"))
+        };
         match self {
             Self::One { choices } => {
-                let bits = chosen(choices, value)
-                    .filter(|bits| bits.iter().sum::<u64>() == 1)
-                    .ok_or_else(wrong)?;
+                let bits = chosen(choices, 1..=1)?;
                 let counters = self.shape(most).allowed;
                 let terms = counters.iter().zip(bits.iter()).map(|(counter, &bit)| counter * bit);
                 let width = (choices.len() * counter_bits(most)).div_ceil(64);
                 Ok(vec![terms.fold(Nat::from(0), |sum, term| (&sum + &term).resized(width))])
             }
             Self::UpTo { choose, choices } => {
-                let bits = chosen(choices, value)
-                    .filter(|bits| bits.iter().sum::<u64>() <= *choose as u64);
-                Ok(bits.ok_or_else(wrong)?.iter().copied().map(Nat::from).collect())
+                Ok(chosen(choices, 0..=*choose)?.iter().copied().map(Nat::from).collect())
             }
             Self::Range { low, high } => {
-                let amount = Amount::parse(value).and_then(|amount| amount.with_places(low.places));
-                let amount =
-                    amount.filter(|amount| (low.units..=high.units).contains(&amount.units));
-                let offset = amount.ok_or_else(wrong)?.units.wrapping_sub(low.units) as u64;
+                let amount = Amount::parse(value)
+                    .ok_or_else(|| wrong("write only digits, with a sign and a point at most"))?;
+                let amount = amount
+                    .with_places(low.places)
+                    .ok_or_else(|| wrong("that has too many places or digits"))?;
+                if !(low.units..=high.units).contains(&amount.units) {
+                    return Err(wrong("that is out of range"));
+                }
+                let offset = amount.units.wrapping_sub(low.units) as u64;
                 let (lower_bits, top_weight) = split_range(low, high);
                 let top = offset >> lower_bits;
                 let rest = offset - (top_weight & mask(top == 1));
@@ -159,7 +168,7 @@ impl fmt::Display for Question {
                 write!(formatter, "a whole number from {low} to {high}")
             }
             Self::Range { low, high } => {
-                write!(formatter, "an amount from {low} to {high}, with no more places")
+                write!(formatter, "an amount from {low} to {high}")
             }
         }
     }

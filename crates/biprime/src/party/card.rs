@@ -46,6 +46,9 @@ impl Card {
         let mut cards = Vec::new();
         for file in files::within(path)? {
             let is_meant = file == path || file.extension().is_some_and(|end| end == "card");
+            if !is_meant && !file.exists() {
+                continue;
+            }
             match Self::load(&file).map_err(|error| (error.reason(), error)) {
                 Err((ErrorReason::WrongKindOfFile | ErrorReason::OverLimit, _)) if !is_meant => {}
                 card => cards.push(card.map_err(|(_, error)| error)?),

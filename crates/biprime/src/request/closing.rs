@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::slice::from_ref;
 
 use biprime_math::Nat;
 use biprime_session::Party;
@@ -41,24 +40,40 @@ impl Document for ResultFields {
     const VERSION: u32 = 1;
 }
 
+/// N + 1, which holds 1. It is decrypted beside every sum, under the same proofs.
+///
+/// A quorum can make a consistent key record under which every plaintext is multiplied by a factor of
+/// its choice. Only a known plaintext shows that.
+pub(super) fn known_ciphertext(record: &KeyRecord) -> Nat {
+    record.key().public.paillier_power(&Nat::from(1))
+}
+
+/// The sum, from the `plaintexts` of a closing's two inputs.
+fn sum_in(plaintexts: &[Nat]) -> Result<&Nat> {
+    match plaintexts {
+        [sum, known] if known.is_one() => Ok(sum),
+        _ => Err(falsehood("the key record is false: it decrypts a known number wrongly")),
+    }
+}
+
 impl Closing {
     /// The contents of the result's file.
     pub(super) fn result(
         &self,
         record: &KeyRecord,
-        sum: &Nat,
+        plaintexts: &[Nat],
         partials: impl Iterator<Item = Partial>,
-    ) -> Vec<u8> {
+    ) -> Result<Vec<u8>> {
         let fields = ResultFields {
             tally: self.tally.fingerprint().into(),
             entries: self.codes.len(),
-            totals: self.tally.decode(sum, self.codes.len()),
+            totals: self.tally.decode(sum_in(plaintexts)?, self.codes.len()),
             codes: self.codes.clone(),
             ciphertext: self.ciphertext.clone(),
             key: record.fields(),
             partials: partials.map(|partial| partial.fields).collect(),
         };
-        fields.to_json().to_vec()
+        Ok(fields.to_json().to_vec())
     }
 }
 
@@ -87,7 +102,7 @@ impl TallyResult {
 
     /// Reads the contents of a result's file. One that was changed is false, and not just damaged.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        ResultFields::from_json(bytes).map(Self).map_err(|error| match error.reason() {
+        ResultFields::from_exact_json(bytes).map(Self).map_err(|error| match error.reason() {
             ErrorReason::Damaged => ErrorReason::FalseRecord.of(error),
             _ => error,
         })
@@ -120,37 +135,46 @@ impl TallyResult {
 
     /// Checks that the partials are proven, and that they decrypt its ciphertext to its totals.
     ///
-    /// Its key record needs no trust: any whose check values fit the modulus gives the one true plaintext.
+    /// Its key record needs no trust: a consistent one that decrypts the known ciphertext rightly gives
+    /// the one true sum.
     pub(crate) fn check_decryption(&self, tally: &Tally) -> Result<()> {
         let ResultFields { entries, totals, codes, ciphertext, key, partials, .. } = &self.0;
         let record = KeyRecord::from_fields(key.clone())?;
         tally.expect_key(&record)?;
         record.check()?;
-        let x = ciphertext.number();
+        let inputs = [ciphertext.number(), known_ciphertext(&record)];
         let mut seen = HashSet::new();
-        let mut proven = |partial: &PartialFields| {
-            let PartialFields { request, party, answer, .. } = partial;
+        let proven = |PartialFields { request, party, answer, .. }: &PartialFields| {
             let is_new = (1..=record.parties()).contains(party) && seen.insert(*party);
             let read = || {
                 Proof::read_answer(
                     &record,
                     Party::at(party - 1),
-                    from_ref(&x),
+                    &inputs,
                     request.as_bytes(),
                     &answer.0,
                 )
             };
-            let power = is_new.then(read).flatten().and_then(|(_, mut powers)| powers.pop());
-            power.ok_or_else(|| {
-                falsehood(format!(
-                    "the proof in the name of party {party} fails, or is there twice"
-                ))
-            })
+            let fault =
+                || format!("the proof in the name of party {party} fails, or is there twice");
+            is_new.then(read).flatten().map(|(_, powers)| powers).ok_or_else(|| falsehood(fault()))
         };
-        let powers = partials.iter().map(&mut proven).collect::<Result<Vec<_>>>()?;
-        let sum = powers.get(..record.quorum()).and_then(|quorum| record.key().combine(&x, quorum));
-        let sum = sum.ok_or_else(|| falsehood("its partials are no quorum, or do not combine"))?;
-        if *entries != codes.len() || *totals != tally.decode(&sum, codes.len()) {
+        let powers = partials.iter().map(proven).collect::<Result<Vec<_>>>()?;
+        for partial in partials.iter().cloned().map(Partial::from_fields) {
+            let is_in_place =
+                partial.is_for(&record) && partial.request_id() == partials[0].request;
+            if !is_in_place || !partial.is_signed(&record)? {
+                return Err(falsehood("a partial is unsigned, or names another key or request"));
+            }
+        }
+        let plaintext = |(at, x): (usize, &Nat)| {
+            let quorum = powers.get(..record.quorum())?.iter().map(|both| both[at].clone());
+            record.key().combine(x, &Vec::from_iter(quorum))
+        };
+        let plaintexts: Option<Vec<Nat>> = inputs.iter().enumerate().map(plaintext).collect();
+        let plaintexts =
+            plaintexts.ok_or_else(|| falsehood("its partials are no quorum, or do not combine"))?;
+        if *entries != codes.len() || *totals != tally.decode(sum_in(&plaintexts)?, codes.len()) {
             return Err(falsehood("its figures are not those that the holders decrypted"));
         }
         Ok(())

@@ -142,7 +142,7 @@ impl<'a> Combiner<'a> {
             (!self.request.is_decryption()).then(|| Approvals::new(self.request, partials));
         let parties = approvals.as_ref().map(Approvals::parties).unwrap_or_default();
         if let Some((closing, record)) = self.request.fields.job.closing().zip(approvals.as_ref()) {
-            let bytes = closing.result(self.record, &roots[0], record.partials()).into();
+            let bytes = closing.result(self.record, &roots, record.partials())?.into();
             return Ok(Outcome { bytes, is_secret: false, parties, approvals });
         }
         Ok(Outcome { parties, approvals, ..self.request.finish(self.record, &roots)? })

@@ -273,11 +273,12 @@ impl Request {
         Ok(())
     }
 
-    /// For each job, the number that the shares raise. Every holder derives it anew, and takes no
-    /// one's word.
+    /// For each job, the number that the shares raise, and one more for a closing. Every holder
+    /// derives them anew, and takes no one's word.
     pub(crate) fn inputs(&self, record: &KeyRecord) -> Result<Vec<Nat>> {
         self.expect_key(record)?;
-        self.fields.jobs().map(|job| job.input(record)).collect()
+        let inputs = self.fields.jobs().map(|job| job.input(record));
+        inputs.chain(self.tally().map(|_| Ok(closing::known_ciphertext(record)))).collect()
     }
 
     /// Refuses a digest whose file has not been seen, if the key was made to.

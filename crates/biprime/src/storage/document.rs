@@ -8,7 +8,7 @@ use zeroize::{Zeroize, Zeroizing};
 
 use super::hex::sha256_hex;
 use super::recognise::{format_name, is_encrypted, kind_of, size_limit};
-use super::text;
+use super::{json, text};
 use crate::error::{ErrorReason, Result};
 
 /// The fields of one format.
@@ -65,6 +65,21 @@ pub trait Document: Serialize + DeserializeOwned {
         }
         expected.check_content(version, whole.fields.version())?;
         Ok(whole.fields)
+    }
+
+    /// For a file that other programs read too, and to which we vouch for all of it. They could be
+    /// shown a field that we pass over, or the other of two with one name.
+    fn from_exact_json(bytes: &[u8]) -> Result<Self> {
+        let fields = Self::from_json(bytes)?;
+        let members = |bytes: &[u8]| json::object(bytes).ok().map(|(_, members)| members);
+        if members(bytes) != members(&fields.to_line()) {
+            let fault = format!(
+                "this {} was changed: a field is added, respelled or there twice",
+                Self::KIND
+            );
+            return Err(ErrorReason::Damaged.error(fault));
+        }
+        Ok(fields)
     }
 }
 

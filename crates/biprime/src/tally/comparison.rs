@@ -62,7 +62,7 @@ impl Count {
         let parts = [
             some("it leaves out", dropped.map(|(_, name)| name.clone()).collect()),
             some(
-                "it counts what is missing, invalid or replaced here:",
+                "no entry that counts here has",
                 added.map(|code| format!("the code {code:.64}")).collect(),
             ),
         ];

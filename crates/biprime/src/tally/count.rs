@@ -51,8 +51,13 @@ impl Tally {
         let done = AtomicUsize::new(0);
         let check = |batch: &[Source]| -> Result<Vec<Checked>> {
             entries.interrupt.0.check().map_err(Error::from_session)?;
-            let read = batch.iter().map(Source::read).collect::<Result<_>>()?;
+            // One file at a time, since a wrong one may be far larger than an entry.
+            let mut unreadable = Ok(());
+            let read = batch
+                .iter()
+                .map_while(|one| one.read().map_err(|error| unreadable = Err(error)).ok());
             let checked = self.check_entries(read, &mut secret_rng()?);
+            unreadable?;
             let done = done.fetch_add(batch.len(), Ordering::Relaxed) + batch.len();
             progress(Progress::Counting { done, total });
             Ok(checked)

@@ -54,6 +54,9 @@ impl Source {
     /// stops the count.
     pub fn read(&self) -> Result<Result<Entry>> {
         let path = match self {
+            Self::File(path) if path.is_symlink() && !path.exists() => {
+                return Ok(Err(ErrorReason::Unreadable.error("this is a link to nothing")));
+            }
             Self::File(path) => path,
             Self::Memory(_, entry) => return Ok(Ok(Entry::clone(entry))),
         };

@@ -8,7 +8,7 @@ use crate::holders::Shares;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A new file for the private key: PKCS #8 in PEM, not encrypted
+    /// A new file for the private key: PKCS #8 in PEM, or python-paillier's JSON; not encrypted
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
 

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use biprime::files::Output;
-use biprime::{CeremonyRecord, Group, Inspected, KeyRecord, Result, Trusted, inspect};
+use biprime::{Card, CeremonyRecord, Group, Inspected, KeyRecord, Result, Trusted, inspect};
 use biprime_console::{Answer, Console, usage, warn, warn_of};
 use serde_json::json;
 
@@ -119,11 +119,16 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Answer> {
             .fields(json!({ "owner": one.owner(), "fingerprint": one.study(), "made": one.made() })),
         Inspected::Tally(tally) => {
             tally.cautions().iter().for_each(warn);
-            describe(heading("tally", "a tally, which is public"), &tally)
+            let roll = Vec::from_iter(tally.roll().iter().map(|card| json!({ "name": card.name(), "public_key": card.public_key() })));
+            let answer = describe(heading("tally", "a tally, which is public"), &tally);
+            let voter = |answer: Answer, card: &Card| answer.row("voter", format!("{} {}", card.public_key(), card.name()));
+            tally.roll().into_iter().fold(answer, voter).fields(json!({ "roll": roll }))
         }
         Inspected::Entry(entry) => heading("entry", "an encrypted entry to a tally")
             .row("tally", entry.tally())
+            .row("voter", entry.voter().zip(entry.made()).map_or("none".into(), |(key, time)| format!("{key}, at {time}")))
             .row("code", entry.code())
+            .fields(json!({ "voter": entry.voter(), "made": entry.made() }))
             .row("check", "NONE: run biprime tally check")
             .fields(json!({ "tally": entry.tally(), "code": entry.code() })),
         Inspected::TallyResult(result) => with_result(heading("tally result", "the result of a tally").row("tally", result.tally()), &result)

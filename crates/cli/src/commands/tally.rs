@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use biprime::files::{self, Output};
 use biprime::tally::{Tally, TallyOptions, TallyResult};
 use biprime::{Card, Identity, KeyRecord, Result};
-use biprime_console::{Answer, Console, usage, warn};
+use biprime_console::{Answer, Console, usage, warn, warn_of};
 use serde_json::json;
 
 use crate::holders::Holders;
@@ -124,8 +124,11 @@ pub fn run(command: &Command, console: &Console) -> Result<Answer> {
         Command::Enter(arguments) => arguments.run(console),
         Command::Check { tally, entries } => {
             let count = count(&Tally::load(tally)?, entries)?;
+            if let Err(fault) = count.tally().expect_closable(count.entries()) {
+                warn_of(&fault);
+            }
             let line = format!(
-                "{} entries count, and {} are left out",
+                "Entries that count: {}. Left out: {}",
                 count.entries(),
                 count.rejected().len()
             );
@@ -171,26 +174,33 @@ impl New {
 impl Enter {
     fn run(&self, console: &Console) -> Result<Answer> {
         console.reserve(&self.out)?;
-        let output = Output::public(&self.out)?;
+        Output::public(&self.out)?;
         let tally = Tally::load(&self.tally)?;
         let identity = self
             .identity
             .as_ref()
             .map(|file| Identity::load(file, &self.unlock.keyring()?))
             .transpose()?;
-        let entry = match &*self.value {
-            "-" => tally.enter(&files::read_text(Path::new("-"))?, identity.as_ref())?,
-            value => tally.enter(value, identity.as_ref())?,
-        };
-        output.write(&entry.to_bytes())?;
+        let piped = (self.value == "-").then(|| files::read_text(Path::new("-"))).transpose()?;
+        if piped.as_ref().is_some_and(|text| text.trim().is_empty()) {
+            return Err(usage(
+                "standard input is empty; for no choice at all, give '' as the value",
+            ));
+        }
+        let entry = tally.enter(piped.as_deref().unwrap_or(&self.value), identity.as_ref())?;
+        entry.save(&self.out)?;
         tally.cautions().iter().for_each(warn);
         if identity.is_some() && tally.voters() == 0 {
             warn("without a roll an entry is not signed, so the identity is not used");
         }
         Ok(wrote(&self.out, |answer| {
-            describe(answer, &tally)
-                .row("your code", entry.code())
-                .fields(json!({ "code": entry.code() }))
+            let answer = describe(answer, &tally);
+            let answer = if self.value.trim().is_empty() {
+                answer.row("your entry", "is BLANK")
+            } else {
+                answer
+            };
+            answer.row("your code", entry.code()).fields(json!({ "code": entry.code() }))
         }))
     }
 }

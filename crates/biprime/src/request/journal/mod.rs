@@ -90,14 +90,20 @@ impl Journal {
         }
     }
 
-    /// Copies the journal of `old`, if it has one, to where that of the share at `new` will be, so
-    /// that a handover forgets no CRL and no tally.
+    /// Gives the share at `new` the journal of `old`, so that a handover forgets no CRL and no tally.
+    ///
+    /// Both shares work until the old one is retired. So the journal of a key that can close tallies
+    /// becomes one file with two names, where the file system allows that.
     pub fn carry_over(old: &Share, new: &Path) -> Result<()> {
+        let is_linked = old.record().usage().is_paillier() && Self::beside(old)?.is_some();
         let Some(journal) = path_beside(old).filter(|journal| journal.is_file()) else {
             return Ok(());
         };
-        Staged::new(&new.with_extension("journal"), &files::read(&journal)?, Access::Public)?
-            .create()
+        let target = new.with_extension("journal");
+        if is_linked && std::fs::hard_link(&journal, &target).is_ok() {
+            return sync_folder(&target).map_err(|cause| unwritable(&target, cause));
+        }
+        Staged::new(&target, &files::read(&journal)?, Access::Public)?.create()
     }
 
     /// Lets this journal forget revocations that a later CRL, which a quorum has signed, no longer

@@ -47,7 +47,8 @@ pub fn read_text(path: &Path) -> Result<Zeroizing<String>> {
     read(path).map(|bytes| text::decode(&bytes))
 }
 
-/// The file at `path`; or the regular files in that folder and below it, but not in hidden folders.
+/// The file at `path`; or the regular files and broken links in that folder and below it, but not in
+/// hidden folders.
 pub(crate) fn within(path: &Path) -> Result<Vec<PathBuf>> {
     if is_standard_stream(path) || !path.is_dir() {
         return Ok(vec![path.into()]);
@@ -59,8 +60,14 @@ pub(crate) fn within(path: &Path) -> Result<Vec<PathBuf>> {
     let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
     let mut files = Vec::new();
     for found in walk.filter_entry(|found| !is_hidden_folder(found)) {
-        let found = found.map_err(|cause| unreadable(path, cause.into()))?;
-        files.extend(found.file_type().is_file().then(|| found.into_path()));
+        match found {
+            Ok(found) => files.extend(found.file_type().is_file().then(|| found.into_path())),
+            Err(cause) if cause.loop_ancestor().is_some() => {}
+            Err(cause) => match cause.path().unwrap_or(path).to_owned() {
+                link if link.is_symlink() && !link.exists() => files.push(link),
+                place => return Err(unreadable(&place, cause.into())),
+            },
+        }
         if files.len() > MAX_FILES {
             let excess = format!("this folder has more than {MAX_FILES} files");
             return Err(ErrorReason::OverLimit.error(excess).about(name(path)));

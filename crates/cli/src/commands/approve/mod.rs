@@ -30,7 +30,7 @@ pub struct Arguments {
     #[arg(long = "in", value_name = "FILE")]
     inputs: Vec<PathBuf>,
 
-    /// This holder's own copy of a tally's entries, which must match the request: files or folders
+    /// This holder's own copy of a tally's entries, which must match the request: files or folders, after REQUEST
     #[arg(long, value_name = "ENTRIES", num_args = 1..)]
     entries: Vec<PathBuf>,
 
