@@ -62,12 +62,32 @@ fn no_operation_sends_more_than_in_the_paper() {
     }
 }
 
+/// What a clock says of the subjects is not tested: it depends on the machine.
 #[test]
-fn the_timing_test_flags_its_leaky_control() {
-    let report = Scratch::new().run("biprime bench timing --bits 1024 --runs 500 --json").json();
-    let t = |subject: &str| report[subject]["t"].as_f64().unwrap();
-    assert!(t("control") > report["limit"].as_f64().unwrap(), "{report}");
-    for subject in ["plain, any base", "portable, base 2", "multiply", "OAEP"] {
-        assert!(t(subject) > 0.0, "{subject} in {report}");
+fn the_timing_test_flags_its_leaky_control_and_judges_by_its_limit() {
+    let command = "biprime bench timing --bits 1024 --runs 500 --only 'plain, base 2' --json";
+    let finished = Scratch::new().run(command);
+    let report = finished.json();
+    let leaks =
+        |subject: &str| report[subject]["t"].as_f64().unwrap() >= report["limit"].as_f64().unwrap();
+    assert!(leaks("control"), "{report}");
+    assert_eq!(report["passed"], !leaks("plain, base 2"));
+    assert_eq!(finished.status, Some(leaks("plain, base 2").into()));
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn no_branch_and_no_address_depends_on_a_secret() {
+    let scratch = Scratch::new();
+    scratch.refused("biprime bench marked", &["valgrind"]);
+    if !scratch.has("valgrind", "constant time") {
+        return;
+    }
+    let report = scratch.json("valgrind --quiet biprime bench marked --bits 1024");
+    for subject in ["portable, any base, 800 bits", "OAEP", "short proof", "long proof", "entry"] {
+        assert_eq!(report[subject], 0, "{subject}");
+    }
+    for control in ["control by a branch", "control by an index"] {
+        assert!(report[control].as_u64() > Some(0), "{control}");
     }
 }

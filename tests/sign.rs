@@ -97,3 +97,20 @@ fn verify_reads_foreign_keys_in_every_usual_form() {
         &["other.pem", "not a plain RSA key"],
     );
 }
+
+/// s + N has the same power as s, so only its size tells.
+#[test]
+fn a_signature_plus_the_modulus_is_refused() {
+    let scratch = Scratch::with_key();
+    let key = openssl::rsa::Rsa::public_key_from_pem(&scratch.read("keys/public.pem")).unwrap();
+    let with_room = (0..).find_map(|number: u32| {
+        scratch.write("message", number.to_string());
+        scratch.sign_and_verify(QUORUM, "keys/public.pem");
+        let signature = openssl::bn::BigNum::from_slice(&scratch.read("message.sig")).unwrap();
+        (&signature + key.n()).to_vec_padded(256).ok()
+    });
+    let verify = "biprime verify --key keys/public.pem --in message --signature message.sig";
+    scratch.ok(verify);
+    scratch.write("message.sig", with_room.unwrap());
+    assert!(scratch.run(verify).expect(1, &[]).stdout.contains("bad signature"));
+}

@@ -3,12 +3,11 @@
 use biprime::Result;
 use biprime_console::{Answer, usage};
 use biprime_math::{Nat, Rng, Seed};
-use biprime_threshold::{
-    Blinder, Committee, Dealing, KeyShare, Kind, Operands, Partial, PublicKey, SharedKey, partials,
-};
+use biprime_threshold::{Blinder, Committee, KeyShare, Operands, Partial, SharedKey, partials};
 use serde_json::json;
 
 use super::sample::Sample;
+use super::throwaway::throwaway_key;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -90,22 +89,4 @@ fn decrypt(
             && (0..count).all(combine)
     });
     is_right.then_some(()).ok_or_else(|| usage("a decryption was wrong"))
-}
-
-/// Made whole and split, since a ceremony among 64 would take far longer than what is timed.
-fn throwaway_key(bits: usize, committee: Committee, rng: &mut Rng) -> (SharedKey, Vec<KeyShare>) {
-    let mut prime_minus_one = || loop {
-        let half =
-            &(&Nat::power_of_two(bits / 2 - 3) * 3) + &rng.below(&Nat::power_of_two(bits / 2 - 3));
-        let even = (&half << 1).trimmed_vartime();
-        if (&even + 1).is_prime_vartime() {
-            break even;
-        }
-    };
-    let [p, q] = [prime_minus_one(), prime_minus_one()];
-    let public =
-        PublicKey { modulus: (&(&p + 1) * &(&q + 1)).trimmed_vartime(), exponent: 65_537.into() };
-    let phi = (&p * &q).trimmed_vartime();
-    let dealing = Dealing::new(public, Kind::Paillier { theta: phi.clone() }, committee, rng);
-    dealing.split(&phi, rng).expect("φ is the secret exponent for θ = φ")
 }

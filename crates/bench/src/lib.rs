@@ -4,6 +4,7 @@ mod authority;
 mod decrypt;
 mod inbox;
 mod keygen;
+mod marked;
 mod modexp;
 mod ops;
 mod order;
@@ -13,8 +14,10 @@ mod runs;
 mod sample;
 mod serve;
 mod sign;
+mod subjects;
 mod tally;
 mod test;
+mod throwaway;
 mod timing;
 
 use biprime::Result;
@@ -49,6 +52,8 @@ pub enum Benchmark {
     Powers(powers::Arguments),
     /// Whether the time of arithmetic tells a fixed secret from a random one
     Timing(timing::Arguments),
+    /// Under Valgrind: whether any branch or address depends on a secret
+    Marked(marked::Arguments),
 }
 
 /// Runs one, and gives its figures.
@@ -66,6 +71,7 @@ pub fn run(benchmark: &Benchmark) -> Result<Answer> {
         Benchmark::Powers(arguments) => powers::run(arguments),
         Benchmark::Sign(arguments) => on_one_thread(|| sign::run(arguments)),
         Benchmark::Timing(arguments) => on_one_thread(|| timing::run(arguments)),
+        Benchmark::Marked(arguments) => on_one_thread(|| marked::run(arguments)),
         Benchmark::Test(arguments) => on_one_thread(|| test::run(arguments)),
     }
 }

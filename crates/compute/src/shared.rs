@@ -13,6 +13,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
 use crate::component::Component;
+use crate::word::as_numbers;
 use crate::{Counting, Trio, Word};
 
 /// This party's two components of a vector of secrets. Operators work element by element. Only the
@@ -111,7 +112,10 @@ impl<W: Word> Shared<W> {
         self.trio.send(&step, 2, &self.components[1]);
         let third = self.trio.receive::<W>(&step, 1, self.len()).await?;
         let both = self.components[0].iter().zip(&*self.components[1]);
-        Ok(both.zip(&*third).map(|((own, &next), &third)| own.plus(next).plus(third)).collect())
+        let sums = both.zip(&*third).map(|((own, &next), &third)| own.plus(next).plus(third));
+        let opened = Vec::from_iter(sums);
+        step.note_opened(|| as_numbers(&opened));
+        Ok(opened)
     }
 
     /// Opens the secrets to `party` alone, in one round.
@@ -121,6 +125,7 @@ impl<W: Word> Shared<W> {
             0 => {
                 let mut sum = Wiped::zip(&self.components[0], &self.components[1], W::plus);
                 self.trio.add_received(&step, 1, &mut sum).await?;
+                step.note_opened(|| as_numbers(&sum));
                 return Ok(Some(sum.to_vec()));
             }
             1 => self.trio.send(&step, 2, &self.components[1]),

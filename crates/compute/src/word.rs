@@ -1,5 +1,6 @@
 //! The rings that fit a machine's registers.
 
+use biprime_math::Vector;
 use bytemuck::{Pod, Zeroable};
 
 const _: () = assert!(cfg!(target_endian = "little"), "words are sent as they lie in memory");
@@ -76,4 +77,13 @@ impl Word for Packed {
     fn times(self, other: Self) -> Self {
         Self(self.0 & other.0)
     }
+}
+
+/// Each of `words` as the number that its bytes spell.
+pub fn as_numbers<W: Word>(words: &[W]) -> Vector {
+    let mut numbers = Vector::zeros(size_of::<W>().div_ceil(8), words.len());
+    for (row, word) in numbers.rows_mut().zip(words) {
+        bytemuck::cast_slice_mut(row)[..size_of::<W>()].copy_from_slice(bytemuck::bytes_of(word));
+    }
+    numbers
 }

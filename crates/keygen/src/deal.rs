@@ -79,6 +79,8 @@ async fn trial_signature(
     let all =
         session.step("partials").exchange(own, Numbers { len: 1, below: ring.modulus() }).await?;
 
+    all.iter().for_each(|partial| session.step("partials").note_opened(|| partial.clone()));
+
     // Each party tries the quorum that starts with itself, so together they try every share.
     let members = session.parties().cycle().skip(session.me().index()).take(key.committee.quorum);
     let partials: Vec<_> =

@@ -51,6 +51,7 @@ pub async fn quick_filter(
         try_join(sealed.open(shape), engine.coins(&session.step("spots"))).await?;
 
     let mut claims: Vec<_> = opened.iter().map(Vector::iter).collect();
+    opened.iter().for_each(|powers| step.note_opened(|| powers.clone()));
     let mut passed = Vec::new();
     let mut checked = Vec::new();
     for (index, modulus) in moduli.iter().enumerate() {
@@ -160,6 +161,7 @@ impl Turns<'_> {
 mod tests {
     use biprime_mpc::Scheme;
     use biprime_session::{Product, Simulator};
+    use biprime_testing::{Message, Schedule, quick_or_full};
 
     use super::*;
 
@@ -186,6 +188,24 @@ mod tests {
                 },
             );
             assert!(run.outputs().is_err_and(|error| error.message.contains("a wrong power")));
+        }
+    }
+
+    #[test]
+    fn under_no_schedule_is_a_power_or_a_coin_shown_before_all_are_committed() {
+        for schedule in Schedule::many(quick_or_full(300, 10_000), 5, 70) {
+            let (run, trace) = schedule.follow(|simulator| {
+                simulator.run(async |session| {
+                    let (engine, moduli, factors) = candidate(&session).await?;
+                    quick_filter(&session, &engine, 128, &moduli, &factors, 0).await
+                })
+            });
+            let shows = |message: &Message| {
+                message.step == "powers/open" || message.step.starts_with("spots")
+            };
+            let early = trace.overtaking(|message| message.step == "powers/commit", shows);
+            assert!(early.is_none(), "{}: {early:?}", schedule.seed());
+            assert!(run.outputs().is_ok() || trace.has_lost_any(), "{}", schedule.seed());
         }
     }
 

@@ -81,6 +81,9 @@ impl Reshare<'_> {
 
         // The parts add up to Δ² times the excess of the masks over the secret exponent.
         let excess = parts.get(0).div_rem(&delta_squared).0;
+        parts_step.note_opened(|| Vector::repeat(&excess, 1));
+        values.iter().for_each(|value| values_step.note_opened(|| value.clone()));
+        commitments.iter().for_each(|one| commitments_step.note_opened(|| one.clone()));
         let key = dealing.key(&commitments);
         if !key.has_fit_check_values() {
             return Err(session.blame(self.other_dealers(me), "the new check values are unfit"));

@@ -76,10 +76,13 @@ impl Products<'_> {
             let [x, y] = public.map(|share| ring.repeat(share, self.len));
             ring.add(opened, &Vector::concat(&[&x, &y]));
         }
+        hub.note_opened(self.steps[0], || self.buckets.join(&opened));
         hub.announce(Runs::encode(&opened))?;
 
         let sums = self.shares().sum(hub, self.steps[1]).await?;
         let product = |((totals, opened), sum): ((&Totals, _), _)| totals.multiply(opened, sum);
-        Ok(totals.iter().zip(&opened).zip(&sums).map(product).collect())
+        let residues = Vec::from_iter(totals.iter().zip(&opened).zip(&sums).map(product));
+        hub.note_opened(self.steps[1], || self.buckets.join(&residues));
+        Ok(residues)
     }
 }

@@ -12,6 +12,7 @@
 //! The same linear steps, modulo the modulus, take (d, e) on from (0, 1). So f ≡ d·number and
 //! g ≡ e·number throughout. In the end g = 0 and f = ±gcd, and if f = ±1 the inverse is f·d.
 
+use crate::valgrind::declassify;
 use crate::{Nat, Wiped, words};
 
 /// The bits in a limb, and the steps that one limb decides.
@@ -25,7 +26,7 @@ type Limbs = Wiped<i64>;
 type Matrix = [[i64; 2]; 2];
 
 impl Nat {
-    /// The inverse modulo a non-zero `modulus`, if there is one.
+    /// The inverse modulo a non-zero `modulus`, if there is one. Whether there is, is no secret.
     pub fn invert(&self, modulus: &Self) -> Option<Self> {
         let reduced = self.div_rem(modulus).1;
         match modulus.is_odd() {
@@ -66,7 +67,7 @@ fn modulo_odd(number: &Nat, modulus: &Nat) -> Option<Nat> {
     // Each batch has added less than the modulus to the size of d.
     let sign = f[f.len() - 1] >> 63 | 1;
     let inverse = join(&d, sign, &modulus_limbs, batches as i64 + 1).div_rem(modulus).1;
-    join(&f, sign, &modulus_limbs, 0).is_one().then_some(inverse)
+    declassify(join(&f, sign, &modulus_limbs, 0).is_one()).then_some(inverse)
 }
 
 /// [`STEPS`] division steps, from the lowest limbs of f, which is odd, and of g.

@@ -22,6 +22,7 @@ mod small_primes;
 mod smooth;
 mod transpose;
 mod trial;
+pub mod valgrind;
 mod vector;
 mod wide_primes;
 mod wiped;

@@ -6,6 +6,7 @@ use std::ops::{Add, Mul, Shl, Shr};
 use crypto_bigint::{BoxedUint, ConcatenatingMul, Gcd, NonZero};
 use zeroize::Zeroizing;
 
+use crate::valgrind::declassify;
 use crate::words;
 
 /// A natural number of a public width. It may be secret: it is wiped on drop and never printed.
@@ -114,11 +115,11 @@ impl Nat {
         self.resized(self.bits().div_ceil(64))
     }
 
-    /// `self - other`, unless that is negative.
+    /// `self - other`, unless that is negative. Whether it is, is no secret.
     pub fn checked_sub(&self, other: &Self) -> Option<Self> {
         let mut difference = self.resized(self.width().max(other.width()));
         let borrow = words::sub(difference.0.as_mut_words(), other.words());
-        (!borrow).then_some(difference)
+        declassify(!borrow).then_some(difference)
     }
 
     /// Quotient and remainder.

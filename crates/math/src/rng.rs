@@ -4,6 +4,7 @@ use std::fmt;
 
 use zeroize::{Zeroize, Zeroizing};
 
+use crate::valgrind::declassify;
 use crate::{Nat, Vector, words};
 
 /// Enough output at once to fill BLAKE3's widest vector path.
@@ -116,7 +117,7 @@ impl Rng {
         let mask = u64::MAX.checked_shr(most.leading_zeros()).unwrap_or(0);
         loop {
             let word = self.word() & mask;
-            if word <= most {
+            if declassify(word <= most) {
                 return word;
             }
         }
@@ -140,7 +141,7 @@ impl Rng {
             loop {
                 row[top] = self.word_up_to(bound.words()[top]);
                 self.fill(&mut row[..top]);
-                if words::less(row, bound.words()) {
+                if declassify(words::less(row, bound.words())) {
                     break;
                 }
             }

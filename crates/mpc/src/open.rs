@@ -29,6 +29,7 @@ impl Engine {
         let ring = x.ring();
         let mut sum = ring.zeros(x.len());
         self.show(session, x.pieces(), ring.modulus(), |piece| ring.add(&mut sum, piece)).await?;
+        session.note_opened(|| sum.clone());
         Ok(sum)
     }
 
@@ -50,6 +51,7 @@ impl Engine {
     ) -> Result<Vec<Vector>> {
         let mut all = Vec::with_capacity(x.count());
         self.show(session, x, bound, |piece| all.push(piece.clone())).await?;
+        note_pieces(session, &all);
         Ok(all)
     }
 
@@ -108,6 +110,7 @@ impl Engine {
                 None => self.receive_piece(session, piece, shape).await?,
             });
         }
+        note_pieces(session, &all);
         Ok(all)
     }
 
@@ -154,4 +157,15 @@ impl Engine {
         }
         Ok(value)
     }
+}
+
+/// Whoever is shown all `pieces` also knows their sum.
+fn note_pieces(session: &Session, pieces: &[Vector]) {
+    pieces.iter().for_each(|piece| session.note_opened(|| piece.clone()));
+    let Some(first) = pieces.first() else { return };
+    session.note_opened(|| {
+        let mut sum = Vector::zeros(first.width() + 1, first.len());
+        pieces.iter().for_each(|piece| sum.add_scaled(piece, &Nat::from(1)));
+        sum
+    });
 }

@@ -42,6 +42,7 @@ impl Engine {
         let slice = |piece: &Vector, party| piece.slice(part(party));
         let pieces = self.distribute(&session.step("open"), x.pieces(), shape(len), slice).await?;
         let opened = sum(x.ring(), len, &pieces);
+        session.step("open").note_opened(|| opened.clone());
 
         let verdicts_step = session.step("verdicts");
         let values_step = session.step("values");

@@ -9,6 +9,8 @@ mod carrier_pipes;
 mod config;
 mod dialling;
 pub mod https;
+#[cfg(test)]
+mod impostors;
 mod inbound;
 mod listening;
 mod medium;

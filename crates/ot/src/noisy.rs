@@ -61,6 +61,7 @@ pub async fn open_products(
     // Step 7.
     let mut products = shares.remove(0);
     ring.add(&mut products, &shares[0]);
+    session.note_opened(|| products.clone());
     Ok(products)
 }
 

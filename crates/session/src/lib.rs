@@ -5,8 +5,8 @@
 //! same code runs in the [`Simulator`] and between machines.
 
 mod agreement;
-mod cheat;
 mod error;
+mod hooks;
 mod inbox;
 mod interrupt;
 pub mod memory;
@@ -20,8 +20,8 @@ mod threads;
 mod transport;
 
 pub use agreement::Committed;
-pub use cheat::Product;
 pub use error::{Advice, Error, ErrorKind, Result};
+pub use hooks::{Opening, Product};
 pub use inbox::Inbox;
 pub use interrupt::Interrupt;
 pub use message::{Message, Numbers, Payload, SharedPayload};

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use biprime_math::{Ring, Rng, Seed, Vector};
 
-use crate::cheat::{Cheat, Product};
+use crate::hooks::{Hooks, Opening, Product};
 use crate::message::WRONG_LENGTH;
 use crate::{
     Error, ErrorKind, Frame, Inbox, Message, Party, Payload, Result, SharedPayload, Tag, Transport,
@@ -66,7 +66,7 @@ struct Common {
     inbox: Arc<Inbox>,
     seed: Mutex<Seed>,
     latency: Duration,
-    cheat: Option<Cheat>,
+    hooks: Hooks,
     ledger: Mutex<Ledger>,
 }
 
@@ -83,16 +83,16 @@ pub(crate) struct Ledger {
 impl Session {
     /// The root step of a new session.
     pub fn new(setup: Setup) -> Self {
-        Self::with_cheat(setup, None)
+        Self::with_hooks(setup, Hooks::default())
     }
 
-    pub(crate) fn with_cheat(setup: Setup, cheat: Option<Cheat>) -> Self {
+    pub(crate) fn with_hooks(setup: Setup, hooks: Hooks) -> Self {
         let Setup { id, me, names, seed, latency, transport, inbox } = setup;
         let key = blake3::derive_key("biprime session, version 1", &id);
         let members = Party::first(names.len()).collect();
         let seed = seed.into();
         let ledger = Mutex::default();
-        let common = Common { me, names, transport, inbox, seed, latency, cheat, ledger };
+        let common = Common { me, names, transport, inbox, seed, latency, hooks, ledger };
         Self { common: Arc::new(common), members, me, path: "".into(), key }
     }
 
@@ -182,8 +182,16 @@ impl Session {
     /// [`crate::Simulator::corrupt`]. Changing a message alone would not do: a real adversary keeps
     /// its own copy consistent too.
     pub fn deviate(&self, ring: &Ring, terms: &[(&Vector, &Vector)], sum: &mut Vector) {
-        if let Some(cheat) = &self.common.cheat {
+        if let Some(cheat) = &self.common.hooks.cheat {
             cheat(Product { step: &self.path, ring, terms, sum });
+        }
+    }
+
+    /// Declares that this step has opened some `values`. They are computed only if a test has asked
+    /// for them with [`crate::Simulator::watch`].
+    pub fn note_opened(&self, values: impl FnOnce() -> Vector) {
+        if let Some(watch) = &self.common.hooks.watch {
+            watch(Opening { party: self.common.me, step: &self.path, values: &values() });
         }
     }
 

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use biprime_math::Seed;
 use rayon::prelude::*;
 
-use crate::cheat::{Cheat, Product};
+use crate::hooks::{Cheat, Hooks, Opening, Product, Watch};
 use crate::{
     Error, ErrorKind, Frame, Inbox, Interrupt, Party, Result, Session, Setup, Traffic, Transport,
 };
@@ -42,6 +42,8 @@ pub enum Verdict {
 
 type Interceptor<'a> = Box<dyn FnMut(&mut Envelope) -> Verdict + Send + 'a>;
 
+type Delay<'a> = Box<dyn FnMut(&Envelope) -> u64 + Send + 'a>;
+
 /// A world of parties in one process.
 pub struct Simulator<'a> {
     id: Seed,
@@ -49,7 +51,9 @@ pub struct Simulator<'a> {
     latency: Duration,
     interrupt: Interrupt,
     cheats: BTreeMap<Party, Cheat>,
+    watch: Option<Watch>,
     interceptor: Interceptor<'a>,
+    delay: Delay<'a>,
 }
 
 /// How a simulation ended.
@@ -91,7 +95,9 @@ impl<'a> Simulator<'a> {
             latency: Duration::ZERO,
             interrupt: Interrupt::default(),
             cheats: BTreeMap::new(),
+            watch: None,
             interceptor: Box::new(|_| Verdict::Deliver),
+            delay: Box::new(|_| 0),
         }
     }
 
@@ -108,6 +114,17 @@ impl<'a> Simulator<'a> {
     /// Shows every message to `interceptor`, which may read, change or hold it.
     pub fn intercept(self, interceptor: impl FnMut(&mut Envelope) -> Verdict + Send + 'a) -> Self {
         Self { interceptor: Box::new(interceptor), ..self }
+    }
+
+    /// Asks `delay` of every message, as it is sent, for how many turns to keep it from the
+    /// interceptor. Turns in which no party can move are skipped, so no delay loses a message.
+    pub fn delay(self, delay: impl FnMut(&Envelope) -> u64 + Send + 'a) -> Self {
+        Self { delay: Box::new(delay), ..self }
+    }
+
+    /// Shows `watch` all that is opened to any party. For tests only.
+    pub fn watch(self, watch: impl Fn(Opening) + Send + Sync + 'static) -> Self {
+        Self { watch: Some(Arc::new(watch)), ..self }
     }
 
     /// Makes `party` malicious: `cheat` may change its part of every product. For tests only.
@@ -158,7 +175,8 @@ impl<'a> Simulator<'a> {
                 inbox: inbox.clone(),
                 latency,
             };
-            let session = Session::with_cheat(setup, self.cheats.get(&me).cloned());
+            let hooks = Hooks { cheat: self.cheats.get(&me).cloned(), watch: self.watch.clone() };
+            let session = Session::with_hooks(setup, hooks);
             Runner {
                 future: protocol(session.clone()),
                 woken: Arc::new(Woken(AtomicBool::new(true))),
@@ -190,8 +208,15 @@ impl<'a> Simulator<'a> {
     /// Alternates computing and delivering while anything moves. Returns the first error.
     fn drive(&mut self, runners: &mut [Runner]) -> Option<Error> {
         let mut first_failure = None;
-        let mut in_flight = Vec::new();
-        while runners.iter().any(Runner::can_move) {
+        let mut held = Vec::new();
+        let mut delayed: BTreeMap<u64, Vec<Envelope>> = BTreeMap::new();
+        let mut turn = 0;
+        loop {
+            turn = match delayed.keys().next() {
+                _ if runners.iter().any(Runner::can_move) => turn + 1,
+                Some(&next_due) => next_due,
+                None => return first_failure,
+            };
             if let Err(error) = self.interrupt.check() {
                 runners.iter_mut().for_each(|runner| runner.result = Some(Err(error.clone())));
                 return Some(error);
@@ -199,14 +224,17 @@ impl<'a> Simulator<'a> {
             let failures: Vec<(Party, Error)> =
                 runners.par_iter_mut().with_max_len(1).filter_map(Runner::advance).collect();
 
-            let mut sent: Vec<Envelope> = runners.iter().flat_map(|r| r.outbox.drain()).collect();
+            let sent: Vec<Envelope> = runners.iter().flat_map(|r| r.outbox.drain()).collect();
             if !sent.is_empty() {
                 std::thread::sleep(self.latency);
             }
-            sent.append(&mut in_flight);
-            for mut envelope in sent {
+            for envelope in sent {
+                delayed.entry(turn + (self.delay)(&envelope)).or_default().push(envelope);
+            }
+            let due = delayed.remove(&turn).unwrap_or_default();
+            for mut envelope in due.into_iter().chain(take(&mut held)) {
                 match (self.interceptor)(&mut envelope) {
-                    Verdict::Hold => in_flight.push(envelope),
+                    Verdict::Hold => held.push(envelope),
                     Verdict::Deliver => {
                         runners[envelope.to.index()].inbox.deliver(envelope.from, envelope.frame);
                     }
@@ -218,7 +246,6 @@ impl<'a> Simulator<'a> {
                 first_failure.get_or_insert(error);
             }
         }
-        first_failure
     }
 }
 

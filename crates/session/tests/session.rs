@@ -151,3 +151,51 @@ fn by_broadcast_all_have_the_same_coins_and_those_depend_on_every_message() {
     assert_eq!(first, [first[0]; 3]);
     assert_ne!(first[0], coins_of_star(1)[0]);
 }
+
+fn toss(simulator: Simulator) -> Vec<Result<[u8; 32]>> {
+    simulator.run(async |session| Ok(*session.toss().await?.as_bytes())).results
+}
+
+#[test]
+fn tossed_coins_are_common_and_depend_on_every_party() {
+    let honest = toss(Simulator::seeded(3, 1)).remove(0).unwrap();
+    for party in Party::first(3) {
+        let run = Simulator::seeded(3, 1).run(async |session| {
+            if session.me() == party {
+                session.forget_randomness();
+            }
+            Ok(*session.toss().await?.as_bytes())
+        });
+        let coins = run.outputs().unwrap();
+        assert!(coins[0] != honest && coins.iter().all(|others| *others == coins[0]));
+    }
+}
+
+#[test]
+fn no_party_can_change_its_part_of_a_toss_or_see_another_first() {
+    for step in ["commit", "salt", "open"] {
+        let results = toss(Simulator::seeded(2, 1).intercept(|envelope| {
+            if envelope.from == Party::at(1) && envelope.step == step {
+                envelope.frame.payload[0] ^= 1;
+            }
+            Verdict::Deliver
+        }));
+        assert!(results[0].as_ref().is_err_and(|error| error.suspects == [Party::at(1)]), "{step}");
+    }
+    toss(Simulator::seeded(2, 1).intercept(|envelope| {
+        let is_late = envelope.from == Party::at(1);
+        assert!(is_late || envelope.step == "commit", "it opens before the other has committed");
+        if is_late { Verdict::Hold } else { Verdict::Deliver }
+    }));
+}
+
+#[test]
+fn no_party_can_copy_anothers_part_of_a_toss() {
+    let mut first_partys = std::collections::HashMap::new();
+    let results = toss(Simulator::seeded(2, 1).intercept(|envelope| {
+        let payload = &mut *envelope.frame.payload;
+        *payload = first_partys.entry(envelope.step.clone()).or_insert(payload.clone()).clone();
+        Verdict::Deliver
+    }));
+    assert!(results[0].as_ref().is_err_and(|error| error.message.contains("committed to")));
+}

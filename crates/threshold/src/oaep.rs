@@ -1,5 +1,6 @@
 //! The encryption padding OAEP: RFC 8017, section 7.1.
 
+use biprime_math::valgrind::declassify;
 use ctutils::{Choice, CtEq, CtSelect};
 use zeroize::Zeroizing;
 
@@ -34,5 +35,7 @@ pub fn unpad(
         start = start.ct_select(&next, is_filler & is_one);
         is_filler &= is_zero;
     }
-    (is_valid & !is_filler).to_bool().then(|| Zeroizing::new(rest[start as usize..].to_vec()))
+    // The caller learns the verdict, and the length of a good message.
+    let is_valid = declassify((is_valid & !is_filler).to_bool());
+    is_valid.then(|| Zeroizing::new(rest[declassify(start) as usize..].to_vec()))
 }

@@ -237,3 +237,17 @@ fn a_short_proof_covers_the_plaintexts_of_paillier() {
         assert!(!key.check_short_proof(&inputs, &powers, b"", &proof));
     }
 }
+
+/// The base is h/g^k, so a k that is short can be found by trying.
+#[test]
+fn the_blind_of_a_proof_has_256_bits() {
+    let (key, share) = key_and_share(Kind::Rsa);
+    let x = Nat::from(2);
+    let partial = key.partials(&[&share], &x).remove(0);
+    key.prove(&share, &x, &partial, b"", &mut rng(1));
+
+    let mut same = rng(1);
+    same.vector_below(&Nat::power_of_two(key.share_bits() + 128), 128);
+    let blind = key.ring().pow_vartime(&81.into(), &same.below(&Nat::power_of_two(256)));
+    assert_eq!(big(&key.ring().product(&last_base(), &blind)), 16u8.into());
+}

@@ -7,6 +7,7 @@ use biprime_keygen::Effort;
 use biprime_net::Terms;
 use biprime_session::{Party, Session, Signature};
 
+use super::folder::StagedKey;
 use super::record::{OldHolders, Statement};
 use super::{CeremonyRecord, KeyFolder, NewKey};
 use crate::error::{Error, Result};
@@ -52,14 +53,14 @@ impl Member {
                 key = key.handed_over(old, Some(&self.identity));
             }
 
-            // Nearly all that can fail does so before any party has given a file its name.
             progress(Progress::Saving);
-            let staged = folder.stage(&key).map_err(unable)?;
-            session.step("written").barrier().await?;
-            let saved = staged.name_files().map_err(unable)?;
-            unconfirmed = Some((key.record.clone(), saved.files[0].clone()));
-            progress(Progress::Confirming);
-            session.step("saved").barrier().await?;
+            let name = |staged: StagedKey| {
+                let saved = staged.name_files().map_err(unable)?;
+                unconfirmed = Some((key.record.clone(), saved.files[0].clone()));
+                progress(Progress::Confirming);
+                Ok(saved)
+            };
+            let saved = in_agreement(&session, || folder.stage(&key).map_err(unable), name).await?;
             Ok((key, saved))
         });
         let (key, saved) = outcome.map_err(|error| match &unconfirmed {
@@ -86,6 +87,19 @@ impl Member {
     }
 }
 
+/// No party gives its files their names before all have written theirs, which is where nearly all can
+/// fail. None succeeds before all have named theirs.
+async fn in_agreement<Staged, Saved>(
+    session: &Session,
+    write: impl FnOnce() -> Step<Staged>,
+    name: impl FnOnce(Staged) -> Step<Saved>,
+) -> Step<Saved> {
+    let staged = write()?;
+    session.step("written").barrier().await?;
+    let saved = name(staged)?;
+    session.step("saved").barrier().await.map(|()| saved)
+}
+
 /// Adds what to do when our files are saved, but not everyone is known to have saved theirs.
 fn with_advice(error: Error, record: &KeyRecord, first_file: &Path) -> Error {
     let file = first_file.display();
@@ -110,4 +124,45 @@ fn with_advice(error: Error, record: &KeyRecord, first_file: &Path) -> Error {
          have everyone erase their share of this failed run by `biprime retire`\
          [replaced_by=OTHER/key.json][confirmed]",
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicUsize;
+    use std::sync::atomic::Ordering::SeqCst;
+
+    use biprime_testing::Schedule;
+
+    use super::*;
+    use crate::error::ErrorReason;
+
+    const PARTIES: usize = 4;
+
+    #[test]
+    fn under_no_schedule_does_a_party_rely_on_a_share_that_is_not_saved() {
+        for schedule in Schedule::many(10_000, PARTIES, 6) {
+            // In half of the runs, one party's disk fails at one of the two steps.
+            let failing = schedule.seed() as usize % (4 * PARTIES);
+            let done = &[(); 2].map(|()| AtomicUsize::new(0));
+            let save = async |session: Session| {
+                let on_disk = |step: usize| {
+                    if failing == 2 * session.me().index() + step {
+                        return Err(unable(ErrorReason::Unwritable.error("the disk is full")));
+                    }
+                    done[step].fetch_add(1, SeqCst);
+                    Ok(())
+                };
+                let name = |()| {
+                    assert_eq!(done[0].load(SeqCst), PARTIES, "{}", schedule.seed());
+                    on_disk(1)
+                };
+                in_agreement(&session, || on_disk(0), name).await?;
+                assert_eq!(done[1].load(SeqCst), PARTIES, "{}", schedule.seed());
+                Ok(())
+            };
+            let (run, trace) = schedule.follow(|simulator| simulator.run(save));
+            let is_disturbed = failing < 2 * PARTIES || trace.has_lost_any();
+            assert_eq!(run.outputs().is_err(), is_disturbed, "{}", schedule.seed());
+        }
+    }
 }

@@ -5,6 +5,7 @@
 mod integers;
 mod iteration;
 mod kmeans;
+mod opened;
 mod order;
 mod powers;
 

@@ -104,7 +104,9 @@ pub async fn collect_products(hub: &mut impl Hub, step: &str, runs: &Runs) -> Re
         Ok(())
     };
     hub.collect(step, runs.bytes(), &multiply).await?;
-    Ok(std::mem::take(&mut lock(&products)))
+    let products: Vec<Vector> = std::mem::take(&mut lock(&products));
+    products.iter().for_each(|product| hub.note_opened(step, || product.clone()));
+    Ok(products)
 }
 
 impl BatchSecrets {

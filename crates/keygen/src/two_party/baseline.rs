@@ -91,5 +91,6 @@ async fn open_sum(session: &Session, ring: &Ring, own: Vector) -> Result<Vector>
     let mut both = session.exchange(own, shape).await?;
     let mut sum = both.remove(0);
     ring.add(&mut sum, &both[0]);
+    session.note_opened(|| sum.clone());
     Ok(sum)
 }

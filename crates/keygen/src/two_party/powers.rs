@@ -35,7 +35,10 @@ pub async fn test(
     let each = |numbers: &Vector| numbers.iter().collect::<Vec<_>>();
     let exchange = async |name: &str, own: Vector, below: &Nat| {
         let shape = Numbers { len: own.len(), below };
-        Ok(session.step(name).exchange(own, shape).await?.swap_remove(peer.index()))
+        let step = session.step(name);
+        let theirs = step.exchange(own, shape).await?.swap_remove(peer.index());
+        step.note_opened(|| theirs.clone());
+        Ok(theirs)
     };
 
     // Steps 1 to 4. A quarter of φ is a public number less both parties' x.

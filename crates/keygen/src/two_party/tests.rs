@@ -111,6 +111,29 @@ fn no_modulus_passes_but_a_product_of_two_distinct_primes() {
     }
 }
 
+/// A large factor of p that divides q − 1 is one of p + q − 1 too. Only the gcd test looks for that.
+#[test]
+fn the_gcd_test_refuses_a_modulus_that_shares_a_factor_with_its_sum() {
+    const FACTOR: u64 = 1_048_583;
+    let with_residue = |seed, residue, wanted: &dyn Fn(&BigNum) -> bool| {
+        let step = |([first, second], _): &([Nat; 2], Nat), by: u64| {
+            with_factor([(first + by).trimmed_vartime(), second.clone()])
+        };
+        let start = factor(seed, |_| true);
+        let lack = FACTOR + residue - big(&start.1).mod_word(FACTOR as u32).unwrap();
+        // A step of 1 in a share is one of 4 in the factor, and 4·(FACTOR + 1)/4 is 1.
+        let first = step(&start, lack * ((FACTOR + 1) / 4) % FACTOR);
+        std::iter::successors(Some(first), |last| Some(step(last, FACTOR)))
+            .find(|(_, n)| wanted(&big(n)))
+            .unwrap()
+    };
+    let (p_shares, p) =
+        with_residue(1, 0, &|n| (3..1 << 20).step_by(2).all(|d| n.mod_word(d).unwrap() != 0));
+    let (q_shares, q) = with_residue(2, 1, &is_prime);
+    let error = examine(&p_shares, &q_shares, &(&p * &q)).1.err().unwrap();
+    assert!(error.message.contains("is no biprime"), "{error}");
+}
+
 #[test]
 fn the_circuit_refuses_a_modulus_that_is_not_the_product() {
     let [(p_shares, p), (q_shares, q)] = &[1, 2].map(|seed| factor(seed, is_prime));

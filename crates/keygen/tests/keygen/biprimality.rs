@@ -103,7 +103,7 @@ fn deceptive_composites_are_rejected_by_the_distributed_test_itself() {
         for test in TESTS {
             let worlds =
                 [(2, gilboa(1)), (3, Scheme::Replicated), (5, shamir(2)), (3, verified(1))];
-            for &(parties, scheme) in quick_or_full(&worlds[turn % 4..][..1], &worlds) {
+            for &(parties, scheme) in thinned(4, worlds.iter().cycle().skip(turn).take(4)) {
                 let trial = Trial { parties, scheme, ..Trial::new(test) };
                 assert!(!trial.run(1, composite, &prime).0, "{test:?} accepts {what} as p");
                 assert!(!trial.run(2, &prime, composite).0, "{test:?} accepts {what} as q");

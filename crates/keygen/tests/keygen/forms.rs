@@ -77,6 +77,23 @@ fn preprocessed(parties: usize, scheme: Scheme, seed: u64, p: &Nat, q: &Nat) -> 
 }
 
 #[test]
+fn the_preprocessed_forms_masks_are_128_bits_longer_than_what_they_hide() {
+    let [p, q, _] = &numbers();
+    let inputs = &deal(p, q, &Scheme::Replicated.layout(), 3);
+    let recording = biprime_testing::Recording::of(3, 1, |simulator| {
+        simulator.run(async |session| {
+            let engine = Engine::start(&session.step("seeds"), Scheme::Replicated).await?;
+            let material = Preprocessed::new(&session.step("offline"), &engine, p.bits()).await?;
+            let candidate = inputs[session.me().index()].candidate(&engine);
+            material.test(&session.step("online"), &engine, &candidate).await
+        })
+    });
+    // r has two factors, each 128 bits longer than N. z is below a few P, and P is above p.
+    assert!(recording.longest_at("excess") + 8 > 2 * (2 * p.bits() + 128) + 128);
+    assert!(recording.longest_at("u") + 8 > p.bits() + 6 + 128);
+}
+
+#[test]
 fn the_preprocessed_form_passes_a_quarter_of_biprimes_with_eight_multiplications() {
     let [p, q, carmichael] = numbers();
     let composite = (1..).map(|step| &p + 4 * step).find(|number| !is_prime(number)).unwrap();
@@ -124,7 +141,7 @@ fn four_parties_get_the_answer_whatever_one_does() {
     let test = RobustTest { test: Test::MillerRabin, iterations: 12, form: None };
     for (q, expected) in [(&q, true), (&composite, false)] {
         let inputs = &deal(&p, q, &RobustTest::layout(), 4);
-        for cheater in Party::first(4).step_by(quick_or_full(3, 1)) {
+        for cheater in thinned(2, Party::first(4)) {
             let check = |what: &str, simulator: Simulator| {
                 let run = simulator.run(|session| async move {
                     test.run(&session, &inputs[session.me().index()]).await

@@ -8,7 +8,9 @@ mod cheaters;
 mod forms;
 mod keys;
 mod leaks;
+mod protocols;
 mod reshare;
+mod schedules;
 mod tampering;
 mod two_party;
 
@@ -16,15 +18,11 @@ use biprime_keygen::{Ceremony, Outcome, Test};
 use biprime_math::Nat;
 use biprime_mpc::Scheme;
 use biprime_session::{Run, Simulator};
+use biprime_testing::{quick_or_full, thinned};
 use biprime_threshold::{KeyShare, PrivateKey};
 use openssl::bn::{BigNum, BigNumContext};
 
 const TESTS: [Test; 2] = [Test::MillerRabin, Test::BonehFranklin];
-
-/// `./check --full` takes the cases that are too slow for every run.
-fn quick_or_full<T>(quick: T, full: T) -> T {
-    if std::env::var_os("BIPRIME_FULL_CHECK").is_some() { full } else { quick }
-}
 
 fn shamir(threshold: usize) -> Scheme {
     Scheme::Shamir { threshold }

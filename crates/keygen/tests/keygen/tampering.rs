@@ -93,13 +93,10 @@ fn three_parties_stop_or_end_with_one_good_key() {
         .iter()
         .map(|kind| (Test::MillerRabin, kind))
         .chain(others.map(|kind| (Test::BonehFranklin, kind)));
-    // In the quick check the senders of a kind take turns.
-    let cases = all.enumerate().flat_map(|(turn, (test, (kind, senders)))| {
-        let senders = senders.iter().cycle().skip(turn).take(quick_or_full(1, senders.len()));
-        senders.map(move |&sender| (test, kind, sender))
-    });
-    for (variant, (test, kind, sender)) in cases.enumerate() {
-        tamper(3, 1, test, 1, (kind, sender), variant);
+    for (turn, (test, (kind, senders))) in all.enumerate() {
+        for sender in thinned(3, senders.iter().cycle().skip(turn).take(senders.len())) {
+            tamper(3, 1, test, 1, (kind, *sender), turn + 3 * sender.index());
+        }
     }
 }
 
@@ -107,12 +104,12 @@ fn three_parties_stop_or_end_with_one_good_key() {
 #[test]
 fn larger_groups_stop_or_end_with_one_good_key() {
     for (parties, threshold, test, stride) in [
-        (4, 1, Test::MillerRabin, quick_or_full(3, 1)),
-        (5, 2, Test::BonehFranklin, quick_or_full(7, 1)),
-        (7, 3, Test::BonehFranklin, quick_or_full(1000, 9)),
+        (4, 1, Test::MillerRabin, 3),
+        (5, 2, Test::BonehFranklin, 7),
+        (7, 3, Test::BonehFranklin, 1000),
     ] {
         for (variant, (kind, senders)) in
-            kinds(parties, threshold, test, 1).iter().step_by(stride).enumerate()
+            thinned(stride, kinds(parties, threshold, test, 1).iter().enumerate())
         {
             let in_turn = senders.iter().cycle().nth(variant);
             let sender = senders.get(&Party::at(2 * threshold + 1)).or(in_turn).unwrap();

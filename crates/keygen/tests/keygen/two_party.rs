@@ -98,7 +98,7 @@ fn a_spoilt_message_stops_the_run_or_leaves_a_good_key() {
     });
     assert!(kinds.len() > 70, "{}", kinds.len());
 
-    for (variant, (step, cheater)) in kinds.iter().enumerate().step_by(quick_or_full(4, 1)) {
+    for (variant, (step, cheater)) in thinned(4, kinds.iter().enumerate()) {
         let mut is_done = false;
         let simulator = spoiling(*cheater, step, |payload| {
             let middle = payload.len() / 16 * 8;
@@ -160,6 +160,16 @@ fn a_first_party_that_chooses_among_the_others_shares_is_caught() {
             }
         });
         expect_caught(simulator, 0, "the sieve's verdicts");
+    }
+}
+
+#[test]
+fn a_cheater_who_steers_a_coin_toss_is_caught() {
+    for (turn, step) in
+        ["test/bases/open", "test/challenges/open", "coins/open"].into_iter().enumerate()
+    {
+        let steer = spoiling(turn % 2, step, |part| part[0] ^= 1);
+        expect_caught(steer, turn % 2, "something else than it committed to");
     }
 }
 

@@ -4,8 +4,8 @@
 #![allow(clippy::unwrap_used)]
 
 use biprime_lattice::{
-    BUCKET_BITS, Buckets, Lattice, MASK_BITS, Message, PARTY_BITS, Planes, Publics, Secret,
-    Secrets, Sum,
+    BUCKET_BITS, Buckets, Lattice, MASK_BITS, Message, PARTY_BITS, Planes, Publics, Runs, Secret,
+    Secrets, SlotSeeds, Sum,
 };
 use biprime_math::{Nat, Seed, Vector, Wiped};
 use num_bigint::BigUint;
@@ -140,5 +140,23 @@ fn buckets_cover_what_is_asked_and_join_again() {
         let number = Vector::repeat(&Nat::from_be_bytes(&ones(bits).to_bytes_be()), 1);
         let residues: Vec<_> = buckets.rings().iter().map(|ring| ring.reduce(&number)).collect();
         assert_eq!(big(&buckets.join(&residues).get(0)), ones(bits));
+    }
+}
+
+/// The tests above show that these widths are enough. This one shows that they are drawn.
+#[test]
+fn floods_and_masks_are_drawn_at_their_full_width() {
+    let seed = Seed::for_tests(1);
+    let runs = Runs::each(Buckets::covering(100).rings(), 50);
+    let (triples, _) = SlotSeeds::new(&seed, &runs).expand(&runs);
+    let secrets = Secrets { lattice: Lattice::standard(), seed: &seed, triples: &triples };
+    let longest = |secret| secrets.get(secret).to_vector().iter().map(|number| number.bits()).max();
+    assert_eq!(longest(Secret::Flood), Some(480));
+    assert_eq!(longest(Secret::Z), Some(2 * (84 + 12) + 95));
+    for error in [Secret::KeyError, Secret::CiphertextError, Secret::ProductError] {
+        let numbers = secrets.get(error).to_vector();
+        let squares = numbers.rows().map(|row| (row[0] as f64 - 32.0).powi(2));
+        let deviation = (squares.sum::<f64>() / numbers.len() as f64).sqrt();
+        assert!((3.19..3.3).contains(&deviation), "{deviation}");
     }
 }

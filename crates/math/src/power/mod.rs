@@ -28,6 +28,7 @@ mod table;
 
 use self::batch::Work;
 use self::ladder::Arithmetic;
+use crate::valgrind::declassify;
 use crate::{Kernel, Nat};
 
 /// `base`^`exponent` modulo `modulus`.
@@ -77,7 +78,8 @@ impl Kernel {
 
 fn expect_fit(exponent: &Nat, exponent_bits: usize, modulus: &Nat) {
     assert!(modulus.is_odd(), "the modulus is even");
-    assert!(exponent.bits() <= exponent_bits, "the exponent exceeds its bound");
+    // The bound is public, and holds.
+    assert!(declassify(exponent.bits() <= exponent_bits), "the exponent exceeds its bound");
 }
 
 /// All that the powers of a batch have in common.

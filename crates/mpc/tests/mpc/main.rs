@@ -4,11 +4,13 @@
 
 mod divisible;
 mod multiply;
+mod schedules;
 mod verify;
 
 use biprime_math::{Nat, Ring, Vector};
 use biprime_mpc::{Engine, Scheme, Shared, SharedIntegers};
 use biprime_session::{Result, Session, Simulator};
+use biprime_testing::{is_full, thinned};
 use num_bigint::BigUint;
 
 /// Each scheme with a number of parties, some of which only receive.
@@ -25,11 +27,6 @@ const WORLDS: [(Scheme, usize); 11] = [
     (Scheme::Verified { threshold: 2 }, 6),
     (Scheme::Verified { threshold: 3 }, 7),
 ];
-
-/// `./check --full` takes the cases that are too slow for every run.
-fn is_full() -> bool {
-    std::env::var_os("BIPRIME_FULL_CHECK").is_some()
-}
 
 /// The quick check leaves out the largest group by OT, whose set-up is slow.
 fn worlds() -> impl Iterator<Item = (Scheme, usize)> {

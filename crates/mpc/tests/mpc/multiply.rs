@@ -167,8 +167,7 @@ fn membership_is_the_polynomial_with_the_set_as_its_roots() {
     let values = &(1..=12).collect::<Vec<u64>>();
     let prime = (1 << 61) - 1;
     for (turn, set) in [&[4][..], &[1, 2], &[1, 2, 3], &[2, 5, 7, 11, 12]].into_iter().enumerate() {
-        let stride = if is_full() { 1 } else { 3 };
-        let worlds = WORLDS.into_iter().skip(turn % stride).step_by(stride);
+        let worlds = thinned(3, WORLDS.into_iter().cycle().skip(turn).take(WORLDS.len()));
         for ((scheme, parties), form) in worlds.flat_map(|world| FORMS.map(|form| (world, form))) {
             let opened =
                 agreed(Simulator::seeded(parties, 4), scheme, |session, engine| async move {

@@ -6,6 +6,7 @@
 //! selective-failure attack: it learns one predicate of the honest input, and is caught if that is
 //! false.
 
+use biprime_math::Vector;
 use biprime_math::{Nat, Wiped};
 use biprime_session::{Result, Session};
 use futures_util::future::try_join;
@@ -69,7 +70,9 @@ pub async fn dual_execution(
         return Err(session.blame([link.peer()], "the two garbled circuits gave different results"));
     }
     let word = |bits: &[bool]| bits.iter().rfold(0, |word, &bit| word << 1 | u64::from(bit));
-    Ok(Nat::from_words(&output.chunks(64).map(word).collect::<Vec<_>>()))
+    let output = Nat::from_words(&output.chunks(64).map(word).collect::<Vec<_>>());
+    session.note_opened(|| Vector::repeat(&output, 1));
+    Ok(output)
 }
 
 /// Sends the labels of this party's input, the peer's labels by OT, the tables, and the colours

@@ -64,10 +64,8 @@ fn compute(
 fn circuits_agree_with_plain_arithmetic() {
     let mut rng = rng(1);
     let sizes = [[1, 1], [17, 17], [19, 40], [200, 19], [333, 332], [1300, 90]];
-    // The quick check takes the two kinds of input in turn.
-    let stride = if std::env::var_os("BIPRIME_FULL_CHECK").is_some() { 1 } else { 3 };
     let cases = sizes.into_iter().flat_map(|bits| [(bits, false), (bits, true)]);
-    for (seed, (bits, is_largest)) in (0..).zip(cases).skip(stride - 1).step_by(stride) {
+    for (seed, (bits, is_largest)) in biprime_testing::thinned(3, (0..).zip(cases)) {
         let [x, y] = bits.map(|bits| match Nat::power_of_two(bits) {
             bound if is_largest => bound.checked_sub(&Nat::from(1)).unwrap(),
             bound => rng.below(&bound),

@@ -4,6 +4,7 @@
 
 mod integers;
 mod ligero;
+mod one_of_many;
 
 const LEN: usize = 2048;
 

@@ -6,7 +6,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use biprime_math::Seed;
+use biprime_math::{Seed, Vector};
 
 use super::{Adder, Hub, Record, Reply, Spoke, Star};
 use crate::{Error, Frame, Inbox, Party, Payload, Result, Session, SharedPayload, lock};
@@ -142,6 +142,10 @@ impl Star for BroadcastHub {
 }
 
 impl Hub for BroadcastHub {
+    fn note_opened(&self, step: &str, values: impl FnOnce() -> Vector) {
+        self.star.session.step(step).note_opened(values);
+    }
+
     async fn collect(&mut self, name: &str, length: usize, add: &Adder<'_>) -> Result<()> {
         let step = self.star.session.step(name);
         let senders = Party::first(self.star.senders);

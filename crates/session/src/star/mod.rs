@@ -44,7 +44,7 @@ pub use transcript::{Source, Transcript};
 pub use wire::{MAX_MESSAGE, Reply, Switchboard, Uplink};
 pub use within::{SessionHub, SessionSpoke, within};
 
-use biprime_math::Seed;
+use biprime_math::{Seed, Vector};
 
 use crate::{Error, Party, Result};
 
@@ -86,4 +86,7 @@ pub trait Hub: Star {
 
     /// Gives all parties the same `reply`.
     fn announce(&mut self, reply: Vec<u8>) -> Result<()>;
+
+    /// As [`Session::note_opened`](crate::Session::note_opened), if this star runs in a session.
+    fn note_opened(&self, _step: &str, _values: impl FnOnce() -> Vector) {}
 }

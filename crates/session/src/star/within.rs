@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use biprime_math::Seed;
+use biprime_math::{Seed, Vector};
 
 use super::{Adder, Hub, Reply, Spoke, Star};
 use crate::{Error, Frame, Inbox, Party, Payload, Result, Session};
@@ -98,6 +98,10 @@ impl Spoke for SessionSpoke {
 }
 
 impl Hub for SessionHub {
+    fn note_opened(&self, step: &str, values: impl FnOnce() -> Vector) {
+        self.side.session.step(step).note_opened(values);
+    }
+
     async fn collect(&mut self, step: &str, length: usize, add: &Adder<'_>) -> Result<()> {
         self.collected = self.side.session.step(step);
         for party in self.collected.parties() {
