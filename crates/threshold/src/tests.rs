@@ -71,7 +71,9 @@ fn a_protocols_blind_depends_on_the_share_and_the_number() {
     let (key, share) = key_and_share(Kind::Rsa);
     let other = KeyShare { value: &share.value >> 1, ..share.clone() };
     let mut factors = BTreeSet::from([BigUint::from(1u8)]);
-    for (share, x) in [(&share, Nat::from(2)), (&share, 3.into()), (&other, 2.into())] {
+    let [high, higher] = [200, 201].map(|bit| &Nat::power_of_two(bit) + 2);
+    let of_share = [2.into(), 3.into(), high, higher].map(|x| (&share, x));
+    for (share, x) in of_share.into_iter().chain([(&other, 2.into())]) {
         key.partials(&[share], &x);
         let inverse = x.invert(&key.public.modulus).unwrap();
         assert!(factors.insert(big(&key.ring().product(&last_base(), &inverse))));

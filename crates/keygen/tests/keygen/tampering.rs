@@ -43,6 +43,7 @@ fn tamper(
             let payload = &mut envelope.frame.payload;
             let middle = payload.len() / 16 * 8;
             match variant % 8 {
+                _ if payload.is_empty() => payload.push(0),
                 0 => _ = payload.pop(),
                 1 => payload.fill(255),
                 2 | 3 => payload[middle] ^= 4,

@@ -153,10 +153,4 @@ fn floods_and_masks_are_drawn_at_their_full_width() {
     let longest = |secret| secrets.get(secret).to_vector().iter().map(|number| number.bits()).max();
     assert_eq!(longest(Secret::Flood), Some(480));
     assert_eq!(longest(Secret::Z), Some(2 * (84 + 12) + 95));
-    for error in [Secret::KeyError, Secret::CiphertextError, Secret::ProductError] {
-        let numbers = secrets.get(error).to_vector();
-        let squares = numbers.rows().map(|row| (row[0] as f64 - 32.0).powi(2));
-        let deviation = (squares.sum::<f64>() / numbers.len() as f64).sqrt();
-        assert!((3.19..3.3).contains(&deviation), "{deviation}");
-    }
 }

@@ -71,7 +71,9 @@ fn a_modulus_without_room_is_refused() {
     assert!(pkcs1::pad(Hash::Sha256, &digest, 62).is_some());
     assert_eq!(pkcs1::pad(Hash::Sha256, &digest, 61), None);
     assert_eq!(pss::salt(Hash::Sha512, &[1; 64], 512), None);
-    assert_eq!(oaep::unpad(Hash::Sha512, Hash::Sha512, b"", &[0; 64]), None);
+    for length in 0..140 {
+        assert_eq!(oaep::unpad(Hash::Sha512, Hash::Sha512, b"", &vec![0; length]), None);
+    }
 }
 
 #[test]

@@ -156,3 +156,13 @@ fn seeded_proofs_are_pinned() {
     }
     assert_eq!(format!("{:x}", BigUint::from_bytes_be(&hasher.finish()[..8])), "5271aba2e82f0afe");
 }
+
+#[test]
+fn a_response_has_room_for_its_carry_whatever_the_length_of_a_share() {
+    for (quorum, parties) in (2..10).flat_map(|parties| [(2, parties), (parties, parties)]) {
+        let Known { key, shares, .. } = Known::new(false, quorum, parties);
+        let length = 16 + (key.share_bits() + 257).div_ceil(8);
+        assert_eq!(key.sign_as_holder(&shares[0], b"", &mut rng(1)).len(), length);
+        assert_eq!(key.short_proof_length(), length);
+    }
+}

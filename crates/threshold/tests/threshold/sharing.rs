@@ -136,3 +136,13 @@ fn no_secret_is_printed() {
     let Known { shares, .. } = Known::new(false, 2, 3);
     assert_eq!(format!("{:?} {:?}", shares[0].value, Blinder::default()), "<secret> <secret>");
 }
+
+#[test]
+fn the_longest_share_gives_its_partial() {
+    let Known { key, .. } = Known::new(false, 2, 3);
+    let longest = (BigUint::from(1u8) << key.share_bits()) - 1u8;
+    let share = KeyShare { party: Party::at(0), value: nat(&longest) };
+    let expected = BigUint::from(3u8).modpow(&(longest * 2u8), &big(&key.public.modulus));
+    assert_eq!(big(&key.partials(&[&share], &3.into())[0].value), expected);
+    assert_eq!(key.public.byte_length(), 64);
+}
