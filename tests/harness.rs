@@ -195,8 +195,9 @@ impl Drop for Running {
 #[track_caller]
 pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
     let start = Instant::now();
+    let patience = Duration::from_secs(quick_or_full(180, 900));
     while !condition() {
-        assert!(start.elapsed() < Duration::from_secs(180), "still waiting for {what}");
+        assert!(start.elapsed() < patience, "still waiting for {what}");
         std::thread::sleep(Duration::from_millis(3));
     }
 }

@@ -201,7 +201,7 @@ fn errors_cannot_be_fitted_to_the_weights_and_a_nonce_follows_from_all_that_is_p
     assert!(!is_provable(&wrong));
 
     let mut unreduced = powers.clone();
-    unreduced[1].value = &unreduced[1].value + ring.modulus();
+    unreduced[1].value = ring.modulus().clone();
     let mut mixed = powers.clone();
     mixed[1].party = Party::at(1);
     assert!([unreduced, mixed].iter().all(|powers| key.batch(&inputs, powers, b"").is_none()));

@@ -146,3 +146,24 @@ fn the_longest_share_gives_its_partial() {
     assert_eq!(big(&key.partials(&[&share], &3.into())[0].value), expected);
     assert_eq!(key.public.byte_length(), 64);
 }
+
+/// With primes that are 3 modulo 4, half of all bases give a trivial root. With these others, a root
+/// comes only after many squarings.
+#[test]
+fn any_key_is_factored_and_shares_of_another_exponent_give_none() {
+    let mut rng = rng(6);
+    let mut with_many_twos = || {
+        let draw = || (prime(1, &mut rng) >> 64u8 << 64u8) + 1u8;
+        std::iter::repeat_with(draw).find(|number| nat(number).is_prime_vartime()).unwrap()
+    };
+    let pairs = [[with_many_twos(), with_many_twos()], [prime(3, &mut rng), prime(11, &mut rng)]];
+    for primes in pairs {
+        let Known { key, shares, primes, .. } =
+            Known::of(primes, false, Committee { parties: 2, quorum: 2 });
+        assert!(primes.contains(&big(&key.recover(&[&shares[0], &shares[1]]).unwrap().p)));
+        let shifted = Vec::from_iter(
+            shares.iter().map(|share| KeyShare { value: &share.value + 16, ..share.clone() }),
+        );
+        assert!(key.recover(&[&shifted[0], &shifted[1]]).is_none());
+    }
+}
