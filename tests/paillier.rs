@@ -143,4 +143,10 @@ fn keys_and_ciphertexts_go_both_ways_with_python_paillier() {
         ],
         ["17", "17"]
     );
+
+    scratch.ok("openssl genrsa -out rsa.pem 1024");
+    let import = "biprime import --insecure-size --out unused --key";
+    scratch.refused(&format!("{import} foreign.json"), &["a Paillier key", "--usage paillier"]);
+    scratch
+        .refused(&format!("{import} rsa.pem --usage paillier"), &["an RSA key", "--usage decrypt"]);
 }

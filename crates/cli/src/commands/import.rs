@@ -16,7 +16,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 3)]
     parties: usize,
 
-    /// How many it takes to use the key [default: half, rounded up]
+    /// How many it takes to use the key [default: half, rounded up, and at least 2]
     #[arg(long, value_name = "T")]
     quorum: Option<usize>,
 

@@ -47,10 +47,14 @@ pub fn import(
         } else if bits > if is_paillier { MAX_BITS / 2 } else { MAX_BITS } {
             return Err(ErrorReason::OverLimit
                 .error(format!("the limit is {MAX_BITS} bits, and half that for Paillier")));
-        } else if is_paillier != options.usage.is_paillier() {
+        } else if is_paillier && !options.usage.is_paillier() {
             return Err(ErrorReason::WrongUsage
-                .error("the usages paillier and tally are for python-paillier's keys, and they need one")
-                .hinting("choose that usage for them alone[usage=paillier]"));
+                .error("this is a Paillier key, which takes the usage paillier or tally")
+                .hinting("choose one[usage=paillier]"));
+        } else if !is_paillier && options.usage.is_paillier() {
+            return Err(ErrorReason::WrongUsage
+                .error("this is an RSA key, which takes the usage sign or decrypt")
+                .hinting("choose one[usage=decrypt]"));
         }
         expect_suitable(committee, &public)?;
 
