@@ -139,7 +139,8 @@ fn requests_are_read_as_people_bring_them_and_must_be_signed() {
     );
     scratch.run("biprime ca status --dir ca").expect(0, &["certificate expires", "no CRL yet"]);
 
-    let forged: Vec<u8> = der.iter().map(|&byte| if byte == b'h' { b'g' } else { byte }).collect();
+    let mut forged = der.clone();
+    forged[der.windows(5).position(|bytes| bytes == b"host.").unwrap()] = b'p';
     scratch.write("form", forged);
     scratch.refused_as(
         Damaged,

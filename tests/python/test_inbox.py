@@ -76,7 +76,9 @@ def test_python_and_the_command_share_an_inbox(shares):
 
 
 def test_ctrl_c_ends_a_wait_for_people(shares):
-    script = """import biprime
+    # A shell has its background jobs ignore Ctrl-C, and their children inherit that.
+    script = """import biprime, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
 biprime.Quorum.from_inbox("box", biprime.KeyRecord.load("keys/key.json")).sign(b"")"""
     waiting = subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE)
     while not biprime.Inbox("box").unanswered(shares[0]) and waiting.poll() is None:
