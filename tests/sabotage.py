@@ -3,6 +3,7 @@
 that is taken out or a mask that is too short.
 Each must fail the tests that are named beside it."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -93,7 +94,7 @@ FAULTS = [
         'session.step("checked").barrier().await?;',
         "",
         "keygen",
-        "a_handover_deals",
+        "a_dealer_that_lies",
     ),
     Fault(
         "a ceremony keeps its seed",
@@ -146,7 +147,7 @@ FAULTS = [
 ]
 
 
-def is_caught(fault: Fault) -> bool:
+def failing_tests(fault: Fault) -> list[str]:
     path = TREE / "crates" / fault.file
     original = path.read_text()
     if original.count(fault.old) != 1:
@@ -155,8 +156,10 @@ def is_caught(fault: Fault) -> bool:
     test = ["cargo", "test", "--quiet", "--package", package, "--lib", "--tests"]
     try:
         path.write_text(original.replace(fault.old, fault.new))
-        subprocess.run([*test, "--no-run"], cwd=TREE, check=True, capture_output=True)
-        return subprocess.run([*test, fault.tests], cwd=TREE, capture_output=True).returncode != 0
+        report = subprocess.run([*test, fault.tests], cwd=TREE, capture_output=True, text=True)
+        if "test result:" not in report.stdout:
+            sys.exit(f"{report.stderr}\nno test ran with the fault: {fault.name}")
+        return re.findall(r"^---- (\S+) stdout ----$", report.stdout, re.MULTILINE)
     finally:
         path.write_text(original)
 
@@ -167,9 +170,9 @@ def main(words: list[str]) -> bool:
     are_all_caught = True
     for fault in FAULTS:
         if not words or any(word in fault.name or word in fault.file for word in words):
-            verdict = is_caught(fault)
-            print("caught" if verdict else "MISSED", fault.name, flush=True)
-            are_all_caught &= verdict
+            failing = failing_tests(fault)
+            print(f"{fault.name}: {', '.join(failing) or 'MISSED'}", flush=True)
+            are_all_caught &= bool(failing)
     return are_all_caught
 
 

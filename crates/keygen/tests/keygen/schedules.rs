@@ -22,7 +22,7 @@ fn follow(schedule: &Schedule, protocol: &Protocol) -> (usize, Trace) {
 }
 
 #[test]
-fn a_handover_deals_nothing_before_the_proofs_and_ends_nowhere_before_all_have_checked() {
+fn a_handover_deals_nothing_before_the_proofs_and_ends_nowhere_unless_all_was_dealt() {
     let protocol = Protocol::reshare(false);
     for schedule in Schedule::many(quick_or_full(150, 3000), 3, 16) {
         let (finished, trace) = follow(&schedule, &protocol);
