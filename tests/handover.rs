@@ -1,6 +1,7 @@
 //! Refresh and reshare: who gets the key, who is asked, and what the records say afterwards.
 
 use biprime::ErrorReason::{Damaged, WrongGroup, WrongSharing};
+use biprime::{Group, Handover, KeyRecord};
 use serde_json::{Value, json};
 
 use crate::formats::reseal;
@@ -141,6 +142,25 @@ fn an_older_share_goes_by_the_ceremony_record_beside_it() {
         &["ceremony.json", "cut short"],
     );
     scratch.run("biprime info old/party-3.share").expect(0, &["ceremony.json"]);
+}
+
+#[test]
+fn a_known_key_under_another_name_is_pointed_out() {
+    let scratch = Scratch::new();
+    scratch.copy_fixture("ceremony-v1", "old");
+    scratch.write(
+        "dave.card",
+        reseal(&scratch.text("old/carol.card"), |card| card["name"] = "dave".into()),
+    );
+    scratch.ok("cp old/* .; biprime group new alice.card bob.card dave.card --out new.toml");
+    let [old, new] =
+        ["group.toml", "new.toml"].map(|name| Group::load(scratch.path(name)).unwrap());
+    let record = KeyRecord::load(scratch.path("key.json")).unwrap();
+    let review =
+        Handover::new(record, &old, &["carol".into()], new, None).unwrap().review(None).unwrap();
+    let shown = format!("{:?}", review.shown);
+    assert!(shown.contains("dave, who has the key of carol"), "{shown}");
+    assert_eq!(shown.matches("who has the key of").count(), 1);
 }
 
 #[test]

@@ -76,7 +76,11 @@ impl Scratch {
     }
 
     fn command(&self, script: &str) -> Command {
-        let program = Path::new(env!("CARGO_BIN_EXE_biprime")).parent().unwrap().to_owned();
+        // `tests/targets` puts another platform's program in its place.
+        let program = env::var_os("BIPRIME_PROGRAM_FOLDER").map_or_else(
+            || Path::new(env!("CARGO_BIN_EXE_biprime")).parent().unwrap().to_owned(),
+            PathBuf::from,
+        );
         let path = env::var_os("PATH").unwrap();
         let path = env::join_paths([program].into_iter().chain(env::split_paths(&path))).unwrap();
         // By its whole path, since a search in a changed PATH forks all of this large process.

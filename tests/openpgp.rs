@@ -15,9 +15,13 @@ const USERS: &str = "--uid 'Release <release@example.org>' --uid 'Zoë <zoe@exam
 
 /// Has `command` done by files, with its result in `out`.
 pub fn by_files(command: &str, out: &str) -> String {
+    format!("biprime {command} --key keys/key.json --request job.request\n{}", approved(out))
+}
+
+/// Has `job.request` approved and combined, with its result in `out`.
+pub fn approved(out: &str) -> String {
     format!(
-        "biprime {command} --key keys/key.json --request job.request
-         for n in 1 2; do biprime approve job.request --share keys/party-$n.share --yes; done
+        "for n in 1 2; do biprime approve job.request --share keys/party-$n.share --yes; done
          biprime combine job.request job.1.partial job.2.partial --key keys/key.json --out {out}"
     )
 }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use biprime::ErrorReason::{Damaged, Locked, NotReplaced, WrongKey, WrongKindOfFile};
-use biprime::{Group, Handover, Identity, KeyFolder, Member, Progress, Share};
+use biprime::ErrorReason::{Damaged, InvalidInput, Locked, NotReplaced, WrongKey, WrongKindOfFile};
+use biprime::{Group, Handover, Identity, KeyFolder, Member, Progress, Retirement, Share};
 
 use crate::formats::reseal;
 use crate::handover::{answering, handover, holders, holders_with_key, refresh, together};
@@ -157,6 +157,40 @@ fn a_finished_handover_is_not_undone_by_swapped_arguments() {
     let stray = "biprime retire failed/party-1.share --replaced-by 2/key.json --confirmed";
     scratch.ok("rm 2/*.share");
     assert!(answering(&scratch, "n", stray).expect(1, &[]).stdout.contains("none was checked"));
+}
+
+#[test]
+fn of_two_finished_handovers_only_the_earlier_or_a_rival_may_go() {
+    let scratch = two_epochs("");
+    scratch
+        .ok("biprime refresh --local --share 1/party-1.share --share 1/party-2.share --out rival
+                biprime refresh --local --share 2/party-1.share --share 2/party-2.share --out 3");
+    let later = "biprime retire 3/party-1.share --replaced-by 2/key.json --confirmed";
+    scratch.refused_as(NotReplaced, later, &["its handover succeeded"]);
+    let rival = "biprime retire rival/party-1.share --replaced-by 2/key.json";
+    scratch.refused_as(NotReplaced, rival, &["--confirmed"]);
+    scratch.ok(&format!("{rival} --confirmed"));
+}
+
+#[test]
+fn a_plain_retirement_needs_no_caution_and_only_a_file_is_retired() {
+    let scratch = two_epochs("");
+    for stream in ["-", "<(cat 1/party-1.share)"] {
+        let retire = format!("< 1/party-1.share biprime retire {stream} --replaced-by 2/key.json");
+        scratch.refused_as(InvalidInput, &retire, &["only a regular file"]);
+    }
+    let [share, record] = ["1/party-1.share", "2/key.json"].map(|name| scratch.path(name));
+    let caution = |confirmed| {
+        let checked = Retirement::check(&share, &record, &Default::default(), None, confirmed);
+        checked.map(|it| it.caution().map(String::from)).map_err(|error| error.reason())
+    };
+    assert_eq!(caution(false), Ok(None));
+    // The holder's word stands in for the receipt and the new share.
+    scratch.ok("rm 2/*.share; sed -i '1s/version 2/version 99/' 2/saved.txt");
+    assert!(caution(false).is_err());
+    assert_eq!(caution(true), Ok(None));
+    biprime::retire(&share, &record, &Default::default(), true).unwrap();
+    assert!(!share.exists());
 }
 
 #[test]

@@ -30,6 +30,12 @@ fn the_slow_benchmarks_keep_their_fields() {
         &format!("{keygen} --parties 2 --security passive"),
     );
     fields.run(&scratch, "bench serve", "--bits 1024 --runs 2 --count 50");
+    fields.run(&scratch, "bench inbox", "--bits 1024 --runs 1 --count 5");
+    fields.run(&scratch, "bench decrypt", "--bits 512 --holders 3 --runs 1");
+    fields.run(&scratch, "bench tally", "--bits 512 --count 3");
+    fields.run(&scratch, "bench authority", "--count 20 --runs 1");
+    fields.run(&scratch, "bench order", "--count 100 --runs 1");
+    fields.run(&scratch, "bench powers", "--bits 1024 --latency 0");
 
     // Its exit status is a verdict, and its subjects include the kernels that this processor has.
     let mut timing = scratch.run("biprime bench timing --bits 1024 --runs 500 --json").json();

@@ -56,6 +56,23 @@ fn signing_keeps_its_fields() {
 }
 
 #[test]
+fn the_formats_of_releases_keep_their_fields() {
+    let scratch = Scratch::with_key();
+    let mut fields = Fields::default();
+    scratch.ok("ssh-keygen -q -t ed25519 -N '' -f user");
+    for (command, options) in [
+        ("pgp key", "--uid Release --days 9"),
+        ("pgp extend", "--cert pgp-key.out"),
+        ("pgp revoke", "--cert pgp-key.out"),
+        ("ssh-cert", "--in user.pub --id user --principal root"),
+        ("csr", "--subject CN=Release"),
+    ] {
+        reach(&mut fields, &scratch, command, options, QUORUM);
+    }
+    fields.expect_kept("json-releases.txt");
+}
+
+#[test]
 fn decrypting_keeps_its_fields() {
     let mut fields = Fields::default();
     let scratch = Scratch::new();
@@ -89,6 +106,15 @@ fn the_authority_keeps_its_fields() {
     reach(&mut fields, &scratch, "ca crl", "", shares);
     fields.run(&scratch, "ca revoke", "--cert ca-issue.out");
     fields.run(&scratch, "ca status", "");
+    fields.run(&scratch, "ca list", "");
+    fields.run(&scratch, "ca show", "--serial $(openssl x509 -in ca-issue.out -noout -serial)");
+    fields.run(&scratch, "ca index", "--out index.txt");
+    fields.run(&scratch, "ca configure", "--crl-url http://example.org/root.crl");
+    let old = "--dir taken --key keys/key.json --cert root.pem --index index.txt --crl ca-crl.out";
+    fields.run(&scratch, "ca import", old);
+    reach(&mut fields, &scratch, "ca renew", "--days 9000", shares);
+    scratch.ok("cp -r ca harmed; rm harmed/ledger/*2.json");
+    fields.run(&scratch, "ca repair", "--dir harmed");
 
     scratch.ok(&format!(
         "biprime ca init --dir below --subject CN=Below --csr {shares} --out below.csr
@@ -111,12 +137,20 @@ fn info_keeps_its_fields_for_each_kind_of_file() {
         "ceremony-v1/alice.identity",
         "ceremony-v1/ceremony.json",
         "ceremony-v1/group.toml",
+        "inbox-v1/approvals",
+        "inbox-v1/inbox.toml",
         "key-v1/key.json",
         "key-v1/party-1.share",
         "key-v1/public.pem",
         "requests-v1/plain.request",
         "service-v1/app.card",
         "service-v1/client.toml",
+        "study-v1/acme.submission",
+        "study-v1/pay.study",
+        "tally-v1/party-1.journal",
+        "tally-v1/result.json",
+        "tally-v1/several/1.entry",
+        "tally-v1/vote.tally",
         "use-v1/1.partial",
     ] {
         let report = scratch.json(&format!("biprime info old/{file}"));
@@ -133,6 +167,8 @@ fn local_runs_keep_their_fields() {
     fields.run(&scratch, "keygen --local", &format!("{TINY} {PASSIVE} --out keys"));
     fields.run(&scratch, "refresh --local", &format!("{shares} --out fresh"));
     fields.run(&scratch, "reshare --local", &format!("{shares} --parties 4 --out wider"));
+    scratch.write("passphrase", "a long enough passphrase\n");
+    fields.run(&scratch, "relock", "wider/party-1.share --new-passphrase-file passphrase");
     fields.run(&scratch, "retire", "keys/party-1.share --replaced-by fresh/key.json");
     let modulus = format!("{TINY} {PASSIVE} --protocol replicated --reveal-factors --out modulus");
     fields.run(&scratch, "modulus --local", &modulus);

@@ -8,7 +8,7 @@ use clap::Args;
 #[derive(Args)]
 #[command(next_help_heading = "Purpose")]
 pub struct Purpose {
-    /// The one job of the key [default: sign, or what an imported JWK says]
+    /// The one job of the key [default: sign; for `import`, what a JWK says]
     #[arg(long, value_parser = one_of::<Usage>(Usage::NAMES))]
     usage: Option<Usage>,
 

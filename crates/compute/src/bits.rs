@@ -53,13 +53,22 @@ impl Bits {
 
     /// Shows the bits to all three, in one round.
     pub async fn open(&self) -> Result<Vec<bool>> {
-        Ok(Self::open_all(std::slice::from_ref(self)).await?.remove(0))
+        self.open_as("result").await
+    }
+
+    /// [`Self::open`], under the `name` that the protocol's page has for it.
+    pub(crate) async fn open_as(&self, name: &str) -> Result<Vec<bool>> {
+        Ok(Self::open_all_as(std::slice::from_ref(self), name).await?.remove(0))
     }
 
     /// [`Self::open`] for equally long vectors.
     pub async fn open_all(vectors: &[Self]) -> Result<Vec<Vec<bool>>> {
+        Self::open_all_as(vectors, "result").await
+    }
+
+    pub(crate) async fn open_all_as(vectors: &[Self], name: &str) -> Result<Vec<Vec<bool>>> {
         let (len, width) = (vectors[0].len, vectors[0].words.len());
-        let words = Self::without_padding(vectors).open().await?;
+        let words = Self::without_padding(vectors).open_as(name).await?;
         let unpack =
             |index: usize| (0..len).map(|at| bit(&words[index * width..], at) == 1).collect();
         Ok((0..vectors.len()).map(unpack).collect())

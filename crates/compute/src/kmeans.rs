@@ -95,8 +95,12 @@ impl KMeans {
             }
         }
         Ok(Clusters {
-            centres: centres.open().await?.into_iter().map(u64::cast_signed).collect(),
-            sizes: if self.hides_assignments { sizes.open().await? } else { self.sizes(&labels) },
+            centres: centres.open_as("centres").await?.into_iter().map(u64::cast_signed).collect(),
+            sizes: if self.hides_assignments {
+                sizes.open_as("sizes").await?
+            } else {
+                self.sizes(&labels)
+            },
             assignments: (!self.hides_assignments).then_some((labels, is_stable)),
             iterations,
         })
@@ -106,7 +110,7 @@ impl KMeans {
     async fn open_pass(&self, points: &Shared<u64>, centres: &Shared<u64>) -> Result<Vec<usize>> {
         let mut labels = Vec::new();
         let work = |trio: Trio, rows| async move {
-            Bits::open_all(&self.nearest(&trio, points, rows, centres).await?).await
+            Bits::open_all_as(&self.nearest(&trio, points, rows, centres).await?, "clusters").await
         };
         let take = |is_in: Vec<Vec<bool>>| {
             let cluster_of =

@@ -94,7 +94,7 @@ impl Modular {
         step.send(self.trio.after(2), &self.components[1]);
         let mut sum = step.receive(self.trio.after(1), self.shape()).await?;
         self.components.iter().for_each(|part| self.ring.add(&mut sum, part));
-        step.note_opened(|| sum.clone());
+        step.step("result").note_opened(|| sum.clone());
         Ok(sum)
     }
 

@@ -108,13 +108,18 @@ impl<W: Word> Shared<W> {
     /// Opens x = x_0 + x_1 + x_2 to all three, in one round: party i sends x_(i+1) to party i − 1.
     /// That component follows from x and the recipient's own two, so nothing else is shown.
     pub async fn open(&self) -> Result<Vec<W>> {
+        self.open_as("result").await
+    }
+
+    /// [`Self::open`], under the `name` that the protocol's page has for it.
+    pub(crate) async fn open_as(&self, name: &str) -> Result<Vec<W>> {
         let step = self.trio.step();
         self.trio.send(&step, 2, &self.components[1]);
         let third = self.trio.receive::<W>(&step, 1, self.len()).await?;
         let both = self.components[0].iter().zip(&*self.components[1]);
         let sums = both.zip(&*third).map(|((own, &next), &third)| own.plus(next).plus(third));
         let opened = Vec::from_iter(sums);
-        step.note_opened(|| as_numbers(&opened));
+        step.step(name).note_opened(|| as_numbers(&opened));
         Ok(opened)
     }
 
@@ -125,7 +130,7 @@ impl<W: Word> Shared<W> {
             0 => {
                 let mut sum = Wiped::zip(&self.components[0], &self.components[1], W::plus);
                 self.trio.add_received(&step, 1, &mut sum).await?;
-                step.note_opened(|| as_numbers(&sum));
+                step.step("result").note_opened(|| as_numbers(&sum));
                 return Ok(Some(sum.to_vec()));
             }
             1 => self.trio.send(&step, 2, &self.components[1]),

@@ -121,7 +121,7 @@ async fn compare_openly<W: Integer>(
         let differences = keys.part(&trio, 0..keys.len()).linear(|part| {
             Wiped::map(&pairs[range.clone()], |(x, y)| part[x as usize].minus(part[y as usize]))
         });
-        async move { differences.is_below_zero(bits).await?.open().await }
+        async move { differences.is_below_zero(bits).await?.open_as("order").await }
     };
     let mut verdicts = Vec::with_capacity(pairs.len());
     keys.trio().pipeline(pairs.len(), Trio::BATCH, batch, |part| verdicts.extend(part)).await?;

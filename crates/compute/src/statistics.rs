@@ -27,5 +27,5 @@ pub async fn joint_minima(trio: &Trio, values: &[i128]) -> Result<Vec<i128>> {
         all.push(trio.input(owner, own.len(), &own).await?);
     }
     let (minima, _) = least(all, Order::Signed).await?;
-    Ok(minima.open().await?.into_iter().map(u128::cast_signed).collect())
+    Ok(minima.open_as("minima").await?.into_iter().map(u128::cast_signed).collect())
 }

@@ -12,7 +12,7 @@ use crate::secrets::Unlock;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Modulus")]
 pub struct Wanted {
-    /// Its length: 2048, 3072 or 4096 [default: the coordinator's choice, or 3072]
+    /// Its length: 2048, 3072 or 4096 [default: 3072; a party takes its coordinator's]
     #[arg(long)]
     bits: Option<usize>,
 

@@ -88,5 +88,5 @@ impl Identifiers {
 
 /// Opens whether each of the `ranges` has any of the `faults`, which are 0 or 1, and not how many.
 async fn any_in(faults: &Shared<u32>, ranges: &[Range<usize>]) -> Result<Vec<bool>> {
-    (!&faults.sums(ranges).is_zero(32).await?).open().await
+    (!&faults.sums(ranges).is_zero(32).await?).open_as("checks").await
 }

@@ -32,7 +32,7 @@ pub async fn open(
     let mut columns = Vec::new();
     for &column in &question.sums {
         columns.push(listing.rows_of(&frame.columns[column].secrets).await?);
-        let sums = columns[columns.len() - 1].sums(&listing.groups).open().await?;
+        let sums = columns[columns.len() - 1].sums(&listing.groups).open_as("sums").await?;
         opened.iter_mut().zip(sums).for_each(|(group, sum)| group.sums.push(sum));
     }
     if question.has_products {
@@ -66,7 +66,7 @@ impl Listing {
         let labels = groups.labels().await?;
         let shuffle = Shuffle::new(labels.trio(), labels.len());
         let mut members = vec![Vec::new(); groups.is_withheld.len() + 1];
-        for (at, label) in (0u32..).zip(shuffle.apply(&labels).await?.open().await?) {
+        for (at, label) in (0u32..).zip(shuffle.apply(&labels).await?.open_as("groups").await?) {
             let malformed = || {
                 let step = labels.trio().step();
                 step.blame(step.others(), "a row's group is none of the query's")
@@ -97,7 +97,7 @@ impl Listing {
                 *term = own[i].product_terms(&own[j]).fold(*term, Word::plus);
             }
         }
-        columns[0].trio().sum_of(terms).await?.open().await
+        columns[0].trio().sum_of(terms).await?.open_as("products").await
     }
 
     /// For each group that has rows. Of the two values that a quantile lies between, only their
@@ -132,6 +132,6 @@ impl Listing {
                 |(rank, weight): (usize, u128)| part[self.order[rank] as usize].times(weight);
             Wiped::map(&weighted, |[below, above]| term(below).plus(term(above)))
         });
-        mixed.open().await
+        mixed.open_as("quantiles").await
     }
 }

@@ -45,7 +45,7 @@ impl Groups {
             Bits::any_in_each(&Vec::from_iter(spans)).await
         };
         let by_batch = self.with_members(&covered, any_by_span).await?;
-        let verdicts = planes::any(by_batch).await?.open().await?;
+        let verdicts = planes::any(by_batch).await?.open_as("withheld").await?;
         self.is_withheld = (0..self.is_withheld.len()).map(|at| verdicts[at / span]).collect();
 
         if verdicts.contains(&true) {

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use biprime_compute::kmeans::{KMeans, Start};
 use biprime_compute::statistics::{joint_minima, joint_sums};
-use biprime_compute::tables::{Codes, Frame, Question};
+use biprime_compute::tables::{Codes, Frame, Identifiers, Question, out_of_range};
 use biprime_math::Nat;
-use biprime_testing::Recording;
+use biprime_testing::{Recording, expect_steps_listed};
 
 use super::*;
 
@@ -95,4 +95,50 @@ fn a_study_opens_no_row_and_nothing_of_a_small_group() {
 
     // The control: without the rule, the small group's figures are found.
     assert!(opened(&ask(1)).is_superset(&[of_small, 5000 * of_small].into()));
+}
+
+#[test]
+fn statistics_and_clustering_open_only_at_the_steps_on_their_page() {
+    let points = &secrets(24);
+    let recording = record(|trio| async move {
+        joint_sums(&trio, &[Nat::from(1)]).await?;
+        joint_minima(&trio, &[1]).await?;
+        let points = trio.input(Party::at(0), points.len(), points).await?;
+        for hides_assignments in [true, false] {
+            let start = Start::Spread;
+            let options =
+                KMeans { clusters: 3, dimensions: 2, start, iterations: 2, hides_assignments };
+            options.run(&points).await?;
+        }
+        Ok(())
+    });
+    expect_steps_listed(&recording.opening_steps(), &["compute.md"]);
+}
+
+#[test]
+fn and_so_does_a_study() {
+    let recording = record(|trio| async move {
+        let column = async |codes: [u128; 6], most| {
+            Result::Ok(Codes { secrets: trio.input(Party::at(0), 6, &codes).await?, most })
+        };
+        let ids = column([1, 2, 3, 1, 2, 4], 4).await?;
+        let values = column([5, 6, 7, 0, 0, 0], 9).await?;
+        let owners = [0..3, 3..6];
+        out_of_range(&[(values.secrets.clone(), values.most.into())], &owners).await?;
+        let sorted = Identifiers::sort(&ids.secrets).await?;
+        sorted.repeated(&owners).await?;
+        let columns = vec![ids, values, column([0, 0, 0, 1, 1, 2], 2).await?];
+        let owners = vec![(column([1, 1, 1, 0, 0, 0], 1).await?, 1)];
+        let (frame, _) = sorted.join(Frame { columns, owners, least_rows: 2 }, 0, 3).await?;
+        let question = Question {
+            by: vec![2],
+            span: 1,
+            sums: vec![1],
+            has_products: true,
+            quantiles: Some((1, vec![5000])),
+            ..Question::default()
+        };
+        frame.answer(&[question]).await
+    });
+    expect_steps_listed(&recording.opening_steps(), &["study.md"]);
 }

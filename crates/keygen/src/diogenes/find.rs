@@ -60,6 +60,7 @@ pub async fn find(
 pub async fn coordinate(hub: &mut impl Hub, plan: &Plan) -> Result<(BatchResult, Vec<Totals>)> {
     let (products, mut totals) =
         coordinate_triples(hub, plan.lattice, &plan.runs, plan.sieve.len()).await?;
+    products.iter().for_each(|product| hub.note_opened("sieve", || product.clone()));
     let verdicts = plan.sieve.verdicts(&products);
     let selection = plan.select(&verdicts).expect("there is a verdict for each slot");
     hub.announce(verdicts)?;

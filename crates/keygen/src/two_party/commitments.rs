@@ -126,3 +126,31 @@ impl Commitment {
         and_equals(gates, yes, &opened, &Nat::from(0))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use biprime_session::Simulator;
+
+    use super::*;
+
+    /// Two numbers under one pad would show their difference.
+    #[test]
+    fn no_block_of_a_pad_is_used_twice() {
+        let run = Simulator::seeded(2, 1).run(|session| async move {
+            let peer = Party::at(1 - session.me().index());
+            let committer = Committer::new(&session.step("key"), peer).await?;
+            let mut pads = vec![committer.peer_key_commitment.clone()];
+            for step in 0..2 {
+                pads.extend(
+                    committer.exchange(&session.step(step), &Vector::zeros(1, 3), 384).await?,
+                );
+            }
+            let blocks = |pad: &Commitment| pad.value.words()[..pad.bits / 64].to_vec();
+            Ok(Vec::from_iter(pads.iter().flat_map(blocks)))
+        });
+        let words = run.outputs().expect("both are honest").concat();
+        assert_eq!(BTreeSet::from_iter(words).len(), 2 * (4 + 2 * 3 * 6));
+    }
+}

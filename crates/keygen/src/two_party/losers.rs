@@ -92,7 +92,7 @@ fn hash_of(seed: &[u8; 32]) -> [u8; 32] {
 }
 
 impl Claims<'_> {
-    fn check(
+    pub(super) fn check(
         &self,
         sieve: &Sieve,
         their_shares: &Vector,
@@ -136,7 +136,7 @@ impl Claims<'_> {
 }
 
 /// Those of the `pairs` whose factor at `side` is prime.
-fn with_prime_at(pairs: Vec<[Nat; 2]>, side: usize) -> Vec<[Nat; 2]> {
+pub(super) fn with_prime_at(pairs: Vec<[Nat; 2]>, side: usize) -> Vec<[Nat; 2]> {
     let Some(width) = pairs.first().map(|pair| pair[side].width()) else { return pairs };
     let factors = Vector::from_nats(width, pairs.iter().map(|pair| &pair[side]));
     let small_factors = Kernel::chosen().small_factors_vartime(&factors, TRIAL_BOUND);

@@ -1,4 +1,4 @@
-//! The proof of honesty on chosen candidates, which no search would hand to it.
+//! The proof of honesty and the check of the losers, on candidates that no search would give.
 
 #![allow(clippy::unwrap_used)]
 
@@ -10,8 +10,9 @@ use openssl::bn::{BigNum, BigNumContext};
 
 use super::ceremony::{exponent_divides_totient, start};
 use super::commitments::Committer;
+use super::losers::{Claims, with_prime_at};
 use super::search::Survivor;
-use super::sieve::FactorForm;
+use super::sieve::{FactorForm, Sieve};
 use super::{honesty, statement};
 use crate::exponent::MaskedExponent;
 use crate::{Candidate, PUBLIC_EXPONENT};
@@ -175,4 +176,31 @@ fn the_circuit_refuses_a_modulus_that_is_not_the_product() {
         assert_eq!(output.is_odd(), is_honest);
         assert_eq!(output.is_zero(), !is_honest);
     }
+}
+
+#[test]
+fn a_biprime_may_lose_only_if_it_can_be_no_rsa_key() {
+    let verdict = |(p_shares, p): ([Nat; 2], Nat), is_for_rsa| {
+        let (q_shares, q) = factor(4, is_prime);
+        let [own, theirs] = [0, 1].map(|at| Vector::from_nats(4, [&p_shares[at], &q_shares[at]]));
+        let claims = Claims {
+            digest: [0; 32],
+            shares: &own,
+            survivors: &[0, 1],
+            moduli: &[(&p * &q, [0, 1])],
+            winner: None,
+            is_for_rsa,
+        };
+        claims.check(&Sieve::new(FORM), &theirs, &[])
+    };
+    assert_eq!(verdict(prime_with_e_in_its_totient(), true), Ok(()));
+    assert_eq!(verdict(prime_with_e_in_its_totient(), false), Err("it discarded a biprime"));
+    assert_eq!(verdict(factor(1, is_prime), true), Err("it discarded a biprime"));
+}
+
+/// 2^67 − 1 is 193707721 · 761838257287, and passes Fermat's test to the base 2. 2^89 − 1 is prime.
+#[test]
+fn nobody_is_blamed_for_discarding_a_pseudoprime() {
+    let pair = |bits| [(); 2].map(|()| Nat::power_of_two(bits).checked_sub(&1.into()).unwrap());
+    assert_eq!(with_prime_at(vec![pair(67), pair(89)], 0), [pair(89)]);
 }

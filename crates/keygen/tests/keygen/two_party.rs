@@ -217,6 +217,13 @@ fn a_cheater_who_lies_in_the_test_or_its_proof_is_caught() {
     }
 }
 
+/// A mask has 380 bits. If the next were ignored, a cheater could use an exponent that is less by 2^380.
+#[test]
+fn the_top_bit_of_a_response_counts() {
+    let raise = |payload: &mut Vec<u8>| payload[380 / 8] ^= 1 << (380 % 8);
+    expect_caught(spoiling(1, "test/responses", raise), 1, "did not use one exponent");
+}
+
 #[test]
 fn a_cheater_who_garbles_a_wrong_circuit_is_caught() {
     let spoil = |tables: &mut Vec<u8>| {

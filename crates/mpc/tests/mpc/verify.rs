@@ -70,3 +70,44 @@ fn errors_that_add_up_to_zero_are_caught() {
     let run = open_one_result(Simulator::seeded(3, 1).corrupt(Party::at(0), cheat));
     assert!(run.outputs().is_err_and(|error| error.message.contains("a product is wrong")));
 }
+
+/// Among five, two parties get each piece of a product.
+#[test]
+fn settling_names_a_dealer_whose_pieces_differ_and_never_the_one_who_finds_it() {
+    let dealer = Party::at(0);
+    let simulator = Simulator::seeded(5, 1).intercept(|envelope| {
+        if envelope.step == "square" && (envelope.from, envelope.to) == (dealer, Party::at(1)) {
+            envelope.frame.payload[0] ^= 1;
+        }
+        biprime_session::Verdict::Deliver
+    });
+    let run = simulator.run(|session| async move {
+        let engine =
+            Engine::start(&session.step("seeds"), Scheme::Verified { threshold: 2 }).await?;
+        let x = engine.random(&session.step("x"), &ring(65537), 1);
+        let square = engine.multiply(&session.step("square"), &x, &x).await?;
+        open(&session, "open", &engine, &square).await
+    });
+    let errors = Party::first(5).zip(run.results.into_iter().map(|result| result.unwrap_err()));
+    let finders = Vec::from_iter(errors.skip(1).filter(|(_, error)| {
+        error.message.contains("different pieces") && !error.message.contains("reports")
+    }));
+    assert!(!finders.is_empty());
+    for (finder, error) in finders {
+        assert!(error.suspects.contains(&dealer) && !error.suspects.contains(&finder), "{error}");
+    }
+}
+
+/// The tests of what is opened rely on that.
+#[test]
+fn the_sum_of_published_pieces_is_recorded_as_opened() {
+    let recording = biprime_testing::Recording::of(3, 1, |simulator| {
+        simulator.run(|session| async move {
+            let engine = Engine::start(&session.step("seeds"), SCHEME).await?;
+            let pieces = engine.input(1, |_| Vector::from_words(1, &[u64::MAX - 1]));
+            engine.publish(&session.step("publish"), &pieces, &Nat::from(u64::MAX)).await
+        })
+    });
+    let sum = &Nat::from(u64::MAX - 1) * 3;
+    assert!(recording.openings.iter().any(|(_, values)| values.get(0) == sum));
+}

@@ -132,16 +132,17 @@ impl Request {
 }
 
 fn attributes(digest: &[u8]) -> der::Result<Vec<u8>> {
-    fn one(oid: ObjectIdentifier, value: &(impl EncodeValue + Tagged)) -> der::Result<Attribute> {
-        Ok(Attribute { oid, values: [Any::encode_from(value)?].try_into()? })
-    }
     let time = Time::from(DateTime::from_unix_duration(Duration::from_secs(now()))?);
     let all = [
-        one(ID_CONTENT_TYPE, &ID_DATA)?,
-        one(ID_SIGNING_TIME, &time)?,
-        one(ID_MESSAGE_DIGEST, &OctetString::new(digest)?)?,
+        attribute(ID_CONTENT_TYPE, &ID_DATA)?,
+        attribute(ID_SIGNING_TIME, &time)?,
+        attribute(ID_MESSAGE_DIGEST, &OctetString::new(digest)?)?,
     ];
     SignedAttributes::try_from(all)?.to_der()
+}
+
+fn attribute(oid: ObjectIdentifier, value: &(impl EncodeValue + Tagged)) -> der::Result<Attribute> {
+    Ok(Attribute { oid, values: [Any::encode_from(value)?].try_into()? })
 }
 
 /// The signer's certificate is the first of `chain`.

@@ -15,7 +15,7 @@ use crate::{AnyQuorum, PUBLIC_EXPONENT};
 const RSA: AnyQuorum = AnyQuorum { bits: 512, quorum: 3, paillier: false };
 const PAILLIER: AnyQuorum = AnyQuorum { paillier: true, ..RSA };
 
-/// The last holder. The fourth party holds nothing, and is honest like the first.
+/// The last holder. The fourth party holds nothing.
 const LIAR: Party = Party::at(2);
 
 /// A holder that checks nobody, and whose messages are changed. Returns its last batch and that seed.
@@ -44,27 +44,28 @@ pub async fn collude(
 
 /// Both honest parties name the liar alone, for `cause`, before they send anything of the dealing.
 #[track_caller]
-fn expect_named(ceremony: AnyQuorum, change: &Change, cause: &str) {
+fn expect_named(ceremony: AnyQuorum, liar: Party, change: &Change, cause: &str) {
+    let [accomplice, honest] = [2, 1].map(|ahead| (liar.index() + ahead) % 3);
     let simulator = Simulator::seeded(4, 1).intercept(|envelope| {
         assert!(envelope.step.starts_with("batch"), "{} is sent", envelope.step);
         Verdict::Deliver
     });
     let run = simulator.run(async |session| match session.me().index() {
-        1 => collude(ceremony, &session, &|_, _| {}).await.map(drop),
-        2 => collude(ceremony, &session, change).await.map(drop),
+        me if me == accomplice => collude(ceremony, &session, &|_, _| {}).await.map(drop),
+        me if me == liar.index() => collude(ceremony, &session, change).await.map(drop),
         _ => ceremony.run(&session, &|_| Ok(()), &drop).await.map(drop),
     });
-    let errors = [0, 3].map(|honest| run.results[honest].clone().unwrap_err());
+    let errors = [honest, 3].map(|honest| run.results[honest].clone().unwrap_err());
     let is_own = |error: &&Error| !error.message.contains("reports");
     assert!(
         errors
             .iter()
-            .all(|error| error.kind == ErrorKind::Cheated && error.suspects.contains(&LIAR))
+            .all(|error| error.kind == ErrorKind::Cheated && error.suspects.contains(&liar))
     );
     assert!(errors.iter().filter(is_own).count() > 0, "{errors:?}");
     for error in errors.iter().filter(is_own) {
         assert!(
-            error.suspects == [LIAR] && error.message.contains(cause),
+            error.suspects == [liar] && error.message.contains(cause),
             "{error}, and not {cause}"
         );
     }
@@ -106,7 +107,12 @@ fn an_oversized_piece_is_caught_before_anything_is_dealt() {
         (RSA, 1, multiple_of_e(mask_bits)),
         (PAILLIER, 0, Nat::power_of_two(600)),
     ] {
-        expect_named(ceremony, &*inflate(ceremony, round, excess), "do not give its messages");
+        expect_named(
+            ceremony,
+            LIAR,
+            &*inflate(ceremony, round, excess),
+            "do not give its messages",
+        );
     }
 }
 
@@ -127,8 +133,9 @@ fn each_kind_of_lie_names_its_holder() {
         (&shorten, "wrong length"),
         (&*flip("gcd", 0), "do not give its messages"),
     ];
-    for (change, cause) in lies {
-        expect_named(RSA, change, cause);
+    // The holders are checked in turns, so each of them lies.
+    for ((change, cause), liar) in lies.into_iter().zip((0..3).map(Party::at).cycle()) {
+        expect_named(RSA, liar, change, cause);
     }
 }
 

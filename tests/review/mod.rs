@@ -1,12 +1,18 @@
 //! What a holder sees is what is signed, whatever the request calls it.
 
+mod formats;
+mod lines;
+mod openpgp;
+mod x509;
+
 use biprime::ErrorReason::{Ambiguous, BareDigest, Forbidden, InvalidInput, WrongRequest};
 use biprime::{Hash, KeyRecord, Request, RequestKind, printable};
 use biprime_math::{Rng, Seed};
 use serde_json::{Value, json};
 
 use crate::formats::reseal;
-use crate::harness::{QUORUM, SMALL, Scratch};
+use crate::harness::{QUORUM, SMALL, Scratch, project};
+use crate::openpgp::{approved, by_files};
 use crate::servers::Servers;
 use crate::vectors::{from_url, to_url};
 
@@ -15,6 +21,22 @@ const APPROVE: &str = "biprime approve job.request --share keys/party-1.share --
 
 fn ssh_string(bytes: &[u8]) -> Vec<u8> {
     [&(bytes.len() as u32).to_be_bytes(), bytes].concat()
+}
+
+fn der(tag: u8, parts: &[&[u8]]) -> Vec<u8> {
+    let contents = parts.concat();
+    let length = match (contents.len() as u16).to_be_bytes() {
+        [0, short @ ..128] => vec![short],
+        [0, low] => vec![0x81, low],
+        [high, low] => vec![0x82, high, low],
+    };
+    [vec![tag], length, contents].concat()
+}
+
+/// One of the attributes of PKCS #9.
+fn attribute(number: u8, value: &[u8]) -> Vec<u8> {
+    let oid = der(6, &[b"\x2a\x86\x48\x86\xf7\x0d\x01\x09", &[number]]);
+    der(0x30, &[&oid, &der(0x31, &[value])])
 }
 
 /// What a holder is shown of `bytes`, when they are passed off as a file.
@@ -259,6 +281,29 @@ fn what_stands_for_unseen_data_is_a_bare_digest_in_every_format() {
     });
     scratch.write("job.request", smuggled);
     scratch.refused_as(WrongRequest, &format!("{APPROVE} --in large"), &["not the file"]);
+}
+
+#[test]
+fn no_result_is_wrapped_as_another_kind_than_was_approved() {
+    let scratch = Scratch::with_key();
+    let combine = approved("result");
+    scratch.ok(&format!(
+        "{}; openssl req -verify -in result",
+        by_files("csr --subject CN=a", "result")
+    ));
+    scratch.ok(&format!("biprime sign {ASK} --in message"));
+    let file = scratch.text("job.request");
+    for request in [
+        file,
+        std::fs::read_to_string(project().join("tests/fixtures/use-v1/crl.request")).unwrap(),
+    ] {
+        let wrap = |fields: &mut Value| {
+            fields["job"]["sign"]["wrapping"] = "certificate_request".into();
+            fields["version"] = 2.into();
+        };
+        scratch.write("job.request", reseal(&request, wrap));
+        scratch.refused(&combine, &["does not hold what its result is to be made of"]);
+    }
 }
 
 #[test]

@@ -1,17 +1,13 @@
 #!/usr/bin/env python3
-"""tests/sabotage.py [WORD...]: puts in faults that cargo-mutants does not make, such as a check
-that is taken out or a mask that is too short.
-Each must fail the tests that are named beside it."""
+"""sabotage.py [WORD...]: puts in faults that cargo-mutants does not make, such as a check that is
+taken out or a mask that is too short. Each must fail the tests that are named beside it."""
 
 import re
 import subprocess
 import sys
-from pathlib import Path
 from typing import NamedTuple
 
-PROJECT = Path(__file__).parents[1]
-# The copy of tests/mutants, whose builds it shares.
-TREE = PROJECT / "target/mutants/tree"
+from weaving import TREE, write_tree
 
 
 class Fault(NamedTuple):
@@ -165,8 +161,7 @@ def failing_tests(fault: Fault) -> list[str]:
 
 
 def main(words: list[str]) -> bool:
-    # With no group of that name, it only brings the copy up to date.
-    subprocess.run([PROJECT / "tests/mutants", "none"], check=True)
+    write_tree([])
     are_all_caught = True
     for fault in FAULTS:
         if not words or any(word in fault.name or word in fault.file for word in words):
