@@ -34,7 +34,8 @@ mod public;
 fn the_module_keeps_to_the_standard() {
     let mut world = World::new();
     // As in a program in C.
-    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    #[cfg(unix)]
+    let _ = unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
     lists_and_initialisation(&world);
     attributes(&world);
     queries_reach_no_server(&world);
@@ -453,6 +454,7 @@ fn threads_and_forks(world: &World) {
         for _ in 0..8 {
             scope.spawn(|| assert!((0..20).all(|_| signs_well(world, open(world, 0)))));
         }
+        #[cfg(unix)]
         for _ in 0..5 {
             let child = unsafe { libc::fork() };
             let mut status = -1;
