@@ -129,9 +129,12 @@ def test_the_extension_takes_the_options_that_its_stub_promises(quorum, members)
     key = quorum.reshare_local(3)
     biprime.new_identity("hub", "hub", "127.0.0.1:1")
     coordinator = biprime.Coordinator("group.toml", "hub.identity")
+    tally = biprime.Tally.load(SNAPSHOT.parents[1] / "fixtures/tally-v1/range.tally")
     arguments = {
         "Coordinator": ["group.toml", "hub.identity"],
         "Coordinator.modulus": [coordinator, "out"],
+        "Inbox": ["box"],
+        "Inbox.post": [biprime.Inbox("box"), biprime.Request.sign(record, b"")],
         "KeyRecord.verify": [record, b"", b""],
         "Member": ["group.toml", "alice.identity"],
         "Member.generate": [members[0], "out"],
@@ -139,6 +142,7 @@ def test_the_extension_takes_the_options_that_its_stub_promises(quorum, members)
         "Member.reshare": [members[0], "out", record],
         "NewKey.save": [key, "out"],
         "Quorum.decrypt": [quorum, b""],
+        "Quorum.from_inbox": ["box", record],
         "Quorum.from_service": ["client.toml"],
         "Quorum.from_shares": [[share]],
         "Quorum.sign": [quorum, b""],
@@ -146,9 +150,12 @@ def test_the_extension_takes_the_options_that_its_stub_promises(quorum, members)
         "Request.sign": [record, b""],
         "Request.sign_digest": [record, b""],
         "Share.load": [share],
+        "Tally": [record],
+        "Tally.enter": [tally, 1],
         "generate_local": [],
         "modulus_local": ["out"],
         "new_identity": ["dave", "dave"],
+        "relock": [share],
     }
     promised = re.findall(r"^biprime\.(\S+) takes the keyword (\w+)$", SNAPSHOT.read_text(), re.M)
     assert arguments.keys() <= {path for path, _ in promised}
@@ -158,6 +165,8 @@ def test_the_extension_takes_the_options_that_its_stub_promises(quorum, members)
         options = {name: None for owner, name in promised if owner == path and name not in named}
         if not options:
             continue
+        if "choices" in options:
+            options["choices"] = ["yes", "no"]
         if "no_encrypt" in options:
             options["no_encrypt"] = True
         # The first keyword that was not taken is named, before any work is done.

@@ -39,10 +39,7 @@ fn the_slow_benchmarks_keep_their_fields() {
 
     // Its exit status is a verdict, and its subjects include the kernels that this processor has.
     let mut timing = scratch.run("biprime bench timing --bits 1024 --runs 500 --json").json();
-    timing.as_object_mut().unwrap().retain(|subject, _| match subject.split_once(", ") {
-        Some((kernel, "any base" | "base 2")) => ["plain", "portable"].contains(&kernel),
-        _ => true,
-    });
+    timing.as_object_mut().unwrap().retain(|subject, _| !subject.starts_with("avx"));
     fields.add("bench timing", &timing);
     fields.expect_kept("json-bench-slow.txt");
 }

@@ -129,26 +129,46 @@ impl Parser {
         subject: Option<&Arg>,
         usage: &str,
     ) -> String {
+        // A positional may be needed only with some flags.
+        let line = |all| self.line(path, command, subject, usage, all);
+        line(false)
+            .or_else(|| line(true))
+            .unwrap_or_else(|| panic!("nothing completes `{path} {usage}`"))
+    }
+
+    fn line(
+        &self,
+        path: &str,
+        command: &Command,
+        subject: Option<&Arg>,
+        usage: &str,
+        has_all_positionals: bool,
+    ) -> Option<String> {
         let plain = |argument: &Arg| {
             let value = self.sample(path, command, argument).unwrap_or_default();
             format!("{} {value}", names(argument)[0])
         };
         let mut start = vec![path.to_owned()];
+        let mut end = Vec::new();
         for positional in command.get_positionals() {
-            let is_needed = positional.is_required_set()
+            let words = if positional.is_last_set() { &mut end } else { &mut start };
+            words.extend(positional.is_last_set().then(|| "--".into()));
+            let is_needed = has_all_positionals
+                || positional.is_required_set()
                 || subject.is_some_and(|subject| subject.get_index() > positional.get_index());
             if subject == Some(positional) {
-                start.push(usage.into());
+                words.push(usage.into());
             } else if is_needed {
-                start.push(plain(positional));
+                words.push(plain(positional));
             }
         }
         if subject.is_some_and(|subject| !subject.is_positional()) {
             start.push(usage.into());
         }
-        let start = start.join(" ");
-        if self.takes(&start) {
-            return start;
+        let [start, end] = [start, end].map(|words| words.join(" "));
+        let bare = format!("{start} {end}");
+        if self.takes(&bare) {
+            return Some(bare);
         }
         let is_other = |other: &&Arg| {
             let ends_parsing = matches!(other.get_action(), ArgAction::Help | ArgAction::Version);
@@ -159,18 +179,18 @@ impl Parser {
         others.sort_by_key(|other| !other.get_action().takes_values());
         let mut others: Vec<String> = others.into_iter().map(plain).collect();
         for _ in 0..others.len() {
-            if let Some(line) = self.complete(&start, &others) {
-                return line;
+            if let Some(line) = self.complete(&start, &others, &end) {
+                return Some(line);
             }
             // An early flag may have shut out one that is needed.
             others.rotate_left(1);
         }
-        panic!("nothing completes `{start}`")
+        None
     }
 
     /// Adds `flags` that do not conflict until the line is taken, and then drops the needless.
-    fn complete(&self, start: &str, flags: &[String]) -> Option<String> {
-        let line = |chosen: &[&str]| format!("{start} {}", chosen.join(" "));
+    fn complete(&self, start: &str, flags: &[String], end: &str) -> Option<String> {
+        let line = |chosen: &[&str]| format!("{start} {} {end}", chosen.join(" "));
         let mut chosen = Vec::new();
         let is_complete = flags.iter().any(|flag| {
             chosen.push(flag.as_str());

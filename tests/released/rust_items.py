@@ -13,6 +13,7 @@ Node: TypeAlias = dict[str, Any]
 
 # Rustdoc names another crate's item by the module that defines it, which may be private.
 FOREIGN = {
+    "alloc::collections": "std::collections",
     "core::ops": "std::ops",
     "core::iter::traits": "std::iter",
     "core::net": "std::net",
