@@ -40,6 +40,8 @@ impl Fields {
                 items.iter().for_each(|item| self.add_at(label, &format!("{path}[]"), item));
                 "array"
             }
+            // Which steps a run takes is left to chance.
+            Value::Object(_) if path.ends_with(".step_seconds") => "object",
             Value::Object(fields) => {
                 for (name, field) in fields {
                     self.add_at(label, &format!("{path}.{name}"), field);
