@@ -169,6 +169,7 @@ fn and_for_any_quorum() {
         &["any-quorum.md", "diogenes.md"],
         [(any(false), "55e8203249ad1807"), (any(true), "b74392ed11fb0c3c")],
     );
+    expect_steps_listed(&rsa.opening_steps(), &["diogenes.md", "any-quorum.md"]);
     expect_masked(&rsa, "gcd", BITS + BITS / 2 + 14, 95);
     expect_masked(&rsa, "key", BITS + 6 + 17, 95);
     expect_masked(&paillier, "key", 2 * BITS + 6, 95);

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use biprime_math::{Field, Nat, Ring, Rng, Seed, Vector};
 use biprime_proofs::{Combination, Congruences, Many, Powers, Reader, System, Verdict, Writer};
 use num_bigint::BigUint;
@@ -127,6 +129,20 @@ fn one_false_claim_is_refused() {
     assert_eq!(with(&|example| example.powers[0] = modulus() / 3u8), wrong);
     assert_eq!(with(&|example| example.powers.swap(3, 4)), wrong);
     assert_eq!(with(&|example| example.powers = Example::new(1, two_to(9)).powers), wrong);
+}
+
+#[test]
+fn the_masks_of_an_exponent_are_95_bits_longer_and_all_differ() {
+    let (_, _, powers) = Example::new(0, BigUint::ZERO).build(Some(Seed::for_tests(1)));
+    let mut proof = Writer::new(b"");
+    powers.prove(&mut proof);
+    // With the exponent 0, a response is its mask. They follow the commitments, of 5 words each.
+    let responses = proof.finish().split_off(576 * 8 * 5);
+    let masks =
+        BTreeSet::from_iter(responses.chunks(responses.len() / 576).map(BigUint::from_bytes_le));
+    assert_eq!(masks.len(), 576);
+    assert!(masks.last().unwrap().bits() >= bound().bits() + 95);
+    assert!(masks.first().unwrap().bits() >= bound().bits() + 95 - 20);
 }
 
 #[test]
