@@ -12,8 +12,13 @@ fn a_terabyte_is_refused_wherever_it_is_given() {
     let scratch = Scratch::with_key();
     scratch.copy_fixture("use-v1", "old");
     scratch.copy_fixture("audit-v1/transcript", "transcript");
+    scratch.copy_fixture("tally-v1", "vote");
+    scratch.copy_fixture("study-v1", "study");
+    scratch.copy_fixture("ceremony-v1", "group");
     scratch.ok("truncate -s 1T huge transcript");
     let key = "--key keys/key.json";
+    let takeover = format!("ca import {key} --cert old/root.pem");
+    let server = "--group group/group.toml --identity group/alice.identity";
     for (command, cause) in [
         ("info huge".into(), "1 MiB"),
         ("sign --share huge --in message --out x".into(), "1 MiB"),
@@ -24,6 +29,23 @@ fn a_terabyte_is_refused_wherever_it_is_given() {
         ("keygen --group huge --identity huge --out x".into(), "1 MiB"),
         ("group new huge huge --out x".into(), "1 MiB"),
         ("import --key huge --out x".into(), "1 MiB"),
+        (format!("jwt --claims huge {QUORUM} --out x"), "1 MiB"),
+        (format!("ssh-cert --in huge --id a --principal a {QUORUM} --out x"), "1 MiB"),
+        (format!("pgp extend --cert huge --days 1 {QUORUM} --out x"), "1 MiB"),
+        (format!("ca issue --dir old/ca --csr huge --profile server {QUORUM} --out x"), "1 MiB"),
+        ("ca revoke --dir old/ca --cert huge".into(), "1 MiB"),
+        (format!("{takeover} --index huge"), "512 MiB"),
+        (format!("{takeover} --crl huge"), "larger than"),
+        (format!("serve {server} --share keys/party-1.share --policy huge"), "1 MiB"),
+        (format!("inbox status huge {key}"), "1 MiB"),
+        ("tally enter huge yes --out x".into(), "1 MiB"),
+        ("tally verify vote/vote.tally huge vote/entries".into(), "1 MiB"),
+        ("paillier add huge huge --key old/paillier/key.json".into(), "1 MiB"),
+        ("study submit huge huge --identity study/s1.identity --out x".into(), "1 MiB"),
+        (
+            "study run study/pay.study huge --identity study/s1.identity --out x".into(),
+            "larger than",
+        ),
         ("compute stats --local --input huge".into(), "not text"),
         ("check-log huge".into(), "not an audit log"),
         ("audit huge".into(), "transcript"),

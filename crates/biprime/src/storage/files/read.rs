@@ -87,15 +87,19 @@ pub(crate) fn parse_large<T>(
     limit: u64,
     parser: impl FnOnce(&[u8]) -> Result<T>,
 ) -> Result<T> {
+    let file = unbuffered(path)?;
     let mut bytes = Vec::new();
-    let reading = unbuffered(path)?.take(limit + 1).read_to_end(&mut bytes);
-    let parsed = match reading.map_err(|cause| unreadable(path, cause))? as u64 > limit {
-        true => {
-            Err(ErrorReason::OverLimit.error(format!("this is larger than {} MiB", limit >> 20)))
-        }
-        false => parser(&bytes),
-    };
-    parsed.map_err(|error| error.about(name(path)))
+    // A pipe shows its length only by being read.
+    let is_too_large =
+        !is_standard_stream(path) && path.metadata().is_ok_and(|it| it.len() > limit);
+    if !is_too_large {
+        file.take(limit + 1).read_to_end(&mut bytes).map_err(|cause| unreadable(path, cause))?;
+    }
+    if is_too_large || bytes.len() as u64 > limit {
+        let excess = format!("this is larger than {} MiB", limit >> 20);
+        return Err(ErrorReason::OverLimit.error(excess).about(name(path)));
+    }
+    parser(&bytes).map_err(|error| error.about(name(path)))
 }
 
 /// What messages call an input file.
