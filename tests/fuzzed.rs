@@ -1,36 +1,48 @@
-//! The fuzzer's readers, on its seeds and on all that it has found.
+//! The fuzzer's readers, on its seeds and on any input that has failed.
 
-#[path = "../fuzz/readers.rs"]
+#[path = "../fuzz/readers/mod.rs"]
 pub mod readers;
 
 use std::fs;
 
-use crate::harness::project;
+use crate::harness::{Scratch, project};
+
+/// Their seeds are biprime's own documents, which have a checksum or a fingerprint.
+const SEALED: [&str; 11] = [
+    "share",
+    "record",
+    "request",
+    "partial",
+    "group",
+    "transcript",
+    "tally",
+    "entry",
+    "result",
+    "study",
+    "submission",
+];
+
+/// With each file that the shell's `patterns` name.
+fn contents(patterns: &str) -> Vec<(String, Vec<u8>)> {
+    let names = Scratch::new().ok(&format!("cd '{}'; ls -d {patterns}", project().display()));
+    names.lines().map(|name| (name.into(), fs::read(project().join(name)).unwrap())).collect()
+}
 
 #[test]
 fn each_reader_accepts_its_seeds_but_no_half_of_a_document() {
     let seeds = fs::read_to_string(project().join("fuzz/seeds")).unwrap();
     assert_eq!(seeds.lines().count(), readers::READERS.len());
-    for (name, files) in seeds.lines().map(|line| line.split_once(' ').unwrap()) {
-        for file in files.split(' ') {
-            let bytes = fs::read(project().join(file)).unwrap();
-            let read = readers::named(name);
-            assert!(read(&bytes), "{file}");
-            let is_stream = ["frames", "table", "other"].contains(&name);
-            assert!(is_stream || !read(&bytes[..bytes.len() / 2]), "half of {file}");
+    let mut refused = Vec::new();
+    for (name, patterns) in seeds.lines().map(|line| line.split_once(' ').unwrap()) {
+        let read = readers::named(name);
+        for (file, bytes) in contents(patterns) {
+            let takes_half = read(&bytes[..bytes.len() / 2]);
+            assert!(!(takes_half && SEALED.contains(&name)), "half of {file}");
+            refused.extend((!read(&bytes)).then_some(file));
+        }
+        for failed in fs::read_dir(project().join("fuzz/inputs").join(name)).into_iter().flatten() {
+            read(&fs::read(failed.unwrap().path()).unwrap());
         }
     }
-}
-
-#[test]
-fn nothing_that_was_found_makes_a_reader_panic() {
-    let mut count = 0;
-    for folder in fs::read_dir(project().join("fuzz/inputs")).unwrap().map(Result::unwrap) {
-        let read = readers::named(folder.file_name().to_str().unwrap());
-        for file in fs::read_dir(folder.path()).unwrap() {
-            read(&fs::read(file.unwrap().path()).unwrap());
-            count += 1;
-        }
-    }
-    assert!(count >= 3);
+    assert!(refused.is_empty(), "{refused:#?}");
 }

@@ -8,6 +8,7 @@
 mod admission;
 mod config;
 mod forwarding;
+pub mod fuzzing;
 mod hub;
 mod link;
 mod opening;
